@@ -1,0 +1,51 @@
+# Each folder's rules.mk says how its part is built. `make help` lists the targets.
+
+VERSION := 0.1.0
+BUILD ?= build
+CUDA_HOME ?= $(or $(patsubst %/bin/nvcc,%,$(shell command -v nvcc)),/usr/local/cuda)
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla $(if $(CI),-Werror)
+KW_CPPFLAGS := -I. -D_GNU_SOURCE -DKWATCH_VERSION='"$(VERSION)"' -DCL_TARGET_OPENCL_VERSION=300
+KW_CFLAGS = -std=c11 -pthread $(WARNINGS) $(KW_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+
+CUPTI_HEADER := $(firstword $(wildcard $(CUDA_HOME)/include/cupti.h \
+                                       $(CUDA_HOME)/extras/CUPTI/include/cupti.h))
+HAVE_CUDA := $(and $(wildcard $(CUDA_HOME)/include/cuda.h),$(CUPTI_HEADER))
+ifneq ($(HAVE_CUDA),)
+CUDA_INCLUDES := $(filter-out /usr/include/,$(sort $(CUDA_HOME)/include/ $(dir $(CUPTI_HEADER))))
+KW_CPPFLAGS += -DKWATCH_CUDA $(addprefix -isystem ,$(CUDA_INCLUDES))
+NVCC := $(wildcard $(CUDA_HOME)/bin/nvcc)
+endif
+
+sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.S'))
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean deps help
+
+all: ## build the command, the library and the bundled workloads
+ifeq ($(HAVE_CUDA),)
+	@echo "No CUDA toolkit with CUPTI in $(CUDA_HOME): this build records OpenCL only." \
+	      "Set CUDA_HOME to add CUDA."
+endif
+
+include $(wildcard preload/rules.mk analyzer/rules.mk kernels/rules.mk packaging/rules.mk \
+                   tests/rules.mk tests/*/rules.mk)
+
+# `make deps test` needs the packages before anything else starts.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+
+deps: ## install the Debian or Ubuntu packages that the other goals on the line need
+	packaging/install-deps.sh $(filter-out deps,$(MAKECMDGOALS))
+
+clean: ## remove all that was built
+	rm -rf $(BUILD)
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 12
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

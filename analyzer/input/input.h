@@ -1,0 +1,42 @@
+/* Reads traces and foreign files as one kind of stream: batches of trace records. */
+#ifndef KWATCH_INPUT_H
+#define KWATCH_INPUT_H
+
+#include "analyzer/base/error.h"
+#include "analyzer/base/memory.h"
+#include "preload/trace/batch.h"
+#include "preload/trace/catalog.h"
+
+/* The recording of one process: a file, or the parts of a rotated trace, oldest first. */
+struct recording {
+    LIST(char *) paths;
+    const char *telemetry_path; /* a CSV of GPU samples to read with it, or NULL */
+};
+
+struct recordings {
+    LIST(struct recording) list;
+};
+
+/* Expands the files and folders that the user named. With none, finds the newest run in
+ * KWATCH_DIR or the current folder. Fails if there is nothing to read. */
+bool recordings_find(struct recordings *found, char *const *names, size_t name_count,
+                     struct error *error);
+void recordings_free(struct recordings *recordings);
+
+/* Takes each batch, whose ids are those of the catalog. False, with error set, stops the reading.
+ */
+struct input_sink {
+    bool (*take)(void *context, const struct trace_batch *batch, struct error *error);
+    void *context;
+};
+
+/* Recognises the format by content and streams the recording, adding to the catalog. It can be
+ * read again, with the same batches and ids.
+ *
+ * The launches of one stream come in the order in which they were queued. Across streams the order
+ * is only roughly that of time: a launch is written once it has ended, so it can come after later
+ * launches of other streams. The other tables can be a second ahead of or behind the launches. */
+bool input_read(const struct recording *recording, struct trace_catalog *catalog,
+                struct input_sink sink, struct error *error);
+
+#endif

@@ -1,0 +1,7 @@
+#include <stdio.h>
+
+int main(void)
+{
+    puts("kwatch " KWATCH_VERSION);
+    return 0;
+}

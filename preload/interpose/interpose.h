@@ -1,0 +1,40 @@
+/* Gets our hooks called in place of an API's functions, and finds the functions behind them. */
+#ifndef KWATCH_INTERPOSE_H
+#define KWATCH_INTERPOSE_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+struct hook {
+    const char *name;
+    void *replacement;    /* NULL for a function that we only call */
+    _Atomic(void *) real; /* set by hook_real(), or when the app looks the name up */
+};
+
+/* An API is one line in the table of apis.c. The app's dlsym then yields its replacements. */
+struct api {
+    const char *prefix;  /* of all its names: other look-ups are dismissed quickly */
+    const char *library; /* what the file name of its library starts with, as "libcuda.so" */
+    struct hook *hooks;
+    size_t hook_count;
+};
+
+/* Looks in the libraries after ours, then in the API's library if the process has loaded it,
+ * even with RTLD_LOCAL. Loads nothing. NULL if the function is not there. */
+void *hook_resolve(const struct api *api, struct hook *hook);
+
+static inline void *hook_real(const struct api *api, struct hook *hook)
+{
+    void *real = atomic_load_explicit(&hook->real, memory_order_acquire);
+    return real ? real : hook_resolve(api, hook);
+}
+
+/* dlsym without our hooks. */
+void *real_dlsym(void *handle, const char *name);
+
+/* A handle of the loaded library whose file name starts with prefix, or NULL. */
+void *loaded_library(const char *prefix);
+
+#endif

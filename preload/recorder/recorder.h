@@ -1,0 +1,67 @@
+/* Takes launches from the app's threads to the trace.
+ *
+ * A hook queues a call. The writer thread hands it to its source (CUDA or OpenCL), which keeps it
+ * until the device's times are known and then emits a launch (emit.h). */
+#ifndef KWATCH_RECORDER_H
+#define KWATCH_RECORDER_H
+
+#include "preload/recorder/kernel.h"
+
+#include <stdalign.h>
+#include <stdbool.h>
+
+#define CALL_DETAIL_BYTES 64
+
+struct call {
+    const struct source *source;
+    struct kernel *kernel; /* NULL for a copy or a fill */
+    const char *range;     /* the innermost NVTX range or NULL; never freed */
+    int64_t call_ns;
+    uint32_t thread;
+    alignas(8) unsigned char detail[CALL_DETAIL_BYTES]; /* the source's own */
+};
+
+enum collect {
+    COLLECT_READY, /* every few milliseconds: emit what is cheap to get */
+    COLLECT_ALL,   /* before a frame is written: emit all that has finished */
+    COLLECT_FINAL, /* the process is ending: also emit the rest, as unfinished */
+};
+
+/* These run on the writer thread, one at a time, and must not wait for the device. */
+struct source {
+    void (*accept)(const struct call *call);
+    void (*collect)(enum collect how);
+};
+
+/* Starts a call, and the recorder if this is the first. NULL means that the hook must just pass
+ * the call on: recording is off, a hook is already running on this thread, the thread is ours, or
+ * the queue is full (which is counted). Every call ends in commit or cancel. All keep errno. */
+struct call *recorder_begin(const struct source *source);
+
+/* Sets call_ns, right before the real function. Time that the hook has spent since
+ * recorder_begin(), if notable, is recorded as ours; a call site is captured if one is due. */
+void recorder_stamp(struct call *call);
+
+void recorder_commit(struct call *call);
+void recorder_cancel(struct call *call);
+
+/* Has the writer take all queued calls and run COLLECT_ALL. Waits for a bounded time; false if
+ * that was not enough. For hooks that are about to destroy what a source needs. */
+bool recorder_flush(void);
+
+/* Whether hooks have any work to do in this process. It starts nothing. */
+bool recorder_is_enabled(void);
+
+int64_t recorder_now_ns(void);
+
+/* Any thread may call these; they take a lock, so they are for first sights and rare events. */
+
+/* The trace's number for the device with this identity (its UUID where it has one). */
+uint32_t recorder_device(const char *identity);
+void recorder_fact(int device, const char *key, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Says "kwatch: ..." on stderr, once for each format. Keeps errno. */
+void recorder_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

@@ -1,0 +1,30 @@
+/* Turns batches into the bytes of a trace, as docs/format.md specifies them. It does no I/O. */
+#ifndef KWATCH_TRACE_ENCODER_H
+#define KWATCH_TRACE_ENCODER_H
+
+#include "preload/trace/batch.h"
+#include "preload/trace/catalog.h"
+
+/* Larger batches must be split. */
+#define TRACE_MAX_FRAME_LAUNCHES 65536
+
+struct trace_bytes {
+    const void *data;
+    size_t size;
+};
+
+struct trace_encoder;
+
+struct trace_encoder *trace_encoder_new(void);
+void trace_encoder_free(struct trace_encoder *encoder);
+
+/* What a file starts with. */
+struct trace_bytes trace_encoder_header(struct trace_encoder *encoder);
+
+/* One frame, which carries the strings, shapes and lanes that it uses, so the catalog may be
+ * cleared between frames. The bytes last until the next call; data is NULL on failure. */
+struct trace_bytes trace_encoder_frame(struct trace_encoder *encoder,
+                                       const struct trace_catalog *catalog,
+                                       const struct trace_batch *batch);
+
+#endif

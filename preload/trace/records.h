@@ -1,0 +1,169 @@
+/* What a trace holds. The recorder, the importers and the analyzer all speak in these records.
+ *
+ * Times are nanoseconds on one clock a run (CLOCK_MONOTONIC when recorded). Fields that name a
+ * string, a shape or a lane are ids in a catalog (catalog.h); string 0 is "". */
+#ifndef KWATCH_TRACE_RECORDS_H
+#define KWATCH_TRACE_RECORDS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Stands in any int64_t field whose value was not recorded. */
+#define TRACE_UNKNOWN INT64_MIN
+
+enum trace_kind {
+    TRACE_KERNEL,
+    TRACE_GRAPH, /* one replay of a CUDA graph, timed as a whole */
+    TRACE_COPY,
+    TRACE_FILL,
+    TRACE_KIND_COUNT
+};
+
+/* Where a launch's times come from, or why it has none. */
+enum trace_timer {
+    TRACE_TIMER_IMPORTED, /* a foreign file that does not say */
+    TRACE_TIMER_CUPTI,
+    TRACE_TIMER_EVENTS,
+    TRACE_TIMER_OPENCL,
+    TRACE_UNTIMED_BUDGET,     /* KWATCH_BUDGET left it out */
+    TRACE_UNTIMED_IN_GRAPH,   /* its time is part of the TRACE_GRAPH launch before it */
+    TRACE_UNTIMED_UNFINISHED, /* it had not ended when the recording did */
+    TRACE_UNTIMED_FAILED,     /* the timer gave no usable time */
+    TRACE_TIMER_COUNT
+};
+
+/* What a kernel was compiled to. 0 stands for unknown, except in the sizes. */
+struct trace_code {
+    uint64_t hash;         /* of the module or program that holds the kernel */
+    uint64_t options_hash; /* of OpenCL build options */
+    uint32_t registers;    /* a thread */
+    uint32_t local_bytes;  /* a thread: spills and stack */
+    uint32_t toolkit;      /* the compiler's release, as 13000 for 13.0 */
+    uint32_t architecture; /* as 90 for sm_90 */
+};
+
+/* What was launched. There is no padding, so shapes compare and hash as bytes. */
+struct trace_shape {
+    struct trace_code code;
+    uint64_t bytes; /* moved by a copy or a fill */
+    uint32_t name;  /* string: as the driver spells it; "HtoD" and its like for a copy */
+    uint32_t kind;  /* enum trace_kind */
+    /* For OpenCL, grid counts work-groups and block is the local size. Where the app leaves the
+     * local size to the runtime, block is 0 and grid is the global size. */
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint32_t shared_bytes;  /* a block, static and dynamic */
+    uint32_t blocks_per_sm; /* the driver's own occupancy figure; 0 if unknown */
+};
+
+enum trace_lane_flag {
+    TRACE_LANE_IN_GRAPH = 1,  /* a node of a graph: call_ns is that of the replay */
+    TRACE_LANE_UNORDERED = 2, /* an out-of-order OpenCL queue */
+};
+
+/* Where a launch came from, where it ran and how it was timed. No padding. */
+struct trace_lane {
+    uint32_t device; /* as in the facts and the GPU samples; from 0 */
+    uint32_t stream;
+    uint32_t thread; /* 0 if unknown */
+    uint32_t range;  /* string: the innermost NVTX range */
+    uint32_t timer;  /* enum trace_timer */
+    uint32_t flags;  /* enum trace_lane_flag */
+};
+
+struct trace_launch {
+    int64_t call_ns; /* when the host entered the launch call */
+    int64_t start_ns;
+    int64_t duration_ns; /* TRACE_UNKNOWN exactly when the lane's timer is TRACE_UNTIMED_* */
+    uint32_t shape;
+    uint32_t lane;
+};
+
+struct trace_gpu_sample {
+    int64_t time_ns;
+    int64_t device;
+    int64_t sm_mhz;
+    int64_t mem_mhz;
+    int64_t temp_c;
+    int64_t power_mw;
+    int64_t reasons;   /* NVML's mask of clock event reasons */
+    int64_t processes; /* on the device, ours included */
+};
+
+/* Running totals of a thread that launches. */
+struct trace_host_sample {
+    int64_t time_ns;
+    int64_t thread;
+    int64_t cpu_ns;
+    int64_t run_queue_ns; /* ready to run, with no core to run on */
+    int64_t throttled_ns; /* its cgroup, by the CPU quota */
+};
+
+enum trace_span_kind {
+    TRACE_SPAN_JIT,           /* the driver compiled device code */
+    TRACE_SPAN_LOADING,       /* the driver loaded a module or a function */
+    TRACE_SPAN_SLOW_CALL,     /* a launch call took unusually long to return */
+    TRACE_SPAN_RECORDER,      /* kwatch or its timer held the app up, as when starting */
+    TRACE_SPAN_TIMER_CHANGE,  /* text says why */
+    TRACE_SPAN_STILL_RUNNING, /* text names a kernel, called at time_ns, that has not ended */
+    TRACE_SPAN_KIND_COUNT
+};
+
+/* Something that happened on the host. */
+struct trace_span {
+    int64_t time_ns;
+    int64_t duration_ns;
+    int64_t kind; /* enum trace_span_kind */
+    int64_t thread;
+    int64_t text; /* string */
+};
+
+/* One frame of a launch's host stack. A stack is a run of these, from depth 0, the innermost. */
+struct trace_stack_frame {
+    int64_t call_ns;
+    int64_t thread;
+    int64_t kernel;   /* string: its name */
+    int64_t stall_ns; /* the host stall before the launch that caused the capture, or 0 */
+    int64_t depth;
+    int64_t module;   /* string: its path */
+    int64_t build_id; /* string: in hexadecimal */
+    int64_t offset;   /* of the return address, in the module's own addresses */
+};
+
+enum trace_loss_reason {
+    TRACE_LOSS_QUEUE_FULL, /* the app outran the writer */
+    TRACE_LOSS_TIMER,      /* CUPTI dropped records */
+    TRACE_LOSS_DISK,       /* the disk was full, slow or unwritable */
+    TRACE_LOSS_MEMORY,
+    TRACE_LOSS_DAMAGE, /* found by the reader: a frame is damaged or missing */
+    TRACE_LOSS_REASON_COUNT
+};
+
+/* A hole: launches of this interval are missing. */
+struct trace_loss {
+    int64_t from_ns;
+    int64_t until_ns;
+    int64_t reason; /* enum trace_loss_reason */
+    int64_t launches;
+};
+
+#define TRACE_WHOLE_RUN (-1)
+
+/* A property of the run or of a device. facts.h has the keys. A later value replaces an earlier. */
+struct trace_fact {
+    int64_t device; /* or TRACE_WHOLE_RUN */
+    int64_t key;    /* string */
+    int64_t value;  /* string */
+};
+
+/* The tables of a batch, as X(row type, member). */
+#define TRACE_TABLES(X)                       \
+    X(struct trace_launch, launches)          \
+    X(struct trace_gpu_sample, gpu_samples)   \
+    X(struct trace_host_sample, host_samples) \
+    X(struct trace_span, spans)               \
+    X(struct trace_stack_frame, stack_frames) \
+    X(struct trace_loss, losses)              \
+    X(struct trace_fact, facts)
+
+#endif

@@ -4,7 +4,7 @@
 
 #include "preload/trace/records.h"
 
-/* Returned when memory runs out or a limit is passed. */
+/* Returned when memory runs out or a limit (limits.h) is passed. */
 #define TRACE_NO_ID UINT32_MAX
 
 struct trace_catalog;

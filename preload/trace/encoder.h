@@ -4,9 +4,7 @@
 
 #include "preload/trace/batch.h"
 #include "preload/trace/catalog.h"
-
-/* Larger batches must be split. */
-#define TRACE_MAX_FRAME_LAUNCHES 65536
+#include "preload/trace/limits.h"
 
 struct trace_bytes {
     const void *data;
@@ -22,7 +20,8 @@ void trace_encoder_free(struct trace_encoder *encoder);
 struct trace_bytes trace_encoder_header(struct trace_encoder *encoder);
 
 /* One frame, which carries the strings, shapes and lanes that it uses, so the catalog may be
- * cleared between frames. The bytes last until the next call; data is NULL on failure. */
+ * cleared between frames. The bytes last until the next call; data is NULL on failure, which
+ * is when memory runs out or the batch passes a frame's limits (limits.h). */
 struct trace_bytes trace_encoder_frame(struct trace_encoder *encoder,
                                        const struct trace_catalog *catalog,
                                        const struct trace_batch *batch);

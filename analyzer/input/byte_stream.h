@@ -1,0 +1,31 @@
+/* The bytes of an input file. gzip and zstd are undone on the way, whatever the file is called. */
+#ifndef KWATCH_INPUT_BYTE_STREAM_H
+#define KWATCH_INPUT_BYTE_STREAM_H
+
+#include "analyzer/base/error.h"
+
+#include <stddef.h>
+#include <sys/types.h>
+
+/* How much of a file is looked at to recognise its format. */
+#define BYTE_STREAM_HEAD_BYTES 65536
+
+struct byte_stream;
+
+/* The path must outlive the stream. */
+struct byte_stream *byte_stream_open(const char *path, struct error *error);
+void byte_stream_close(struct byte_stream *stream);
+
+/* The first bytes, followed by a zero. Reading starts with them too. */
+const char *byte_stream_head(const struct byte_stream *stream, size_t *size);
+
+/* Fills the buffer, unless the file ends first. Returns how much was read, or -1. */
+ssize_t byte_stream_read(struct byte_stream *stream, void *buffer, size_t size,
+                         struct error *error);
+
+/* Goes back to the first byte. */
+bool byte_stream_rewind(struct byte_stream *stream, struct error *error);
+
+bool byte_stream_is_compressed(const struct byte_stream *stream);
+
+#endif

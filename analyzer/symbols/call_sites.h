@@ -1,0 +1,28 @@
+/* Keeps the host stacks of a recording, and says where in the app's own code a launch was made.
+ * No module's file is opened until a site is asked for, so ask only for those that are shown. */
+#ifndef KWATCH_SYMBOLS_CALL_SITES_H
+#define KWATCH_SYMBOLS_CALL_SITES_H
+
+#include "preload/trace/batch.h"
+#include "preload/trace/catalog.h"
+
+struct call_sites;
+
+/* One for each recording. The catalog must outlive it. */
+struct call_sites *call_sites_new(const struct trace_catalog *catalog);
+void call_sites_free(struct call_sites *sites);
+
+/* Takes the batch's stacks. */
+void call_sites_add(struct call_sites *sites, const struct trace_batch *batch);
+
+/* These return text for the caller to free, or NULL if no such stack was recorded. It reads
+ * "train_step (src/train.cu:42)", "train_step (app+0x1a2b)", "app+0x1a2b" or "model.py:17", and is
+ * the user's text: escape it. */
+
+/* Where the kernel (a string id: its name) is launched, by the stack nearest to a moment. */
+char *call_sites_of_kernel(struct call_sites *sites, uint32_t kernel, int64_t near_ns);
+
+/* The launch that ended the longest host stall among those that ended in an interval. */
+char *call_sites_after_stall(struct call_sites *sites, int64_t from_ns, int64_t until_ns);
+
+#endif

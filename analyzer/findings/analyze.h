@@ -1,0 +1,21 @@
+/* From a run to its report: detect, explain, and put into words. */
+#ifndef KWATCH_FINDINGS_ANALYZE_H
+#define KWATCH_FINDINGS_ANALYZE_H
+
+#include "analyzer/findings/report.h"
+#include "analyzer/series/run.h"
+
+/* All zeros gives the findings and the table, with no plots. */
+struct report_options {
+    /* Keeps only the kernels whose demangled or raw name contains this, in any letter case, with *
+     * and ? as wildcards, and the findings that name them. They get plots and shapes. */
+    const char *kernel_pattern;
+    bool plots;           /* for the findings and the costliest kernels */
+    bool skip_call_sites; /* resolving them opens the app's modules */
+};
+
+/* May read the run's source once more, to find the exact launch of a step in a thinned series. */
+bool report_analyze(struct report *report, const struct run *run,
+                    const struct report_options *options, struct error *error);
+
+#endif

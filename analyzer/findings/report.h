@@ -1,0 +1,161 @@
+/* A report as plain data, from which renderers compute nothing. It owns all that it points to.
+ *
+ * Moments count from the run's first launch. TRACE_UNKNOWN stands in an int64_t that has no value,
+ * NAN in a floating-point number, NULL in a string. Sentences quote users' names as they are. */
+#ifndef KWATCH_FINDINGS_REPORT_H
+#define KWATCH_FINDINGS_REPORT_H
+
+#include "analyzer/base/memory.h"
+#include "analyzer/series/vocabulary.h"
+#include "preload/trace/records.h"
+
+#include <stdbool.h>
+
+enum {
+    SPARKLINE_CELLS = 16,
+    HISTOGRAM_BINS = 40,
+    WORST_LAUNCHES = 5,
+};
+
+struct sentences {
+    LIST(char *) list;
+};
+
+struct plot_point {
+    int64_t time_ns;
+    double value;
+};
+
+struct curve {
+    const char *name;               /* static, as "duration" or "SM clock" */
+    const char *unit;               /* static: "ns", "MHz", "W", "C", "%" or "" */
+    LIST(struct plot_point) points; /* in order of time; thinning keeps the extremes */
+};
+
+/* Bin i spans low_ns * (high_ns / low_ns) ^ (i / HISTOGRAM_BINS) to the next; the outer bins take
+ * all that lies beyond. Counts are launches. Unless `split`, all are in `after`. */
+struct histogram {
+    double low_ns, high_ns;
+    bool split;
+    double before[HISTOGRAM_BINS], after[HISTOGRAM_BINS];
+};
+
+/* One kernel's course over time. With no points in `course` there is nothing to draw. */
+struct plot {
+    struct curve course;
+    LIST(struct curve) evidence; /* on the same time axis, the most telling first */
+    struct histogram histogram;
+};
+
+struct worst_launch {
+    char *kernel; /* shortened */
+    int64_t at_ns, at_launch, value_ns, usual_ns;
+};
+
+struct finding {
+    enum finding_kind kind;
+    enum metric metric;
+    enum cause cause;
+    LIST(char *) kernels; /* as the driver spells them; the first lost most */
+    int device;
+    char *process; /* in a report of several processes, whose it is, as "rank 3" */
+
+    int64_t lost_ns;
+    double lost_share; /* of the run's time */
+    int64_t at_ns, at_launch;
+    int64_t until_ns, until_launch; /* unknown if it lasts */
+    int64_t period_ns;              /* of outliers that have one */
+    int64_t occurrences;            /* outliers, or the episodes of a step that comes and goes */
+    double rate;                    /* the share of launches that are outliers, or in a slow mode */
+
+    /* Of the first kernel. Levels for a step, a drift or a warm-up; widths (p10 to p90) for jitter
+     * that sets in, and p10 and p90 for jitter from the start; usual and slow for the rest. */
+    double before_ns, after_ns, ratio;
+    double sparkline[SPARKLINE_CELLS]; /* ns, over the whole run; NAN where it did not run */
+
+    char *headline; /* "Slower from 2.00 s to the end: the power cap lowered the clock" */
+    char *change;   /* "1.37 ms -> 1.58 ms (+15%)", to follow the first kernel's name */
+    struct sentences evidence;  /* each a whole sentence */
+    struct sentences ruled_out; /* each a phrase, as "another process" */
+    struct sentences unknown;   /* each a phrase, as "clocks (not recorded)" */
+    char *advice;               /* what to try, as "check the limit with ..." */
+    char *range;                /* the NVTX range */
+    char *call_site;            /* the app's own frame */
+    LIST(struct worst_launch) worst;
+    struct plot plot;
+};
+
+/* One launch shape of a kernel on one device. */
+struct report_shape {
+    char *text; /* "grid 16x24x1, block 64x1x1" */
+    int device;
+    int64_t launches, total_ns, p10_ns, p50_ns, p90_ns, p99_ns;
+};
+
+/* The launches of one name. */
+struct report_kernel {
+    char *name;           /* as the driver spells it */
+    enum trace_kind kind; /* TRACE_KERNEL or TRACE_GRAPH; in `copies`, the other two */
+    int64_t launches, timed;
+    int64_t total_ns;                       /* scaled up for the launches that a budget left out */
+    double share;                           /* of all kernels' and graphs' time */
+    int64_t min_ns, p50_ns, p99_ns, max_ns; /* unknown if none was timed */
+    double sparkline[SPARKLINE_CELLS];      /* as in a finding */
+    /* Only for the kernels that report_options asks for: */
+    struct plot *plot;
+    LIST(struct report_shape) shapes; /* by falling time */
+    char *call_site;
+};
+
+struct report_fact {
+    int device; /* or TRACE_WHOLE_RUN */
+    char *key, *value;
+};
+
+struct report_unfinished {
+    char *kernel; /* as the driver spells it */
+    int64_t called_ns;
+};
+
+struct report {
+    int64_t launches;                    /* of kernels, timed or not */
+    int64_t by_timer[TRACE_TIMER_COUNT]; /* the same, by timer or by reason for having none */
+    int64_t untimed;
+    int64_t lost, lost_by_reason[TRACE_LOSS_REASON_COUNT];
+    int64_t graph_replays, copies, fills;
+    double timed_share; /* of launches and replays, leaving out kernels timed as part of a replay */
+    bool scaled;        /* totals and costs are scaled up from that share */
+
+    int64_t from_ns, until_ns;        /* what the report covers */
+    int64_t kernel_ns;                /* the sum of the table's totals */
+    int64_t busy_ns, wait_ns, gap_ns; /* summed over devices; unknown without the times for them */
+    int devices, processes;
+
+    bool too_few;           /* no kernel has enough timed launches to tell */
+    double sensitivity;     /* a lasting change of this share would have been seen, or NAN */
+    char *verdict;          /* one sentence, as "2 findings cost 0.41 s (8% of the run)." */
+    struct sentences notes; /* what limits the report: holes, a change of timer, too few launches */
+
+    LIST(struct finding) findings;        /* by falling lost_ns */
+    LIST(struct report_kernel) kernels;   /* by falling total_ns; graph replays too */
+    LIST(struct report_kernel) transfers; /* copies and fills, likewise */
+    LIST(struct report_fact) facts;
+    LIST(struct report_unfinished) unfinished; /* kernels that never ended */
+};
+
+/* Appends a formatted sentence. */
+void sentences_add(struct sentences *sentences, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* A finding with every number unknown, for those who make their own. */
+struct finding finding_blank(enum finding_kind kind, enum metric metric, enum cause cause);
+
+/* Ranks findings and kernels, and sets the kernels' shares, kernel_ns and the verdict. Call it
+ * again after merging reports or adding a finding. */
+void report_conclude(struct report *report);
+
+void finding_free(struct finding *finding);
+void report_kernel_free(struct report_kernel *kernel);
+void report_free(struct report *report);
+
+#endif

@@ -1,0 +1,14 @@
+/* Kernel names for people. */
+#ifndef KWATCH_BASE_NAMES_H
+#define KWATCH_BASE_NAMES_H
+
+#include <stddef.h>
+
+/* The full name: demangled, or a copy if it is not a C++ symbol. The caller frees it. */
+char *name_demangle(const char *symbol);
+
+/* Short names, of some 50 columns at most, for the full names of a run. They are printable, and
+ * two are equal only where the full names are. The caller frees each one and the array. */
+char **names_shorten(char *const *full_names, size_t count);
+
+#endif

@@ -1,0 +1,162 @@
+#include "analyzer/base/output_file.h"
+
+#include "analyzer/base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct file_identity {
+    dev_t device;
+    ino_t inode;
+};
+
+static LIST(struct file_identity) inputs;
+
+/* The temporary files that an early end must remove. No command has more open at once. */
+static const char *volatile unfinished[4];
+
+void output_file_protect(const char *input_path)
+{
+    struct stat status;
+
+    if (stat(input_path, &status) == 0)
+        *LIST_ADD(&inputs) = (struct file_identity){status.st_dev, status.st_ino};
+}
+
+static bool is_input(const struct stat *status)
+{
+    for (size_t i = 0; i < inputs.count; i++)
+        if (inputs.items[i].device == status->st_dev && inputs.items[i].inode == status->st_ino)
+            return true;
+    return false;
+}
+
+static void remove_unfinished(void)
+{
+    for (size_t i = 0; i < COUNT_OF(unfinished); i++)
+        if (unfinished[i])
+            unlink(unfinished[i]);
+}
+
+static void end_by_signal(int number)
+{
+    remove_unfinished();
+    raise(number);
+}
+
+/* Leaves alone the signals that are ignored, or that the command handles itself. */
+static void clean_up_on_early_end(void)
+{
+    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXFSZ};
+    static bool arranged;
+    struct sigaction old, action = {.sa_handler = end_by_signal, .sa_flags = SA_RESETHAND};
+
+    if (arranged)
+        return;
+    arranged = true;
+    atexit(remove_unfinished);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+            sigaction(endings[i], &action, NULL);
+}
+
+static void replace_unfinished(const char *old, const char *new)
+{
+    for (size_t i = 0; i < COUNT_OF(unfinished); i++) {
+        if (unfinished[i] == old) {
+            unfinished[i] = new;
+            return;
+        }
+    }
+}
+
+/* Beside the path, for rename() to work; hidden and with no known ending, for no reader of the
+ * folder to take it up. */
+static FILE *open_temporary(struct output_file *file, mode_t mode)
+{
+    int folder_length = (int)(basename(file->path) - file->path);
+    char *name = xasprintf("%.*s.kwatch-XXXXXX", folder_length, file->path);
+    mode_t mask = umask(0);
+
+    umask(mask);
+    clean_up_on_early_end();
+    int descriptor = mkostemp(name, O_CLOEXEC);
+    if (descriptor < 0) {
+        free(name);
+        return NULL;
+    }
+    file->temporary_path = name;
+    replace_unfinished(NULL, name);
+    fchmod(descriptor, mode & ~mask);
+
+    FILE *stream = fdopen(descriptor, "w");
+    if (!stream)
+        out_of_memory();
+    return stream;
+}
+
+bool output_file_open(struct output_file *file, const char *path, mode_t mode, struct error *error)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+
+    *file = (struct output_file){0};
+    if (!*path)
+        return error_set(error, "the name of the output file is empty");
+    if (exists && is_input(&status))
+        return error_set(error, "%s: is also an input; choose another name for the output", path);
+
+    if (exists && !S_ISREG(status.st_mode)) {
+        file->path = xstrdup(path);
+        file->stream = fopen(path, "we");
+    } else {
+        /* Through a link, the file is replaced and the link stays. */
+        file->path = exists ? realpath(path, NULL) : xstrdup(path);
+        if (file->path && (!exists || access(path, W_OK) == 0))
+            file->stream = open_temporary(file, exists ? mode & status.st_mode : mode);
+    }
+    if (file->stream)
+        return true;
+    error_set(error, "%s: cannot write: %s", path, strerror(errno));
+    output_file_discard(file);
+    return false;
+}
+
+static void forget_temporary(struct output_file *file)
+{
+    replace_unfinished(file->temporary_path, NULL);
+    free(file->temporary_path);
+    file->temporary_path = NULL;
+}
+
+bool output_file_commit(struct output_file *file, struct error *error)
+{
+    bool whole = !ferror(file->stream);
+
+    whole = fclose(file->stream) == 0 && whole;
+    file->stream = NULL;
+    if (whole && file->temporary_path)
+        whole = rename(file->temporary_path, file->path) == 0;
+    if (whole)
+        forget_temporary(file);
+    else
+        error_set(error, "%s: cannot write: %s", file->path, strerror(errno));
+    output_file_discard(file);
+    return whole;
+}
+
+void output_file_discard(struct output_file *file)
+{
+    if (file->stream)
+        fclose(file->stream);
+    if (file->temporary_path)
+        unlink(file->temporary_path);
+    forget_temporary(file);
+    free(file->path);
+    *file = (struct output_file){0};
+}

@@ -32,6 +32,15 @@ static void *with_room(void *rows, size_t *capacity, size_t needed, size_t row_s
 TRACE_TABLES(X)
 #undef X
 
+bool trace_batch_reserve_launches(struct trace_batch *batch, size_t count)
+{
+    void *grown = with_room(batch->launches.rows, &batch->launches.capacity,
+                            batch->launches.count + count, sizeof *batch->launches.rows);
+    if (grown)
+        batch->launches.rows = grown;
+    return grown || !count;
+}
+
 bool trace_batch_is_empty(const struct trace_batch *batch)
 {
     size_t rows = 0;

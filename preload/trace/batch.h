@@ -23,6 +23,9 @@ struct trace_batch {
 TRACE_TABLES(X)
 #undef X
 
+/* Makes room for that many more launches, to be written in place. False when memory runs out. */
+bool trace_batch_reserve_launches(struct trace_batch *batch, size_t count);
+
 bool trace_batch_is_empty(const struct trace_batch *batch);
 
 /* Empties the batch and keeps its memory. */

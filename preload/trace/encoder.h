@@ -16,7 +16,8 @@ struct trace_encoder;
 struct trace_encoder *trace_encoder_new(void);
 void trace_encoder_free(struct trace_encoder *encoder);
 
-/* What a file starts with. */
+/* What a file starts with. The parts of a rotated trace come from one encoder, which numbers the
+ * frames, so that a reader can tell when some are missing. */
 struct trace_bytes trace_encoder_header(struct trace_encoder *encoder);
 
 /* One frame, which carries the strings, shapes and lanes that it uses, so the catalog may be
@@ -25,5 +26,9 @@ struct trace_bytes trace_encoder_header(struct trace_encoder *encoder);
 struct trace_bytes trace_encoder_frame(struct trace_encoder *encoder,
                                        const struct trace_catalog *catalog,
                                        const struct trace_batch *batch);
+
+/* Says that the last frame was not written, or not whole. The caller reports its launches as a
+ * loss, and without this a reader would count them again. */
+void trace_encoder_retract(struct trace_encoder *encoder);
 
 #endif

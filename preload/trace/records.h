@@ -143,8 +143,8 @@ enum trace_loss_reason {
 struct trace_loss {
     int64_t from_ns;
     int64_t until_ns;
-    int64_t reason; /* enum trace_loss_reason */
-    int64_t launches;
+    int64_t reason;   /* enum trace_loss_reason */
+    int64_t launches; /* 0 for damage whose extent cannot be told */
 };
 
 #define TRACE_WHOLE_RUN (-1)
@@ -157,8 +157,8 @@ struct trace_fact {
 };
 
 /* The tables of a batch, as X(row type, member). */
-#define TRACE_TABLES(X)                       \
-    X(struct trace_launch, launches)          \
+#define TRACE_TABLES(X) X(struct trace_launch, launches) TRACE_SIDE_TABLES(X)
+#define TRACE_SIDE_TABLES(X)                  \
     X(struct trace_gpu_sample, gpu_samples)   \
     X(struct trace_host_sample, host_samples) \
     X(struct trace_span, spans)               \

@@ -1,9 +1,13 @@
 #include "analyzer/base/units.h"
 
+#include "analyzer/base/memory.h"
+
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct unit {
@@ -113,6 +117,42 @@ struct label format_ratio(double ratio)
     if (fabs(ratio - 1) < 0.0005)
         return label("+0%%");
     return label("%c%s", ratio < 1 ? '-' : '+', format_share(fabs(ratio - 1)).text);
+}
+
+/* The first letters of a name serve too. The larger unit wins, so "m" is minutes. */
+static const struct unit *time_unit_named(const char *name, size_t length)
+{
+    for (size_t i = COUNT_OF(time_units); i-- > 0;)
+        if (strncasecmp(time_units[i].name, name, length) == 0)
+            return &time_units[i];
+    return NULL;
+}
+
+bool parse_duration(const char *text, int64_t *ns)
+{
+    const char *rest = text;
+    double total = 0;
+
+    do {
+        char *end;
+        double number = strtod(rest, &end);
+        const char *name = end + strspn(end, " ");
+        size_t length = 0;
+
+        while (isalpha((unsigned char)name[length]))
+            length++;
+        bool is_bare = rest == text && !*name;
+        const struct unit *unit = is_bare ? time_unit_named("s", 1) : time_unit_named(name, length);
+        if (end == rest || !(number >= 0) || !unit || (length == 0 && !is_bare))
+            return false;
+        total += number * unit->size;
+        rest = name + length + strspn(name + length, " ");
+    } while (*rest);
+
+    if (total >= 0x1p62)
+        return false;
+    *ns = llround(total);
+    return true;
 }
 
 const char *plural(uint64_t count)

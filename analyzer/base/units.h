@@ -2,6 +2,7 @@
 #ifndef KWATCH_BASE_UNITS_H
 #define KWATCH_BASE_UNITS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Returned by value, so that `printf("%s", format_duration(ns).text)` needs no buffer. The text
@@ -16,6 +17,10 @@ struct label format_count(uint64_t count); /* 1,234,567 */
 struct label format_share(double share);   /* 0.08 gives 8%; then 0.4%, <0.1% */
 struct label format_ratio(double ratio);   /* 1.15 gives +15%; 0.8 gives -20%; 5.2 gives 5.2x */
 struct label format_bytes(double bytes);   /* 512 B, 1.50 MiB */
+
+/* Reads a length of time as format_duration() and format_moment() write it, with or without the
+ * spaces, or a bare number of seconds. False if it is none of these. */
+bool parse_duration(const char *text, int64_t *ns);
 
 /* The ending of a regular noun: "" for 1, and "s" otherwise. */
 const char *plural(uint64_t count);

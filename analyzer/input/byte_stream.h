@@ -12,8 +12,12 @@
 
 struct byte_stream;
 
-/* The path must outlive the stream. */
+/* The path must outlive the stream. A pipe can be opened again and again, like a file. */
 struct byte_stream *byte_stream_open(const char *path, struct error *error);
+
+/* The same for a part of a file that may be growing. `until` is 0 for its present end. */
+struct byte_stream *byte_stream_open_range(const char *path, off_t from, off_t until,
+                                           struct error *error);
 void byte_stream_close(struct byte_stream *stream);
 
 /* The first bytes, followed by a zero. Reading starts with them too. */

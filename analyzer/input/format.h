@@ -11,6 +11,7 @@ struct input_file {
     struct byte_stream *bytes; /* at the first byte; it shows the progress */
     struct trace_catalog *catalog;
     struct input_sink sink;
+    const struct recording *recording; /* which starts with this file */
 };
 
 struct input_format {

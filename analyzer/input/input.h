@@ -7,9 +7,12 @@
 #include "preload/trace/batch.h"
 #include "preload/trace/catalog.h"
 
+#include <sys/types.h>
+
 /* The recording of one process: a file, or the parts of a rotated trace, oldest first. */
 struct recording {
     LIST(char *) paths;
+    off_t last_bytes; /* of the last path when it was found, so that all readings agree; or 0 */
     const char *telemetry_path; /* a CSV of GPU samples to read with it, or NULL */
 };
 

@@ -1,0 +1,192 @@
+#include "analyzer/input/follower.h"
+
+#include "analyzer/input/kwatch.h"
+#include "analyzer/input/kwatch_frames.h"
+#include "analyzer/input/recordings.h"
+
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct place {
+    char *folder;
+    char *trace; /* the only one of the folder to follow, by the path of a part; or NULL */
+};
+
+struct process {
+    char *stem;
+    bool is_ignored;
+    struct kwatch_frames frames; /* without a catalog until there is something to read */
+    long part;                   /* the one being read */
+    off_t taken, seen;           /* of its bytes */
+};
+
+struct follower {
+    LIST(struct place) places;
+    void *processes; /* a tsearch() tree, by stem */
+    struct follow_handler handler;
+};
+
+static int by_stem(const void *a, const void *b)
+{
+    return strcmp(((const struct process *)a)->stem, ((const struct process *)b)->stem);
+}
+
+static void process_free(void *process)
+{
+    free(((struct process *)process)->stem);
+    free(process);
+}
+
+static struct process *process_of(struct follower *follower, const char *path)
+{
+    struct kwatch_name name = kwatch_name_of(path);
+    struct process *process = xcalloc(1, sizeof *process);
+
+    process->stem = xasprintf("%.*s", (int)name.stem_length, path);
+    process->part = name.part;
+    struct process **found = tsearch(process, &follower->processes, by_stem);
+    if (!found)
+        out_of_memory();
+    if (*found != process)
+        process_free(process);
+    return *found;
+}
+
+static void set_ignored(struct follower *follower, const struct recordings *recordings, bool value)
+{
+    for (size_t i = 0; i < recordings->list.count; i++)
+        process_of(follower, recordings->list.items[i].paths.items[0])->is_ignored = value;
+}
+
+static void ignore_older_runs(struct follower *follower, const char *folder)
+{
+    struct recordings found;
+    struct error ignored; /* the first look will say it */
+
+    recordings_in_folder(&found, folder, &ignored);
+    set_ignored(follower, &found, true);
+    recordings_keep_newest_run(&found);
+    set_ignored(follower, &found, false);
+    recordings_free(&found);
+}
+
+static bool add_place(struct follower *follower, const char *name, struct error *error)
+{
+    struct stat status;
+    bool exists = stat(name, &status) == 0;
+
+    if (!exists && (errno != ENOENT || kwatch_is_named(name)))
+        return error_set(error, "%s: %s", name, strerror(errno));
+    if (!exists || S_ISDIR(status.st_mode)) {
+        *LIST_ADD(&follower->places) = (struct place){xstrdup(name), NULL};
+        return true;
+    }
+    if (!kwatch_is_named(name))
+        return error_set(error, "%s: only traces (.kwatch) and folders can be followed", name);
+
+    const char *file = basename(name);
+    char *folder = file == name ? xstrdup("./") : xasprintf("%.*s", (int)(file - name), name);
+    *LIST_ADD(&follower->places) = (struct place){folder, xasprintf("%s%s", folder, file)};
+    return true;
+}
+
+struct follower *follower_new(char *const *names, size_t name_count, struct follow_handler handler,
+                              struct error *error)
+{
+    struct follower *follower = xcalloc(1, sizeof *follower);
+    bool done = true;
+
+    follower->handler = handler;
+    for (size_t i = 0; done && i < name_count; i++)
+        done = add_place(follower, names[i], error);
+    if (!name_count) {
+        done = add_place(follower, recordings_default_folder(), error);
+        ignore_older_runs(follower, recordings_default_folder());
+    }
+    if (done)
+        return follower;
+    follower_free(follower);
+    return NULL;
+}
+
+void follower_free(struct follower *follower)
+{
+    if (!follower)
+        return;
+    for (size_t i = 0; i < follower->places.count; i++) {
+        free(follower->places.items[i].folder);
+        free(follower->places.items[i].trace);
+    }
+    free(follower->places.items);
+    tdestroy(follower->processes, process_free);
+    free(follower);
+}
+
+static bool read_part(struct process *process, const char *path, off_t growing_size,
+                      struct error *error)
+{
+    long part = kwatch_name_of(path).part;
+
+    if (part > process->part) {
+        process->part = part;
+        process->taken = process->seen = 0;
+    }
+    if (part < process->part || (growing_size && growing_size <= process->seen))
+        return true;
+
+    struct byte_stream *bytes = byte_stream_open_range(path, process->taken, growing_size, error);
+    if (!bytes)
+        return access(path, F_OK) != 0; /* just rotated out; the next part tells what it held */
+    process->seen = growing_size;
+    bool done = kwatch_frames_read(&process->frames, path, bytes,
+                                   growing_size ? &process->taken : NULL, error);
+    byte_stream_close(bytes);
+    return done;
+}
+
+static bool read_recording(struct follower *follower, const struct recording *recording,
+                           struct error *error)
+{
+    char *const *paths = recording->paths.items;
+    struct process *process = process_of(follower, paths[0]);
+
+    if (process->is_ignored)
+        return true;
+    if (!process->frames.catalog) {
+        struct follow_target target = follower->handler.found(follower->handler.context, paths[0]);
+        process->frames = (struct kwatch_frames){.catalog = target.catalog, .sink = target.sink};
+    }
+    for (size_t i = 0; i < recording->paths.count && !process->is_ignored; i++) {
+        off_t growing_size = i + 1 == recording->paths.count ? recording->last_bytes : 0;
+        process->is_ignored = !read_part(process, paths[i], growing_size, error);
+    }
+    return !process->is_ignored;
+}
+
+static bool poll_place(struct follower *follower, const struct place *place, struct error *error)
+{
+    struct recordings found;
+
+    if (access(place->folder, F_OK) != 0 && errno == ENOENT)
+        return true;
+    bool done = recordings_in_folder(&found, place->folder, error);
+    for (size_t i = 0; done && i < found.list.count; i++) {
+        const struct recording *recording = &found.list.items[i];
+        if (!place->trace || kwatch_same_stem(place->trace, recording->paths.items[0]))
+            done = read_recording(follower, recording, error);
+    }
+    recordings_free(&found);
+    return done;
+}
+
+bool follower_poll(struct follower *follower, struct error *error)
+{
+    for (size_t i = 0; i < follower->places.count; i++)
+        if (!poll_place(follower, &follower->places.items[i], error))
+            return false;
+    return true;
+}

@@ -1,0 +1,32 @@
+/* Reads the traces of running processes as they grow, appear and rotate. A look costs what is new
+ * since the last one, however old the run is. */
+#ifndef KWATCH_INPUT_FOLLOWER_H
+#define KWATCH_INPUT_FOLLOWER_H
+
+#include "analyzer/input/input.h"
+
+/* Where the batches of one process go. The catalog is the caller's. */
+struct follow_target {
+    struct trace_catalog *catalog;
+    struct input_sink sink;
+};
+
+/* Is asked once for each process, before its first batch. */
+struct follow_handler {
+    struct follow_target (*found)(void *context, const char *path);
+    void *context;
+};
+
+struct follower;
+
+/* A name is a trace, which is followed into its later parts, or a folder, which may be empty or not
+ * yet made. With none: the newest run in KWATCH_DIR or the current folder, and all later ones. */
+struct follower *follower_new(char *const *names, size_t name_count, struct follow_handler handler,
+                              struct error *error);
+void follower_free(struct follower *follower);
+
+/* Delivers the whole frames that are new, without waiting. After a failure the next call goes on,
+ * without the trace that failed. */
+bool follower_poll(struct follower *follower, struct error *error);
+
+#endif

@@ -1,0 +1,38 @@
+#include "analyzer/input/input.h"
+
+#include "analyzer/input/format.h"
+#include "analyzer/input/kwatch.h"
+
+static const struct input_format *const formats[] = {
+    &kwatch_format,
+};
+
+static bool read_file(const struct input_file *file, struct error *error)
+{
+    size_t size;
+    const char *head = byte_stream_head(file->bytes, &size);
+
+    if (!size)
+        return error_set(error, "%s: the file is empty", file->path);
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i]->recognises(head, size))
+            return formats[i]->read(file, error);
+    if (kwatch_is_named(file->path))
+        return kwatch_format.read(file, error); /* its start is damaged */
+    return error_set(error,
+                     "%s: not a kwatch trace, a CSV, an nsys SQLite export or a PyTorch profile",
+                     file->path);
+}
+
+bool input_read(const struct recording *recording, struct trace_catalog *catalog,
+                struct input_sink sink, struct error *error)
+{
+    const char *path = recording->paths.items[0];
+    off_t until = recording->paths.count == 1 ? recording->last_bytes : 0;
+    struct input_file file = {path, byte_stream_open_range(path, 0, until, error), catalog, sink,
+                              recording};
+
+    bool done = file.bytes && read_file(&file, error);
+    byte_stream_close(file.bytes);
+    return done;
+}

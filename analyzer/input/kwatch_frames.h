@@ -1,0 +1,37 @@
+/* Walks the frames of a trace, through all its parts, and turns what is amiss into losses. */
+#ifndef KWATCH_INPUT_KWATCH_FRAMES_H
+#define KWATCH_INPUT_KWATCH_FRAMES_H
+
+#include "analyzer/input/byte_stream.h"
+#include "analyzer/input/input.h"
+
+/* How far a recording has got, as its markers count. */
+struct kwatch_position {
+    uint32_t frames;
+    uint64_t launches;
+};
+
+/* To start, set the first two members and leave the rest zero. It owns no memory. */
+struct kwatch_frames {
+    struct trace_catalog *catalog;
+    struct input_sink sink;
+
+    bool has_started;              /* a marker was seen */
+    struct kwatch_position read;   /* the end of the last frame that was delivered */
+    struct kwatch_position known;  /* the end of the last that is known to have been written */
+    bool has_debris;               /* bytes since that frame were skipped */
+    bool has_unmarked;             /* among the frames since, some are gone with their markers */
+    bool has_time, has_hole_times; /* the following are set */
+    int64_t last_ns;               /* of the last launch delivered */
+    int64_t hole_from_ns, hole_until_ns;
+};
+
+/* Delivers the frames of one file. Of a file that is still growing, pass `taken`: an unfinished
+ * frame at the end is then left for the next call, and the bytes before it are added to *taken. */
+bool kwatch_frames_read(struct kwatch_frames *frames, const char *path, struct byte_stream *bytes,
+                        off_t *taken, struct error *error);
+
+/* After the last file: delivers the loss if the recording ends in damage. */
+bool kwatch_frames_finish(struct kwatch_frames *frames, struct error *error);
+
+#endif

@@ -1,0 +1,16 @@
+/* What recordings_find() (input.h) is made of, for those who look again and again. */
+#ifndef KWATCH_INPUT_RECORDINGS_H
+#define KWATCH_INPUT_RECORDINGS_H
+
+#include "analyzer/input/input.h"
+
+/* KWATCH_DIR, or the current folder. */
+const char *recordings_default_folder(void);
+
+/* The traces in a folder, by name, less the files that are still empty. There may be none. */
+bool recordings_in_folder(struct recordings *found, const char *folder, struct error *error);
+
+/* Keeps the recording that was written last, and the others of its job. */
+void recordings_keep_newest_run(struct recordings *recordings);
+
+#endif

@@ -148,6 +148,34 @@ static bool read_part(struct process *process, const char *path, off_t growing_s
     return done;
 }
 
+/* Moves on to the last `backlog` bytes of the recording. False if it has no more than those. */
+static bool skip_history(struct process *process, const struct recording *recording, off_t backlog)
+{
+    for (size_t i = recording->paths.count; backlog && i-- > 0;) {
+        struct stat status;
+        off_t size = stat(recording->paths.items[i], &status) == 0 ? status.st_size : 0;
+        if (size > backlog || (size == backlog && i)) {
+            process->part = kwatch_name_of(recording->paths.items[i]).part;
+            process->taken = size - backlog;
+            return true;
+        }
+        backlog -= size;
+    }
+    return false;
+}
+
+static void start(struct process *process, const struct recording *recording,
+                  const struct follow_handler *handler)
+{
+    struct follow_target target = handler->found(handler->context, recording->paths.items[0]);
+    bool is_midway = skip_history(process, recording, handler->backlog_bytes);
+
+    process->frames = (struct kwatch_frames){
+        .catalog = target.catalog, .sink = target.sink, .joins_midway = is_midway};
+    if (is_midway)
+        recording_read_facts(recording, target.catalog, target.sink);
+}
+
 static bool read_recording(struct follower *follower, const struct recording *recording,
                            struct error *error)
 {
@@ -156,10 +184,8 @@ static bool read_recording(struct follower *follower, const struct recording *re
 
     if (process->is_ignored)
         return true;
-    if (!process->frames.catalog) {
-        struct follow_target target = follower->handler.found(follower->handler.context, paths[0]);
-        process->frames = (struct kwatch_frames){.catalog = target.catalog, .sink = target.sink};
-    }
+    if (!process->frames.catalog)
+        start(process, recording, &follower->handler);
     for (size_t i = 0; i < recording->paths.count && !process->is_ignored; i++) {
         off_t growing_size = i + 1 == recording->paths.count ? recording->last_bytes : 0;
         process->is_ignored = !read_part(process, paths[i], growing_size, error);

@@ -11,10 +11,14 @@ struct follow_target {
     struct input_sink sink;
 };
 
-/* Is asked once for each process, before its first batch. */
 struct follow_handler {
+    /* Is asked once for each process, before its first batch. */
     struct follow_target (*found)(void *context, const char *path);
     void *context;
+
+    /* Of a trace that is longer when it is found, only the first facts and about this much of the
+     * end are read. 0 reads all. */
+    off_t backlog_bytes;
 };
 
 struct follower;
@@ -25,8 +29,8 @@ struct follower *follower_new(char *const *names, size_t name_count, struct foll
                               struct error *error);
 void follower_free(struct follower *follower);
 
-/* Delivers the whole frames that are new, without waiting. After a failure the next call goes on,
- * without the trace that failed. */
+/* Delivers the whole frames that are new, without waiting. After a failure, a sink's too, the next
+ * call goes on without the trace that failed. */
 bool follower_poll(struct follower *follower, struct error *error);
 
 #endif

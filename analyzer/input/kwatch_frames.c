@@ -46,7 +46,7 @@ static bool reach(struct reading *reading, const struct trace_marker *marker, st
                          reading->path, marker->format, TRACE_FORMAT);
 
     /* The parts before a later one are not missing: it was asked for, or they were rotated out. */
-    if (!frames->has_started && marker->part)
+    if (!frames->has_started && (marker->part || frames->joins_midway))
         frames->read = frames->known = position;
     frames->has_started = true;
 

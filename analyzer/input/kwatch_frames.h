@@ -11,10 +11,11 @@ struct kwatch_position {
     uint64_t launches;
 };
 
-/* To start, set the first two members and leave the rest zero. It owns no memory. */
+/* To start, set the first three members and leave the rest zero. It owns no memory. */
 struct kwatch_frames {
     struct trace_catalog *catalog;
     struct input_sink sink;
+    bool joins_midway; /* what came before the first marker is skipped on purpose */
 
     bool has_started;              /* a marker was seen */
     struct kwatch_position read;   /* the end of the last frame that was delivered */

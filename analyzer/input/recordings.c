@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* The recorder writes its facts first; a trace that has not named its job by then has none. */
+/* The recorder writes its facts at once, and those of a device with its first launches. */
 #define BATCHES_FOR_FACTS 4
 
 struct file {
@@ -164,9 +164,31 @@ static void recording_free(struct recording *recording)
     free(recording->paths.items);
 }
 
+struct fact_filter {
+    struct input_sink sink;
+    unsigned batches;
+};
+
+static bool pass_facts(void *context, const struct trace_batch *batch, struct error *error)
+{
+    struct fact_filter *filter = context;
+    struct trace_batch facts = {.facts = batch->facts};
+
+    return filter->sink.take(filter->sink.context, &facts, error) &&
+           ++filter->batches < BATCHES_FOR_FACTS;
+}
+
+void recording_read_facts(const struct recording *recording, struct trace_catalog *catalog,
+                          struct input_sink sink)
+{
+    struct fact_filter filter = {sink, 0};
+    struct error ignored;
+
+    input_read(recording, catalog, (struct input_sink){pass_facts, &filter}, &ignored);
+}
+
 struct job_search {
     struct trace_catalog *catalog;
-    unsigned batches;
     char *job;
 };
 
@@ -174,25 +196,48 @@ static bool look_for_job(void *context, const struct trace_batch *batch, struct 
 {
     struct job_search *search = context;
 
+    (void)error;
     for (size_t i = 0; i < batch->facts.count && !search->job; i++) {
         const struct trace_fact *fact = &batch->facts.rows[i];
         if (strcmp(trace_catalog_string(search->catalog, fact->key), FACT_JOB) == 0)
             search->job = xstrdup(trace_catalog_string(search->catalog, fact->value));
     }
-    return (!search->job && ++search->batches < BATCHES_FOR_FACTS) || error_set(error, "enough");
+    return !search->job;
 }
 
-/* NULL if it has none or cannot be read. */
+/* NULL if it has none. */
 static char *job_of(const struct recording *recording)
 {
-    struct job_search search = {.catalog = trace_catalog_new()};
-    struct error ignored;
+    struct job_search search = {trace_catalog_new(), NULL};
 
     if (!search.catalog)
         out_of_memory();
-    input_read(recording, search.catalog, (struct input_sink){look_for_job, &search}, &ignored);
+    recording_read_facts(recording, search.catalog, (struct input_sink){look_for_job, &search});
     trace_catalog_free(search.catalog);
     return search.job;
+}
+
+/* Keeps the recordings of a job, which may be NULL for none, and one more, which may be too. */
+static void keep(struct recordings *recordings, const char *wanted_job,
+                 const struct recording *also)
+{
+    struct recording *items = recordings->list.items;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < recordings->list.count; i++) {
+        char *job = wanted_job && &items[i] != also ? job_of(&items[i]) : NULL;
+        if (&items[i] == also || (job && strcmp(job, wanted_job) == 0))
+            items[kept++] = items[i];
+        else
+            recording_free(&items[i]);
+        free(job);
+    }
+    recordings->list.count = kept;
+}
+
+void recordings_keep_job(struct recordings *recordings, const char *job)
+{
+    keep(recordings, job, NULL);
 }
 
 static int64_t written_ns(const struct recording *recording)
@@ -204,37 +249,23 @@ static int64_t written_ns(const struct recording *recording)
     return status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec;
 }
 
-static size_t find_newest(const struct recordings *recordings)
+void recordings_keep_newest_run(struct recordings *recordings)
 {
-    size_t newest = 0;
+    const struct recording *newest = NULL;
     int64_t newest_ns = INT64_MIN;
 
+    if (recordings->list.count < 2)
+        return;
     for (size_t i = 0; i < recordings->list.count; i++) {
         int64_t ns = written_ns(&recordings->list.items[i]);
-        if (ns >= newest_ns) {
-            newest = i;
+        if (!newest || ns >= newest_ns) {
+            newest = &recordings->list.items[i];
             newest_ns = ns;
         }
     }
-    return newest;
-}
-
-void recordings_keep_newest_run(struct recordings *recordings)
-{
-    struct recording *items = recordings->list.items;
-    size_t newest = find_newest(recordings), kept = 0;
-    char *newest_job = recordings->list.count > 1 ? job_of(&items[newest]) : NULL;
-
-    for (size_t i = 0; i < recordings->list.count; i++) {
-        char *job = newest_job && i != newest ? job_of(&items[i]) : NULL;
-        if (i == newest || (job && strcmp(job, newest_job) == 0))
-            items[kept++] = items[i];
-        else
-            recording_free(&items[i]);
-        free(job);
-    }
-    recordings->list.count = kept;
-    free(newest_job);
+    char *job = job_of(newest);
+    keep(recordings, job, newest);
+    free(job);
 }
 
 static bool find_newest_run(struct recordings *found, struct error *error)

@@ -13,4 +13,11 @@ bool recordings_in_folder(struct recordings *found, const char *folder, struct e
 /* Keeps the recording that was written last, and the others of its job. */
 void recordings_keep_newest_run(struct recordings *recordings);
 
+/* Keeps those whose FACT_JOB is this. One that cannot be read has no job. */
+void recordings_keep_job(struct recordings *recordings, const char *job);
+
+/* Delivers the facts that a recording starts with, and nothing else, as far as it can be read. */
+void recording_read_facts(const struct recording *recording, struct trace_catalog *catalog,
+                          struct input_sink sink);
+
 #endif

@@ -1,0 +1,13 @@
+/* One report for any number of recordings, which are read one at a time. */
+#ifndef KWATCH_RANKS_RANKS_H
+#define KWATCH_RANKS_RANKS_H
+
+#include "analyzer/findings/analyze.h"
+
+/* Merges their tables and findings, and adds a finding for each rank or GPU that is slower than its
+ * peers. On failure there is nothing to free. */
+bool ranks_analyze(struct report *report, const struct recordings *recordings,
+                   const struct run_options *run_options,
+                   const struct report_options *report_options, struct error *error);
+
+#endif

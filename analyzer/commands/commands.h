@@ -14,7 +14,7 @@
     \
     /* watch */ \
     \
-    /* convert */ \
+    X(convert) \
     /* redact */ \
     \
     /* repro */ \

@@ -7,6 +7,15 @@ static const struct input_format *const formats[] = {
     &kwatch_format,
 };
 
+struct trace_catalog *input_catalog_new(void)
+{
+    struct trace_catalog *catalog = trace_catalog_new();
+
+    if (!catalog)
+        out_of_memory();
+    return catalog;
+}
+
 static bool read_file(const struct input_file *file, struct error *error)
 {
     size_t size;

@@ -26,6 +26,9 @@ bool recordings_find(struct recordings *found, char *const *names, size_t name_c
                      struct error *error);
 void recordings_free(struct recordings *recordings);
 
+/* trace_catalog_new(), for those who end when memory runs out. */
+struct trace_catalog *input_catalog_new(void) __attribute__((returns_nonnull));
+
 /* Takes each batch, whose ids are those of the catalog. False, with error set, stops the reading.
  */
 struct input_sink {

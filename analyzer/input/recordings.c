@@ -208,10 +208,8 @@ static bool look_for_job(void *context, const struct trace_batch *batch, struct 
 /* NULL if it has none. */
 static char *job_of(const struct recording *recording)
 {
-    struct job_search search = {trace_catalog_new(), NULL};
+    struct job_search search = {input_catalog_new(), NULL};
 
-    if (!search.catalog)
-        out_of_memory();
     recording_read_facts(recording, search.catalog, (struct input_sink){look_for_job, &search});
     trace_catalog_free(search.catalog);
     return search.job;

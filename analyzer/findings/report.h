@@ -6,6 +6,7 @@
 #define KWATCH_FINDINGS_REPORT_H
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/sentences.h"
 #include "analyzer/series/vocabulary.h"
 #include "preload/trace/records.h"
 
@@ -15,10 +16,6 @@ enum {
     SPARKLINE_CELLS = 16,
     HISTOGRAM_BINS = 40,
     WORST_LAUNCHES = 5,
-};
-
-struct sentences {
-    LIST(char *) list;
 };
 
 struct plot_point {
@@ -95,11 +92,12 @@ struct report_shape {
 /* The launches of one name. */
 struct report_kernel {
     char *name;           /* as the driver spells it */
-    enum trace_kind kind; /* TRACE_KERNEL or TRACE_GRAPH; in `copies`, the other two */
+    enum trace_kind kind; /* TRACE_KERNEL or TRACE_GRAPH; in `transfers`, the other two */
     int64_t launches, timed;
     int64_t total_ns;                       /* scaled up for the launches that a budget left out */
     double share;                           /* of all kernels' and graphs' time */
     int64_t min_ns, p50_ns, p99_ns, max_ns; /* unknown if none was timed */
+    float percentiles[101];                 /* ns, from 0 to 100: for merging tables */
     double sparkline[SPARKLINE_CELLS];      /* as in a finding */
     /* Only for the kernels that report_options asks for: */
     struct plot *plot;
@@ -142,10 +140,6 @@ struct report {
     LIST(struct report_fact) facts;
     LIST(struct report_unfinished) unfinished; /* kernels that never ended */
 };
-
-/* Appends a formatted sentence. */
-void sentences_add(struct sentences *sentences, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
 
 /* A finding with every number unknown, for those who make their own. */
 struct finding finding_blank(enum finding_kind kind, enum metric metric, enum cause cause);

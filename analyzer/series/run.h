@@ -4,6 +4,7 @@
 
 #include "analyzer/input/input.h"
 #include "analyzer/series/series.h"
+#include "analyzer/symbols/call_sites.h"
 
 /* Batches that can be gone through more than once: a recording, or a window that is in memory. */
 struct run_source {
@@ -23,17 +24,25 @@ struct run_options {
     int64_t origin_ns;
 };
 
+/* A part of a run that is worth reading again in full. */
+struct focus {
+    uint32_t shape;
+    int64_t from_ns, until_ns; /* on the trace's clock */
+};
+
 /* A stretch of consecutive launches on a device whose waits and gaps are known. */
 struct stretch {
-    int64_t start_ns;
+    int64_t start_ns; /* where the idle time before its first launch begins */
     int64_t launches;
     double ns[METRIC_COUNT]; /* sums; overlapping durations count once */
+    bool disturbed;          /* by a hole in the trace, or by the recorder itself */
 };
 
 struct device {
     LIST(struct stretch) stretches;        /* in order of time, of equal numbers of launches */
     LIST(struct trace_gpu_sample) samples; /* in order of time; thinned in a run of many hours */
     int64_t launches;                      /* of every kind */
+    int64_t stretch_launches, sample_stride, samples_seen;
 };
 
 /* The launches of one shape, on all devices. */
@@ -48,7 +57,7 @@ struct run {
     const struct trace_catalog *catalog;
 
     /* On the trace's clock. Without times in the input, launches are laid end to end. */
-    int64_t origin_ns;         /* the first launch */
+    int64_t origin_ns;         /* the first launch of a kernel or a graph */
     int64_t from_ns, until_ns; /* what was read */
     bool has_starts, has_calls;
 
@@ -58,7 +67,7 @@ struct run {
     LIST(struct device) devices; /* by id */
     LIST(struct trace_host_sample) host_samples; /* by thread, then time */
     LIST(struct trace_span) spans;               /* in order of time */
-    LIST(struct trace_stack_frame) stack_frames;
+    struct call_sites *call_sites;
     LIST(struct trace_loss) losses;
     LIST(struct trace_fact) facts;        /* the last value of each key */
     LIST(struct trace_launch) unfinished; /* the first few that never ended */
@@ -67,10 +76,21 @@ struct run {
 /* On failure there is nothing to free. */
 bool run_read(struct run *run, struct run_source source, const struct run_options *options,
               struct error *error);
+
+/* Reads a run's source again, and keeps only the launches in focus. */
+bool run_read_closer(struct run *closer, const struct run *run, const struct focus *foci,
+                     size_t count, struct error *error);
 void run_free(struct run *run);
 
+/* Adds the device if it is new. NULL if the id is past the limit. */
+struct device *run_device(struct run *run, int64_t id);
+
+const struct trace_lane *run_lane(const struct run *run, uint32_t lane);
 const struct trace_shape *run_shape(const struct run *run, uint32_t shape);
 const char *run_shape_name(const struct run *run, uint32_t shape); /* as the driver spells it */
+
+/* As "grid 16x24x1, block 64x1x1", for the caller to free. */
+char *run_shape_text(const struct run *run, uint32_t shape);
 
 /* Of a device or of TRACE_WHOLE_RUN. NULL and NAN if it was not recorded. */
 const char *run_fact(const struct run *run, int64_t device, const char *key);

@@ -23,18 +23,63 @@ struct point {
     uint32_t beside;   /* the shape that it overlapped most, or TRACE_NO_ID */
     uint16_t context;  /* a hash of the names before it on its stream: its place in the loop */
     uint8_t overlap;   /* the percentage of its duration in which other work ran too */
-    bool sampled;      /* part of the even sample */
-    float weight;      /* timed launches that it stands for, among all the points */
+    bool sampled : 1;  /* part of the even sample */
+    bool queued : 1;   /* it was called well before the work ahead of it on its stream had ended */
+};
+
+/* As much of a launch as shows the program's loop. */
+struct beat {
+    uint32_t ordinal;
+    float duration_ns;
+    uint16_t context;
+};
+
+/* The recent ceiling of a value: the lower of the maxima of the last two blocks of launches. */
+struct envelope {
+    float block, last_block, fence;
 };
 
 struct series {
     uint32_t shape, device;
     enum trace_timer timer; /* never TRACE_UNTIMED_* */
-    int64_t timed, total_ns, min_ns, max_ns;
+    int64_t timed, total_ns, min_ns, max_ns, last_end_ns;
     double scale;              /* launches for each timed one: above 1 under a budget */
     uint32_t stride;           /* the even sample holds one timed launch in this many */
+    float certain_excess_ns;   /* a launch that stands out by this much is always kept */
     LIST(struct point) points; /* in order of start */
+    LIST(struct beat) excerpt; /* consecutive launches, from before it was first thinned */
+    struct envelope duration, idle;
 };
+
+enum {
+    SERIES_EXCERPT = 1024
+};
+
+struct series series_blank(uint32_t shape, uint32_t device, enum trace_timer timer);
+void series_free(struct series *series);
+
+/* Counts the launch, and keeps its point if it is sampled or stands out. True if it was kept. */
+bool series_add(struct series *series, struct point *point, int64_t duration_ns);
+
+/* Drops points until there are fewer than `limit`. */
+void series_thin(struct series *series, size_t limit);
+
+/* How many timed launches a point stands for, in a sum over all the points. */
+double series_weight(const struct series *series, const struct point *point);
+
+static inline int64_t point_end_ns(const struct point *point)
+{
+    return point->start_ns + (int64_t)point->ns[METRIC_DURATION];
+}
+
+/* The time for which the device was idle before the launch, or NAN. */
+static inline float point_idle_ns(const struct point *point)
+{
+    return point->ns[METRIC_WAIT] + point->ns[METRIC_GAP];
+}
+
+/* The index of the first point that starts at or after a moment. */
+size_t series_find(const struct series *series, int64_t time_ns);
 
 /* Copies a metric of the even sample, in order of time, leaving out NANs. The caller frees it. */
 float *series_values(const struct series *series, enum metric metric, size_t *count);

@@ -3,6 +3,7 @@
 #define KWATCH_SERIES_STATS_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* The value of rank share * (count - 1), rounded, in linear time. Reorders the values. */
 float stats_select(float *values, size_t count, double share);
@@ -12,5 +13,34 @@ float stats_quantile(const float *values, size_t count, double share);
 float stats_median(const float *values, size_t count);
 
 void stats_sort(float *values, size_t count);
+
+/* The index of the first of `count` rows, sorted by an int64_t in their first bytes, whose key is
+ * at least `key`. */
+size_t stats_lower_bound(const void *rows, size_t count, size_t row_size, int64_t key);
+
+/* Orders such rows, for qsort. */
+int stats_by_leading_key(const void *left, const void *right);
+
+/* The most common value, or UINT32_MAX if there are none. Reorders the values. */
+uint32_t stats_mode(uint32_t *values, size_t count, size_t *times);
+
+/* As fmin and fmax, but inlined. If `a` is NAN they give `b`. */
+static inline double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static inline double clamped(double value, double low, double high)
+{
+    return lesser(greater(value, low), high);
+}
+
+#define MIN_OF(a, b) ((a) < (b) ? (a) : (b))
+#define MAX_OF(a, b) ((a) > (b) ? (a) : (b))
 
 #endif

@@ -1,0 +1,176 @@
+#include "analyzer/findings/overview.h"
+
+#include "analyzer/base/units.h"
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MOST_UNFINISHED = 8
+};
+
+static void count_launches(struct report *report, const struct run *run)
+{
+    int64_t timed = 0, timeable = 0;
+    for (int timer = 0; timer < TRACE_TIMER_COUNT; timer++) {
+        int64_t kernels = run->launches[TRACE_KERNEL][timer];
+        int64_t replays = run->launches[TRACE_GRAPH][timer];
+        report->by_timer[timer] = kernels;
+        report->launches += kernels;
+        report->graph_replays += replays;
+        report->copies += run->launches[TRACE_COPY][timer];
+        report->fills += run->launches[TRACE_FILL][timer];
+        report->untimed += timer >= TRACE_UNTIMED_BUDGET ? kernels : 0;
+        timed += timer < TRACE_UNTIMED_BUDGET ? kernels + replays : 0;
+        timeable += timer != TRACE_UNTIMED_IN_GRAPH ? kernels + replays : 0;
+        report->scaled |= timer == TRACE_UNTIMED_BUDGET && kernels + replays > 0;
+    }
+    report->timed_share = timeable ? (double)timed / (double)timeable : 1;
+}
+
+/* Unknown if the input lacks the times, or a budget left out most of them. */
+static void sum_device_time(struct report *report, const struct run *run)
+{
+    double sums[METRIC_COUNT] = {0};
+    bool any = false;
+    for (size_t d = 0; d < run->devices.count; d++) {
+        const struct device *device = &run->devices.items[d];
+        report->devices += device->launches > 0;
+        any |= device->stretches.count > 0;
+        for (size_t i = 0; i < device->stretches.count; i++) {
+            const struct stretch *stretch = &device->stretches.items[i];
+            for (int metric = 0; metric < METRIC_COUNT; metric++)
+                if (metric == METRIC_DURATION || !stretch->disturbed)
+                    sums[metric] = lesser(sums[metric] + stretch->ns[metric], 0x1p62);
+        }
+    }
+    bool known = any && !report->scaled;
+    report->busy_ns = known ? (int64_t)sums[METRIC_DURATION] : TRACE_UNKNOWN;
+    report->wait_ns = known ? (int64_t)sums[METRIC_WAIT] : TRACE_UNKNOWN;
+    report->gap_ns = known ? (int64_t)sums[METRIC_GAP] : TRACE_UNKNOWN;
+}
+
+static void count_losses(struct report *report, const struct run *run)
+{
+    static const char *const reasons[TRACE_LOSS_REASON_COUNT] = {
+        [TRACE_LOSS_QUEUE_FULL] = "the app launched faster than the trace could be written",
+        [TRACE_LOSS_TIMER] = "the timer dropped their records",
+        [TRACE_LOSS_DISK] = "the disk was full, slow or unwritable",
+        [TRACE_LOSS_MEMORY] = "memory ran out",
+        [TRACE_LOSS_DAMAGE] = "the trace is damaged or cut short",
+    };
+    bool damaged = false;
+    for (size_t i = 0; i < run->losses.count; i++) {
+        const struct trace_loss *loss = &run->losses.items[i];
+        bool outside = (run->options.from_ns && loss->until_ns != TRACE_UNKNOWN &&
+                        loss->until_ns < run->from_ns) ||
+                       (run->options.until_ns && loss->from_ns > run->until_ns);
+        if (outside || (uint64_t)loss->reason >= TRACE_LOSS_REASON_COUNT)
+            continue;
+        int64_t launches = MIN_OF(MAX_OF(loss->launches, 0), INT64_MAX - report->lost);
+        report->lost_by_reason[loss->reason] += launches;
+        report->lost += launches;
+        damaged |= loss->reason == TRACE_LOSS_DAMAGE;
+    }
+    for (int reason = 0; reason < TRACE_LOSS_REASON_COUNT; reason++) {
+        int64_t lost = report->lost_by_reason[reason];
+        if (lost)
+            sentences_add(&report->notes, "%s launch%s missing: %s. Holes are not judged.",
+                          format_count(lost).text, lost == 1 ? " is" : "es are", reasons[reason]);
+    }
+    if (damaged && !report->lost_by_reason[TRACE_LOSS_DAMAGE])
+        sentences_add(&report->notes, "The trace is damaged or cut short; its whole frames were "
+                                      "read, and launches may be missing.");
+}
+
+static void note_timers(struct report *report, const struct run *run)
+{
+    if (report->scaled)
+        sentences_add(&report->notes,
+                      "The budget allowed %s of the launches to be timed; totals and costs are "
+                      "scaled up to all of them.",
+                      format_share(report->timed_share).text);
+    if (report->by_timer[TRACE_TIMER_EVENTS])
+        sentences_add(&report->notes, "Timed with CUDA events, which add 2 to 5 us to each "
+                                      "duration, and more when the stream is idle.");
+    if (report->by_timer[TRACE_UNTIMED_IN_GRAPH])
+        sentences_add(&report->notes, "Graph replays were timed as a whole; the kernels in them "
+                                      "are only counted.");
+    if (report->by_timer[TRACE_UNTIMED_FAILED])
+        sentences_add(&report->notes, "The timer gave no usable time for %s of the launches.",
+                      format_count(report->by_timer[TRACE_UNTIMED_FAILED]).text);
+    for (size_t i = 0; i < run->spans.count; i++) {
+        const struct trace_span *span = &run->spans.items[i];
+        if (span->kind == TRACE_SPAN_TIMER_CHANGE && span->time_ns > run->from_ns) {
+            sentences_add(&report->notes,
+                          "The timer changed at %s (%s). Times from before and after are not "
+                          "compared.",
+                          format_moment((double)(span->time_ns - run->origin_ns)).text,
+                          trace_catalog_string(run->catalog, span->text));
+            break;
+        }
+    }
+}
+
+static void add_unfinished(struct report *report, const struct run *run, const char *kernel,
+                           int64_t call_ns)
+{
+    for (size_t i = 0; i < report->unfinished.count; i++)
+        if (strcmp(report->unfinished.items[i].kernel, kernel) == 0)
+            return;
+    if (report->unfinished.count < MOST_UNFINISHED)
+        *LIST_ADD(&report->unfinished) = (struct report_unfinished){
+            xstrdup(kernel), call_ns == TRACE_UNKNOWN ? call_ns : call_ns - run->origin_ns};
+}
+
+/* Whether a kernel that was once seen still running has a launch that ended after its call. */
+static bool ended_later(const struct run *run, const struct trace_span *span)
+{
+    for (size_t i = 0; i < run->series.count; i++) {
+        const struct series *series = &run->series.items[i];
+        if (run_shape(run, series->shape)->name == span->text &&
+            series->last_end_ns >= span->time_ns + span->duration_ns)
+            return true;
+    }
+    return false;
+}
+
+/* A process that is killed leaves only the span; one that exits leaves the launch. */
+static void list_unfinished(struct report *report, const struct run *run)
+{
+    for (size_t i = 0; i < run->unfinished.count; i++) {
+        const struct trace_launch *launch = &run->unfinished.items[i];
+        if (run_shape(run, launch->shape)->kind <= TRACE_GRAPH)
+            add_unfinished(report, run, run_shape_name(run, launch->shape), launch->call_ns);
+    }
+    for (size_t i = run->spans.count, seen = 0; i-- > 0 && seen < MOST_UNFINISHED;) {
+        const struct trace_span *span = &run->spans.items[i];
+        if (span->kind != TRACE_SPAN_STILL_RUNNING || run->options.until_ns)
+            continue;
+        seen++;
+        if (!ended_later(run, span))
+            add_unfinished(report, run, trace_catalog_string(run->catalog, span->text),
+                           span->time_ns);
+    }
+}
+
+void overview_fill(struct report *report, const struct run *run)
+{
+    report->processes = 1;
+    report->from_ns = run->from_ns - run->origin_ns;
+    report->until_ns = run->until_ns - run->origin_ns;
+    count_launches(report, run);
+    sum_device_time(report, run);
+    count_losses(report, run);
+    note_timers(report, run);
+    list_unfinished(report, run);
+    for (size_t i = 0; i < run->facts.count; i++) {
+        const struct trace_fact *fact = &run->facts.items[i];
+        *LIST_ADD(&report->facts) = (struct report_fact){
+            .device = (int)fact->device,
+            .key = xstrdup(trace_catalog_string(run->catalog, fact->key)),
+            .value = xstrdup(trace_catalog_string(run->catalog, fact->value)),
+        };
+    }
+}

@@ -1,0 +1,200 @@
+#include "analyzer/findings/plot.h"
+
+#include "analyzer/series/stats.h"
+#include "analyzer/series/telemetry.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    COLUMNS = 600
+}; /* about one for every other pixel */
+
+/* Each column keeps its lowest and highest point, so outliers stay, and one that is typical. */
+struct column {
+    struct plot_point low, high, typical;
+    bool used, has_typical;
+};
+
+struct canvas {
+    const struct run *run;
+    struct column columns[COLUMNS];
+};
+
+static size_t cell_of(const struct run *run, int64_t time_ns, size_t cells)
+{
+    double share = (double)(time_ns - run->from_ns) / ((double)(run->until_ns - run->from_ns) + 1);
+    return (size_t)clamped(share * cells, 0, cells - 1);
+}
+
+void plot_sparkline(double *cells, const struct run *run, struct subject subject)
+{
+    double sums[SPARKLINE_CELLS] = {0}, weights[SPARKLINE_CELLS] = {0};
+    for (size_t s = 0; s < subject.count; s++) {
+        const struct series *series = subject.series[s];
+        for (size_t i = 0; i < series->points.count; i++) {
+            const struct point *point = &series->points.items[i];
+            if (isnan(point->ns[subject.metric]))
+                continue;
+            size_t cell = cell_of(run, point->start_ns, SPARKLINE_CELLS);
+            double weight = series_weight(series, point) * series->scale;
+            sums[cell] += weight * point->ns[subject.metric];
+            weights[cell] += weight;
+        }
+    }
+    for (int i = 0; i < SPARKLINE_CELLS; i++)
+        cells[i] = weights[i] > 0 ? sums[i] / weights[i] : NAN;
+}
+
+static struct canvas *canvas_new(const struct run *run)
+{
+    struct canvas *canvas = xcalloc(1, sizeof *canvas);
+    canvas->run = run;
+    return canvas;
+}
+
+static void canvas_add(struct canvas *canvas, int64_t time_ns, double value, bool typical)
+{
+    if (isnan(value))
+        return;
+    struct column *column = &canvas->columns[cell_of(canvas->run, time_ns, COLUMNS)];
+    struct plot_point point = {time_ns - canvas->run->origin_ns, value};
+    if (!column->used || value < column->low.value)
+        column->low = point;
+    if (!column->used || value > column->high.value)
+        column->high = point;
+    if (typical && !column->has_typical)
+        column->typical = point;
+    column->used = true;
+    column->has_typical |= typical;
+}
+
+/* Frees the canvas. */
+static struct curve canvas_end(struct canvas *canvas, const char *name, const char *unit)
+{
+    struct curve curve = {.name = name, .unit = unit};
+    for (const struct column *c = canvas->columns; c < canvas->columns + COLUMNS; c++) {
+        struct plot_point points[] = {c->low, c->high, c->has_typical ? c->typical : c->low};
+        qsort(points, COUNT_OF(points), sizeof *points, stats_by_leading_key);
+        for (size_t i = 0; c->used && i < COUNT_OF(points); i++)
+            if (i == 0 || points[i].time_ns != points[i - 1].time_ns ||
+                points[i].value != points[i - 1].value)
+                *LIST_ADD(&curve.points) = points[i];
+    }
+    free(canvas);
+    return curve;
+}
+
+static void fill_histogram(struct plot *plot, const struct run *run, struct subject subject,
+                           const struct finding *finding)
+{
+    struct histogram *histogram = &plot->histogram;
+    double low_ns = INFINITY, high_ns = 0;
+    for (size_t i = 0; i < plot->course.points.count; i++) {
+        low_ns = lesser(low_ns, plot->course.points.items[i].value);
+        high_ns = greater(high_ns, plot->course.points.items[i].value);
+    }
+    /* Waits and gaps are often zero, which a logarithmic scale cannot reach. */
+    histogram->low_ns = greater(lesser(low_ns, high_ns), greater(high_ns * 1e-5, 1));
+    histogram->high_ns = greater(high_ns, histogram->low_ns * 1.01);
+    double bins_per_log = HISTOGRAM_BINS / log(histogram->high_ns / histogram->low_ns);
+
+    int64_t from_ns = INT64_MIN, until_ns = INT64_MAX;
+    if (finding && finding->kind != FINDING_OUTLIERS && finding->kind != FINDING_MODES) {
+        if (finding->at_launch > 0)
+            from_ns = run->origin_ns + finding->at_ns;
+        if (finding->until_ns != TRACE_UNKNOWN)
+            until_ns = run->origin_ns + finding->until_ns;
+        if (finding->kind == FINDING_WARMUP) {
+            from_ns = until_ns;
+            until_ns = INT64_MAX;
+        }
+    }
+    for (size_t s = 0; s < subject.count; s++) {
+        const struct series *series = subject.series[s];
+        for (size_t i = 0; i < series->points.count; i++) {
+            const struct point *point = &series->points.items[i];
+            double value = point->ns[subject.metric];
+            if (isnan(value))
+                continue;
+            bool after = point->start_ns >= from_ns && point->start_ns < until_ns;
+            double bin = log(greater(value / histogram->low_ns, 1)) * bins_per_log;
+            (after ? histogram->after
+                   : histogram->before)[(size_t)lesser(bin, HISTOGRAM_BINS - 1)] +=
+                series_weight(series, point) * series->scale;
+            histogram->split |= !after;
+        }
+    }
+}
+
+static const struct {
+    const char *name, *unit;
+    size_t field; /* of a sample */
+    double scale;
+    bool even_if_level;
+} SAMPLED[] = {
+    {"SM clock", "MHz", offsetof(struct trace_gpu_sample, sm_mhz), 1, true},
+    {"power", "W", offsetof(struct trace_gpu_sample, power_mw), 1e-3, true},
+    {"temperature", "C", offsetof(struct trace_gpu_sample, temp_c), 1, true},
+    {"memory clock", "MHz", offsetof(struct trace_gpu_sample, mem_mhz), 1, false},
+    {"processes", "", offsetof(struct trace_gpu_sample, processes), 1, false},
+};
+
+static bool is_level(const struct curve *curve)
+{
+    for (size_t i = 1; i < curve->points.count; i++)
+        if (curve->points.items[i].value != curve->points.items[0].value)
+            return false;
+    return true;
+}
+
+static void add_evidence(struct plot *plot, struct curve curve, bool wanted, bool telling)
+{
+    if (curve.points.count == 0 || (!wanted && is_level(&curve))) {
+        free(curve.points.items);
+        return;
+    }
+    struct curve *last = LIST_ADD(&plot->evidence);
+    for (; telling && last > plot->evidence.items; last--)
+        last[0] = last[-1];
+    *last = curve;
+}
+
+static void draw_samples(struct plot *plot, const struct run *run, uint32_t id, enum cause cause)
+{
+    const struct device *device = &run->devices.items[id];
+    size_t first = gpu_sample_find(device, run->from_ns);
+    size_t end = gpu_sample_find(device, run->until_ns);
+    for (size_t c = 0; c < COUNT_OF(SAMPLED); c++) {
+        struct canvas *canvas = canvas_new(run);
+        for (size_t i = first; i < end; i++) {
+            const struct trace_gpu_sample *sample = &device->samples.items[i];
+            int64_t value = *(const int64_t *)((const char *)sample + SAMPLED[c].field);
+            if (value > 0)
+                canvas_add(canvas, sample->time_ns, (double)value * SAMPLED[c].scale, false);
+        }
+        bool telling = cause == CAUSE_OTHER_PROCESS &&
+                       SAMPLED[c].field == offsetof(struct trace_gpu_sample, processes);
+        add_evidence(plot, canvas_end(canvas, SAMPLED[c].name, SAMPLED[c].unit),
+                     SAMPLED[c].even_if_level || telling, telling);
+    }
+}
+
+void plot_draw(struct plot *plot, const struct run *run, struct subject subject,
+               const struct finding *finding)
+{
+    enum cause cause = finding ? finding->cause : CAUSE_UNEXPLAINED;
+    struct canvas *course = canvas_new(run), *overlap = canvas_new(run);
+    for (size_t s = 0; s < subject.count; s++) {
+        for (size_t i = 0; i < subject.series[s]->points.count; i++) {
+            const struct point *point = &subject.series[s]->points.items[i];
+            canvas_add(course, point->start_ns, point->ns[subject.metric], point->sampled);
+            canvas_add(overlap, point->start_ns, point->overlap, false);
+        }
+    }
+    plot->course = canvas_end(course, metric_name(subject.metric), "ns");
+    fill_histogram(plot, run, subject, finding);
+    if (subject.count)
+        draw_samples(plot, run, subject.series[0]->device, cause);
+    add_evidence(plot, canvas_end(overlap, "overlap", "%"), false, cause == CAUSE_OVERLAP);
+}

@@ -1,0 +1,23 @@
+/* Reduces launches and samples to the few points and bins that a picture needs. */
+#ifndef KWATCH_FINDINGS_PLOT_H
+#define KWATCH_FINDINGS_PLOT_H
+
+#include "analyzer/findings/report.h"
+#include "analyzer/series/run.h"
+
+/* The series that make up what is drawn. */
+struct subject {
+    const struct series *const *series;
+    size_t count;
+    enum metric metric;
+};
+
+/* The mean of each sixteenth of the run. */
+void plot_sparkline(double *cells, const struct run *run, struct subject subject);
+
+/* The course, its histogram, and whatever was recorded of clocks, heat, power and overlap. With a
+ * finding, the histogram is split by its interval and the evidence for its cause comes first. */
+void plot_draw(struct plot *plot, const struct run *run, struct subject subject,
+               const struct finding *finding);
+
+#endif

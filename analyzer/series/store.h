@@ -1,0 +1,18 @@
+/* Keeps the points and stretches of a run within a fixed amount of memory. */
+#ifndef KWATCH_SERIES_STORE_H
+#define KWATCH_SERIES_STORE_H
+
+#include "analyzer/series/run.h"
+#include "analyzer/series/timeline.h"
+
+struct store {
+    struct run *run;
+    size_t points, point_limit, series_limit;
+};
+
+struct store store_of(struct run *run);
+
+/* A timeline's sink. A launch whose series is TRACE_NO_ID only counts in the stretches. */
+void store_take(void *store, uint32_t device, struct timeline_launch *launch, int64_t busy_ns);
+
+#endif

@@ -1,10 +1,13 @@
 #include "analyzer/input/input.h"
 
+#include "analyzer/input/csv/launches.h"
+#include "analyzer/input/csv/telemetry.h"
 #include "analyzer/input/format.h"
 #include "analyzer/input/kwatch.h"
 
 static const struct input_format *const formats[] = {
     &kwatch_format,
+    &csv_format,
 };
 
 struct trace_catalog *input_catalog_new(void)
@@ -41,7 +44,12 @@ bool input_read(const struct recording *recording, struct trace_catalog *catalog
     struct input_file file = {path, byte_stream_open_range(path, 0, until, error), catalog, sink,
                               recording};
 
-    bool done = file.bytes && read_file(&file, error);
+    if (!file.bytes)
+        return false;
+
+    bool done = recording->telemetry_path
+                    ? telemetry_csv_join(recording->telemetry_path, &file, read_file, error)
+                    : read_file(&file, error);
     byte_stream_close(file.bytes);
     return done;
 }

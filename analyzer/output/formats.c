@@ -1,11 +1,13 @@
 #include "analyzer/output/format.h"
 
+#include "analyzer/output/csv.h"
 #include "analyzer/output/trace_writer.h"
 
 #include <string.h>
 
 static const struct output_format *const formats[] = {
     &kwatch_output,
+    &csv_output,
 };
 
 const struct output_format *output_format_of(const char *path, struct error *error)

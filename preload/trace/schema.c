@@ -3,9 +3,10 @@
 #include "preload/trace/limits.h"
 
 /* Each table defines ROW as its record. */
-#define FIELD(member, kind, least, most)                                                   \
-    {                                                                                      \
-        offsetof(ROW, member), sizeof(((ROW *)0)->member), TRACE_FIELD_##kind, least, most \
+#define FIELD(member, kind, least, most)                                                    \
+    {                                                                                       \
+        offsetof(ROW, member), sizeof(((ROW *)0)->member), TRACE_FIELD_##kind, least, most, \
+            #member                                                                         \
     }
 #define BITS(member) FIELD(member, BITS, 0, 0)
 #define STRING(member) FIELD(member, STRING, 0, 0)

@@ -49,6 +49,7 @@ struct trace_field {
     size_t offset, size;
     enum trace_field_type type;
     int64_t min, max;
+    const char *name;
 };
 
 struct trace_schema {

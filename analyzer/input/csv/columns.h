@@ -1,0 +1,76 @@
+/* The columns of a CSV of launches, for the reader and the writer. docs/inputs.md explains them. */
+#ifndef KWATCH_INPUT_CSV_COLUMNS_H
+#define KWATCH_INPUT_CSV_COLUMNS_H
+
+#include "analyzer/input/csv/header.h"
+
+enum csv_launch_column {
+    /* Always written. */
+    COLUMN_CALL,
+    COLUMN_START,
+    COLUMN_DURATION,
+    COLUMN_KERNEL,
+    COLUMN_GRID_X,
+    COLUMN_GRID_Y,
+    COLUMN_GRID_Z,
+    COLUMN_BLOCK_X,
+    COLUMN_BLOCK_Y,
+    COLUMN_BLOCK_Z,
+    COLUMN_STREAM,
+    COLUMN_REGISTERS,
+    COLUMN_SHARED_BYTES,
+    /* Written when the recording has something to put there. */
+    COLUMN_KIND,
+    COLUMN_BYTES,
+    COLUMN_DEVICE,
+    COLUMN_THREAD,
+    COLUMN_RANGE,
+    COLUMN_TIMER,
+    COLUMN_LANE_FLAGS,
+    COLUMN_LOCAL_BYTES,
+    COLUMN_BLOCKS_PER_SM,
+    COLUMN_CODE_HASH,
+    COLUMN_OPTIONS_HASH,
+    COLUMN_TOOLKIT,
+    COLUMN_ARCHITECTURE,
+    COLUMN_RECORDS,
+    /* Only read. */
+    COLUMN_END,
+    COLUMN_TIMESTAMP,
+    COLUMN_SIZE,
+    COLUMN_STATIC_SHARED,
+    COLUMN_DYNAMIC_SHARED,
+    COLUMN_COUNT
+};
+
+extern const struct csv_schema csv_launch_schema;
+
+/* A row's cells other than its times. Each is 0 where the file lacks its column. */
+struct csv_attributes {
+    struct trace_shape shape;
+    struct trace_lane lane;
+};
+
+/* The columns that are a uint32_t of those, as X(column, member). */
+#define CSV_PLAIN_COLUMNS(X)                      \
+    X(COLUMN_GRID_X, shape.grid[0])               \
+    X(COLUMN_GRID_Y, shape.grid[1])               \
+    X(COLUMN_GRID_Z, shape.grid[2])               \
+    X(COLUMN_BLOCK_X, shape.block[0])             \
+    X(COLUMN_BLOCK_Y, shape.block[1])             \
+    X(COLUMN_BLOCK_Z, shape.block[2])             \
+    X(COLUMN_REGISTERS, shape.code.registers)     \
+    X(COLUMN_SHARED_BYTES, shape.shared_bytes)    \
+    X(COLUMN_LANE_FLAGS, lane.flags)              \
+    X(COLUMN_LOCAL_BYTES, shape.code.local_bytes) \
+    X(COLUMN_BLOCKS_PER_SM, shape.blocks_per_sm)  \
+    X(COLUMN_TOOLKIT, shape.code.toolkit)         \
+    X(COLUMN_ARCHITECTURE, shape.code.architecture)
+
+/* In front of a hash's hexadecimal digits, so that no program takes them for a number. */
+#define CSV_HASH_PREFIX "x"
+
+extern const char *const csv_kind_names[TRACE_KIND_COUNT];
+extern const char *const csv_timer_names[TRACE_TIMER_COUNT];
+
+#endif

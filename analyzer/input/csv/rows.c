@@ -1,0 +1,145 @@
+#include "analyzer/input/csv/rows.h"
+
+#include <csv.h>
+#include <string.h>
+
+#define CHUNK_BYTES 65536
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct splitter {
+    struct csv_parser parser;
+    csv_row_taker *take;
+    void *context;
+    bool started, stopped;
+    const char *problem; /* why it stopped, unless the taker asked for that */
+    int last_end;        /* the character that ended the row before */
+    bool has_content;
+    size_t used; /* of text */
+    struct csv_row row;
+    char *text; /* the row's cells: CSV_MAX_ROW_BYTES, of which few are ever touched */
+};
+
+static void stop(struct splitter *splitter, const char *problem)
+{
+    if (!splitter->stopped)
+        splitter->problem = problem;
+    splitter->stopped = true;
+}
+
+static void end_cell(void *text, size_t length, void *context)
+{
+    struct splitter *splitter = context;
+    struct csv_row *row = &splitter->row;
+
+    if (!length && splitter->parser.delim_char == ' ')
+        return;
+    if (row->count == CSV_MAX_CELLS) {
+        stop(splitter, "has more cells than the limit of 1024");
+    } else if (splitter->used + length >= CSV_MAX_ROW_BYTES) {
+        stop(splitter, "is longer than the limit of 16 MiB");
+    } else {
+        char *copy = memcpy(splitter->text + splitter->used, text, length + 1);
+
+        row->cells[row->count++] = (struct csv_cell){copy, length};
+        splitter->used += length + 1;
+        splitter->has_content |= length > 0;
+    }
+}
+
+static void end_row(int end, void *context)
+{
+    struct splitter *splitter = context;
+    bool is_rest_of_crlf = end == '\n' && splitter->last_end == '\r' && !splitter->row.count;
+
+    if (splitter->stopped)
+        return;
+    if (splitter->has_content && !splitter->take(splitter->context, &splitter->row))
+        stop(splitter, NULL);
+    splitter->row.number += !is_rest_of_crlf;
+    splitter->last_end = end;
+    splitter->row.count = splitter->used = splitter->has_content = 0;
+}
+
+static struct splitter *splitter_new(char separator, csv_row_taker *take, void *context)
+{
+    struct splitter *splitter = xcalloc(1, sizeof *splitter);
+
+    csv_init(&splitter->parser, CSV_APPEND_NULL | CSV_REPALL_NL | CSV_STRICT_FINI);
+    csv_set_delim(&splitter->parser, separator);
+    csv_set_blk_size(&splitter->parser, CHUNK_BYTES);
+    splitter->take = take;
+    splitter->context = context;
+    splitter->row.number = 1;
+    splitter->text = xreallocarray(NULL, CSV_MAX_ROW_BYTES, 1);
+    return splitter;
+}
+
+static void splitter_free(struct splitter *splitter)
+{
+    csv_free(&splitter->parser);
+    free(splitter->text);
+    free(splitter);
+}
+
+static void split(struct splitter *splitter, const char *bytes, size_t size)
+{
+    size_t mark = strlen(BYTE_ORDER_MARK);
+
+    if (!splitter->started && size >= mark && !memcmp(bytes, BYTE_ORDER_MARK, mark)) {
+        bytes += mark;
+        size -= mark;
+    }
+    splitter->started = true;
+
+    size_t text_size = strnlen(bytes, size);
+    if (csv_parse(&splitter->parser, bytes, text_size, end_cell, end_row, splitter) != text_size)
+        out_of_memory();
+    if (text_size < size)
+        stop(splitter, "has a zero byte, so the file is damaged");
+    if (csv_get_buffer_size(&splitter->parser) > CSV_MAX_ROW_BYTES)
+        stop(splitter, "is longer than the limit of 16 MiB, or has a quote that is never closed");
+}
+
+static void split_last_row(struct splitter *splitter)
+{
+    struct csv_parser *parser = &splitter->parser;
+
+    /* libcsv looks for an open quote only in strict mode, which would refuse 5" in a title. */
+    csv_set_opts(parser, csv_get_opts(parser) | CSV_STRICT);
+    if (csv_fini(parser, end_cell, end_row, splitter) != 0)
+        stop(splitter, "has a quote that is never closed");
+}
+
+void csv_rows_read(struct importer *importer, char separator, csv_row_taker *take, void *context)
+{
+    struct splitter *splitter = splitter_new(separator, take, context);
+    char *chunk = xreallocarray(NULL, CHUNK_BYTES, 1);
+    ssize_t size = CHUNK_BYTES;
+
+    while (size == CHUNK_BYTES && !splitter->stopped) {
+        size = byte_stream_read(importer->file->bytes, chunk, CHUNK_BYTES, importer->error);
+        if (size > 0)
+            split(splitter, chunk, size);
+    }
+    if (size < 0)
+        importer->failed = true;
+    else
+        split_last_row(splitter);
+    if (splitter->problem)
+        importer_fail(importer, "row %zu %s", splitter->row.number, splitter->problem);
+    free(chunk);
+    splitter_free(splitter);
+}
+
+void csv_rows_preview(const struct input_file *file, char separator, csv_row_taker *take,
+                      void *context)
+{
+    struct splitter *splitter = splitter_new(separator, take, context);
+    size_t size;
+    const char *head = byte_stream_head(file->bytes, &size);
+
+    split(splitter, head, size);
+    if (size < BYTE_STREAM_HEAD_BYTES)
+        split_last_row(splitter);
+    splitter_free(splitter);
+}

@@ -1,0 +1,60 @@
+/* Column titles, numbers, units and dates, as people and spreadsheets write them. */
+#ifndef KWATCH_INPUT_CSV_VALUES_H
+#define KWATCH_INPUT_CSV_VALUES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Each is read in the unit that trace records use: ns, bytes, MHz, mW, degrees Celsius. */
+enum csv_quantity {
+    CSV_TEXT,
+    CSV_COUNT,
+    CSV_TIME,
+    CSV_BYTES,
+    CSV_FREQUENCY,
+    CSV_POWER,
+    CSV_TEMPERATURE,
+};
+
+struct csv_unit {
+    const char *names;
+    enum csv_quantity quantity;
+    uint32_t factor;
+};
+
+/* "Kernel time (µs)", "kernel_time_us" and "kernelTimeUs" all have the stem "kerneltime". */
+struct csv_title {
+    char stem[48];
+    const struct csv_unit *unit; /* or NULL */
+    bool per_unit;               /* as in "GB/s", but also in "time/ms" */
+};
+
+struct csv_title csv_title_parse(const char *text);
+
+/* The unit, if the text is nothing else. */
+const struct csv_unit *csv_unit_parse(const char *text);
+
+/* A number, before it is known whether the file has decimal points or decimal commas. */
+struct csv_number {
+    char text[64];
+    const struct csv_unit *unit; /* typed after it, or NULL */
+    char decimal_mark;           /* which of the two this number proves, or 0 */
+    char doubtful_mark;          /* of a number such as 1,234, which can be read both ways; or 0 */
+};
+
+bool csv_number_parse(const char *text, struct csv_number *number);
+
+/* False if it is too large. */
+bool csv_number_scale(const struct csv_number *number, char decimal_mark, uint32_t factor,
+                      int64_t *value);
+
+/* A date with a time of day, year first, as Unix time. It is local time unless it has an offset. */
+bool csv_date_parse(const char *text, int64_t *unix_ns);
+
+/* Whether a cell stands for a value that was not measured: empty, NaN, [N/A] and their like. */
+bool csv_is_missing(const char *text);
+
+/* The place of a word, in any letter case, among words with spaces between them; or -1. */
+int csv_word_rank(const char *words, const char *word);
+
+#endif

@@ -1,0 +1,46 @@
+/* What the readers of foreign files share: ids within the limits, and a batch for the sink.
+ *
+ * The first failure sticks and later calls do nothing, so a reader checks once a row. */
+#ifndef KWATCH_INPUT_IMPORTER_H
+#define KWATCH_INPUT_IMPORTER_H
+
+#include "analyzer/input/format.h"
+
+/* Launches in a batch: few enough to stay in the cache until the sink has seen them. */
+#define IMPORTER_BATCH_LAUNCHES 16384
+
+/* What a memset is called, whatever the file calls it. */
+#define IMPORTER_FILL_NAME "fill"
+
+struct importer {
+    const struct input_file *file;
+    struct error *error;
+    bool failed;
+    struct trace_batch batch;
+};
+
+/* Adds one row to a table of the batch: IMPORTER_ADD(importer, spans, &span). */
+#define IMPORTER_ADD(importer, table, row) \
+    (trace_batch_add_##table(&(importer)->batch, row, 1) ? (void)0 : out_of_memory())
+
+/* Sets the error, after the file's name. Returns false. */
+bool importer_fail(struct importer *importer, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Ids in the file's catalog; 0 after a failure. */
+uint32_t importer_string(struct importer *importer, const char *text, size_t length);
+uint32_t importer_shape(struct importer *importer, const struct trace_shape *shape);
+uint32_t importer_lane(struct importer *importer, const struct trace_lane *lane);
+
+/* A value that is NULL or empty is left out. */
+void importer_fact(struct importer *importer, int64_t device, const char *key, const char *value);
+void importer_number_fact(struct importer *importer, int64_t device, const char *key,
+                          int64_t value);
+
+/* Gives the batch to the sink and empties it. False after any failure. */
+bool importer_flush(struct importer *importer);
+
+/* Flushes, and frees the batch. False after any failure. */
+bool importer_finish(struct importer *importer);
+
+#endif

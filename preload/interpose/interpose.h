@@ -21,6 +21,9 @@ struct api {
     size_t hook_count;
 };
 
+/* Ends in NULL. */
+extern const struct api *const hooked_apis[];
+
 /* Looks in the libraries after ours, then in the API's library if the process has loaded it,
  * even with RTLD_LOCAL. Loads nothing. NULL if the function is not there. */
 void *hook_resolve(const struct api *api, struct hook *hook);
@@ -31,10 +34,14 @@ static inline void *hook_real(const struct api *api, struct hook *hook)
     return real ? real : hook_resolve(api, hook);
 }
 
-/* dlsym without our hooks. */
+/* The same search, with nothing remembered. */
+void *api_function(const struct api *api, const char *name);
+
+/* dlsym without our hooks. RTLD_NEXT means the libraries after ours. */
 void *real_dlsym(void *handle, const char *name);
 
-/* A handle of the loaded library whose file name starts with prefix, or NULL. */
+/* A handle of the loaded library whose file name starts with prefix, or NULL. The library then
+ * stays loaded, whatever the app closes. */
 void *loaded_library(const char *prefix);
 
 #endif

@@ -18,4 +18,16 @@ void emit_span(enum trace_span_kind kind, int64_t time_ns, int64_t duration_ns, 
                const char *text);
 void emit_loss(enum trace_loss_reason reason, int64_t from_ns, int64_t until_ns, int64_t launches);
 
+/* What a source remembers of the oldest unfinished launch of a stream. All zeros at first. */
+struct stream_head {
+    int64_t call_ns;
+    int64_t since_ns; /* when it was first seen at the head */
+    int64_t patience_ns;
+};
+
+/* To be called at each COLLECT_ALL with a stream's oldest unfinished kernel. Emits
+ * TRACE_SPAN_STILL_RUNNING once that has been the same for some seconds, and ever more rarely. */
+void emit_if_still_running(struct stream_head *head, const char *name, int64_t call_ns,
+                           uint32_t thread);
+
 #endif

@@ -24,21 +24,25 @@ struct call {
 enum collect {
     COLLECT_READY, /* every few milliseconds: emit what is cheap to get */
     COLLECT_ALL,   /* before a frame is written: emit all that has finished */
-    COLLECT_FINAL, /* the process is ending: also emit the rest, as unfinished */
+    /* The process is ending: also emit the rest, as unfinished. More calls can follow, from a
+     * destructor or after a failed exec; no collect comes until one does. */
+    COLLECT_FINAL,
 };
 
-/* These run on the writer thread, one at a time, and must not wait for the device. */
+/* These run on the writer thread, one at a time, and must not wait for the device. Each thread's
+ * calls come in order, and the threads are merged by call time as far as they have committed. */
 struct source {
     void (*accept)(const struct call *call);
     void (*collect)(enum collect how);
 };
 
-/* Starts a call, and the recorder if this is the first. NULL means that the hook must just pass
- * the call on: recording is off, a hook is already running on this thread, the thread is ours, or
- * the queue is full (which is counted). Every call ends in commit or cancel. All keep errno. */
+/* Starts a call, with no kernel yet, and the recorder if this is the first. NULL means that the
+ * hook must just pass the call on: recording is off, a hook is already running on this thread, the
+ * thread is ours, or the queue is full (which is counted). Every call ends in commit or cancel.
+ * All keep errno. */
 struct call *recorder_begin(const struct source *source);
 
-/* Sets call_ns, right before the real function. Time that the hook has spent since
+/* Sets call_ns and range, right before the real function. Time that the hook has spent since
  * recorder_begin(), if notable, is recorded as ours; a call site is captured if one is due. */
 void recorder_stamp(struct call *call);
 
@@ -49,8 +53,17 @@ void recorder_cancel(struct call *call);
  * that was not enough. For hooks that are about to destroy what a source needs. */
 bool recorder_flush(void);
 
-/* Whether hooks have any work to do in this process. It starts nothing. */
-bool recorder_is_enabled(void);
+/* Whether the source's hooks have any work to do in this process. It starts nothing. False in a
+ * forked child if the parent used the source, whose locks and driver are then unusable. Hooks that
+ * belong to no source pass NULL. */
+bool recorder_is_enabled(const struct source *source);
+
+/* Whether exit() is under way, so that a driver may be torn down before the next collect. */
+bool recorder_is_ending(void);
+
+/* Starts a detached thread of ours: it blocks signals, hooks pass its calls on, and it does not
+ * keep the process alive. It shares the app's descriptors. The name has at most 15 characters. */
+bool recorder_spawn(const char *name, void *(*run)(void *), void *argument);
 
 int64_t recorder_now_ns(void);
 

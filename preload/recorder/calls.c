@@ -1,0 +1,123 @@
+/* The launch path: all that the recorder does on the app's threads for each call. */
+#include "preload/callsite/callsite.h"
+#include "preload/nvtx/nvtx.h"
+#include "preload/recorder/clock.h"
+#include "preload/recorder/lifecycle.h"
+#include "preload/recorder/queue.h"
+#include "preload/recorder/threads.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+/* A hook that takes less than this is not worth a second look at the clock. */
+#define NOTABLE_US 90
+
+static THREAD_LOCAL struct {
+    struct queue *queue;
+    int64_t began_ticks;
+    uint32_t thread;
+    bool is_in_hook;
+} local;
+
+static pthread_key_t thread_end_key;
+
+static void at_thread_end(void *unused)
+{
+    (void)unused;
+    if (local.queue)
+        queue_abandon(local.queue);
+    local.queue = NULL;
+}
+
+static void make_key(void)
+{
+    pthread_key_create(&thread_end_key, at_thread_end);
+}
+
+static bool open_queue(void)
+{
+    int saved_errno = errno;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_key);
+    local.thread = (uint32_t)gettid();
+    local.queue = queue_new();
+    pthread_setspecific(thread_end_key, &local);
+    errno = saved_errno;
+    return local.queue != NULL;
+}
+
+void calls_after_fork(void)
+{
+    local.queue = NULL;
+}
+
+static struct entry *reserve(const struct source *source)
+{
+    if (!lifecycle_admits(source))
+        return NULL;
+    struct entry *entry = local.queue || open_queue() ? queue_reserve(local.queue) : NULL;
+    if (!entry)
+        queues_count_overflow();
+    return entry;
+}
+
+struct call *recorder_begin(const struct source *source)
+{
+    if (local.is_in_hook || thread_is_ours)
+        return NULL;
+    local.is_in_hook = true;
+    local.began_ticks = ticks_now();
+    struct entry *entry = reserve(source);
+    if (!entry) {
+        local.is_in_hook = false;
+        return NULL;
+    }
+    entry->call.source = source;
+    entry->call.kernel = NULL;
+    entry->call.thread = local.thread;
+    entry->preparing_us = entry->calling_us = 0;
+    return &entry->call;
+}
+
+void recorder_stamp(struct call *call)
+{
+    call->range = nvtx_range();
+    call->call_ns = recorder_now_ns();
+    struct callsite *site = callsite_capture(call->kernel, call->call_ns);
+    if (site) {
+        call->call_ns = recorder_now_ns();
+        callsite_submit(site, call->thread, call->call_ns);
+    }
+}
+
+static uint32_t in_microseconds(int64_t ns)
+{
+    int64_t microseconds = ns / MICROSECOND_NS;
+    return microseconds < 0 ? 0 : microseconds > UINT32_MAX ? UINT32_MAX : (uint32_t)microseconds;
+}
+
+static void split_slow_hook(struct entry *entry)
+{
+    int64_t now_ns = recorder_now_ns();
+    int64_t now_ticks = ticks_now();
+    int64_t began_ns = now_ns - ticks_to_ns(now_ticks - local.began_ticks, now_ticks, now_ns);
+    entry->preparing_us = in_microseconds(entry->call.call_ns - began_ns);
+    entry->calling_us = in_microseconds(now_ns - entry->call.call_ns);
+}
+
+void recorder_commit(struct call *call)
+{
+    if (ticks_now() - local.began_ticks > NOTABLE_US * ticks_per_microsecond())
+        split_slow_hook((struct entry *)call);
+    /* There is no queue in a child that the real function forked. */
+    if (local.queue)
+        queue_commit(local.queue);
+    local.is_in_hook = false;
+}
+
+void recorder_cancel(struct call *call)
+{
+    (void)call;
+    local.is_in_hook = false;
+}

@@ -1,0 +1,158 @@
+#include "preload/recorder/frame.h"
+
+#include "preload/trace/limits.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* With FRAME_LAUNCHES, these keep a frame under 2 MiB. */
+#define FRAME_SHAPES 2048
+#define FRAME_LANES 2048
+#define FRAME_STRINGS 1024
+#define FRAME_OTHER_ROWS 4096
+
+uint32_t frame_string(struct frame *frame, const char *text)
+{
+    if (!text)
+        return 0;
+    return trace_catalog_add_string(frame->catalog, text,
+                                    strnlen(text, TRACE_MAX_STRING_BYTES - 1));
+}
+
+bool frame_is_full(const struct frame *frame)
+{
+    const struct trace_batch *batch = &frame->batch;
+    size_t other_rows = batch->spans.count + batch->stack_frames.count + batch->gpu_samples.count +
+                        batch->host_samples.count;
+    return batch->launches.count >= FRAME_LAUNCHES || other_rows >= FRAME_OTHER_ROWS ||
+           trace_catalog_shape_count(frame->catalog) >= FRAME_SHAPES ||
+           trace_catalog_lane_count(frame->catalog) >= FRAME_LANES ||
+           trace_catalog_string_count(frame->catalog) >= FRAME_STRINGS;
+}
+
+void frame_clear(struct frame *frame)
+{
+    trace_batch_clear(&frame->batch);
+    trace_catalog_clear(frame->catalog);
+    frame->is_last = false;
+}
+
+struct place {
+    int64_t key_ns;
+    size_t index;
+};
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct place *a = left, *b = right;
+    if (a->key_ns != b->key_ns)
+        return a->key_ns < b->key_ns ? -1 : 1;
+    return a->index < b->index ? -1 : 1;
+}
+
+static bool is_sorted(const struct trace_launch *launches, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (launches[i].call_ns < launches[i - 1].call_ns)
+            return false;
+    return true;
+}
+
+/* Two threads can reach one stream in another order than they called, so a launch is placed by
+ * the latest call of its stream so far. */
+static void place_launches(const struct frame *frame, struct place *places)
+{
+    const struct trace_lane *lanes = trace_catalog_lanes(frame->catalog);
+    uint16_t stream_of[FRAME_LANES]; /* the first lane of the same stream */
+    int64_t latest_ns[FRAME_LANES];
+    for (uint32_t lane = 0; lane < trace_catalog_lane_count(frame->catalog); lane++) {
+        uint16_t first = 0;
+        while (lanes[first].device != lanes[lane].device ||
+               lanes[first].stream != lanes[lane].stream)
+            first++;
+        stream_of[lane] = first;
+        latest_ns[lane] = INT64_MIN;
+    }
+    for (size_t i = 0; i < frame->batch.launches.count; i++) {
+        const struct trace_launch *launch = &frame->batch.launches.rows[i];
+        int64_t *latest = &latest_ns[stream_of[launch->lane]];
+        if (launch->call_ns > *latest || lanes[launch->lane].flags & TRACE_LANE_UNORDERED)
+            *latest = launch->call_ns;
+        places[i] = (struct place){.key_ns = *latest, .index = i};
+    }
+}
+
+/* Moves each launch to its place, a cycle at a time. */
+static void rearrange(struct trace_launch *launches, struct place *places, size_t count)
+{
+    for (size_t first = 0; first < count; first++) {
+        struct trace_launch displaced = launches[first];
+        size_t to = first;
+        while (places[to].index != first) {
+            size_t from = places[to].index;
+            launches[to] = launches[from];
+            places[to].index = to;
+            to = from;
+        }
+        launches[to] = displaced;
+        places[to].index = to;
+    }
+}
+
+void frame_sort(struct frame *frame)
+{
+    struct trace_launch *launches = frame->batch.launches.rows;
+    size_t count = frame->batch.launches.count;
+    if (count < 2 || is_sorted(launches, count))
+        return;
+    struct place *places = malloc(count * sizeof *places);
+    if (!places)
+        return;
+    place_launches(frame, places);
+    qsort(places, count, sizeof *places, compare_places);
+    rearrange(launches, places, count);
+    free(places);
+}
+
+void loss_tally_add(struct loss_tally *tally, const struct trace_loss *loss)
+{
+    struct trace_loss *sum = &tally->by_reason[loss->reason];
+    if (!sum->until_ns) {
+        *sum = *loss;
+        return;
+    }
+    sum->launches += loss->launches;
+    if (loss->from_ns < sum->from_ns)
+        sum->from_ns = loss->from_ns;
+    if (loss->until_ns > sum->until_ns)
+        sum->until_ns = loss->until_ns;
+}
+
+void frame_discard(struct frame *frame, enum trace_loss_reason reason, struct loss_tally *tally)
+{
+    const struct trace_batch *batch = &frame->batch;
+    const struct trace_shape *shapes = trace_catalog_shapes(frame->catalog);
+    for (size_t i = 0; i < batch->launches.count; i++) {
+        const struct trace_launch *launch = &batch->launches.rows[i];
+        uint32_t kind = shapes[launch->shape].kind;
+        struct trace_loss loss = {
+            .from_ns = launch->call_ns,
+            .until_ns = launch->call_ns,
+            .reason = reason,
+            .launches = kind != TRACE_COPY && kind != TRACE_FILL,
+        };
+        loss_tally_add(tally, &loss);
+    }
+    for (size_t i = 0; i < batch->losses.count; i++)
+        loss_tally_add(tally, &batch->losses.rows[i]);
+    frame_clear(frame);
+}
+
+void frame_take_losses(struct frame *frame, struct loss_tally *tally)
+{
+    for (size_t reason = 0; reason < TRACE_LOSS_REASON_COUNT; reason++) {
+        struct trace_loss *loss = &tally->by_reason[reason];
+        if (loss->until_ns && trace_batch_add_losses(&frame->batch, loss, 1))
+            *loss = (struct trace_loss){0};
+    }
+}

@@ -1,0 +1,28 @@
+/* Starts the recording at a source's first call, and sees it through fork and the process's end. */
+#ifndef KWATCH_RECORDER_LIFECYCLE_H
+#define KWATCH_RECORDER_LIFECYCLE_H
+
+#include "preload/recorder/writer.h"
+
+/* The sources whose calls are being recorded, and will be collected at exit. */
+extern _Atomic(const struct source *) admitted_sources[MAX_SOURCES];
+
+bool lifecycle_admit(const struct source *source);
+
+/* Whether to record a call of this source. Keeps errno. */
+static inline bool lifecycle_admits(const struct source *source)
+{
+    for (size_t i = 0; i < MAX_SOURCES; i++)
+        if (atomic_load_explicit(&admitted_sources[i], memory_order_acquire) == source)
+            return true;
+    return lifecycle_admit(source);
+}
+
+/* Gets all into the trace, as the process's image may be gone in a moment. Safe in a signal
+ * handler and after vfork. Keeps errno. */
+void lifecycle_save(void);
+
+/* In calls.c. The one thread of a forked child forgets its queue. */
+void calls_after_fork(void);
+
+#endif

@@ -1,0 +1,183 @@
+#include "preload/recorder/queue.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* 14 MiB, of which only what a backlog has touched is resident. It lets the writer be kept off the
+ * CPU for an eighth of a second at a million launches a second. */
+#define POOL_CHUNKS 2048
+#define POOL_BYTES (POOL_CHUNKS * sizeof(struct chunk))
+
+static struct {
+    struct chunk *chunks;
+    _Atomic uint32_t touched; /* chunks from here on have never been used */
+    /* The top of the stack of free chunks: its index plus one, under a count of pops that tells a
+     * stale look from a fresh one. */
+    _Atomic uint64_t free_top;
+    _Atomic uint64_t overflow;
+    _Atomic(struct queue *) arrivals; /* queues that the writer has not seen yet */
+    struct queue *queues;             /* the others */
+} pool;
+
+bool queues_start(void)
+{
+    if (pool.chunks)
+        munmap(pool.chunks, POOL_BYTES);
+    memset(&pool, 0, sizeof pool);
+    void *chunks =
+        mmap(NULL, POOL_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (chunks == MAP_FAILED)
+        return false;
+    pool.chunks = chunks;
+    return true;
+}
+
+static struct chunk *take_chunk(void)
+{
+    uint64_t top = pool.free_top;
+    while ((uint32_t)top) {
+        struct chunk *chunk = &pool.chunks[(uint32_t)top - 1];
+        uint64_t below = ((top >> 32) + 1) << 32 | chunk->next_free;
+        if (atomic_compare_exchange_weak(&pool.free_top, &top, below))
+            return chunk;
+    }
+    uint32_t touched = pool.touched;
+    while (touched < POOL_CHUNKS)
+        if (atomic_compare_exchange_weak(&pool.touched, &touched, touched + 1))
+            return &pool.chunks[touched];
+    return NULL;
+}
+
+static void return_chunk(struct chunk *chunk)
+{
+    uint64_t top = pool.free_top;
+    uint64_t number = (uint64_t)(chunk - pool.chunks) + 1;
+    do
+        chunk->next_free = (uint32_t)top;
+    while (!atomic_compare_exchange_weak(&pool.free_top, &top, top >> 32 << 32 | number));
+}
+
+struct queue *queue_new(void)
+{
+    struct chunk *chunk = take_chunk();
+    if (!chunk)
+        return NULL;
+    struct queue *queue = aligned_alloc(alignof(struct queue), sizeof *queue);
+    if (!queue) {
+        return_chunk(chunk);
+        return NULL;
+    }
+    chunk->next = NULL;
+    *queue = (struct queue){
+        .last = chunk,
+        .room_until = CHUNK_ENTRIES,
+        .first = chunk,
+        .first_until = CHUNK_ENTRIES,
+        .next = pool.arrivals,
+    };
+    while (!atomic_compare_exchange_weak(&pool.arrivals, &queue->next, queue))
+        ;
+    return queue;
+}
+
+void queue_abandon(struct queue *queue)
+{
+    queue->is_abandoned = true;
+}
+
+bool queue_grow(struct queue *queue)
+{
+    struct chunk *chunk = take_chunk();
+    if (!chunk)
+        return false;
+    chunk->next = NULL;
+    queue->last->next = chunk;
+    queue->last = chunk;
+    queue->room_until += CHUNK_ENTRIES;
+    return true;
+}
+
+void queues_count_overflow(void)
+{
+    atomic_fetch_add_explicit(&pool.overflow, 1, memory_order_relaxed);
+}
+
+uint64_t queues_take_overflow(void)
+{
+    return atomic_exchange(&pool.overflow, 0);
+}
+
+/* The oldest entry of a queue that has one. */
+static const struct entry *peek(struct queue *queue)
+{
+    if (queue->taken == queue->first_until) {
+        struct chunk *used = queue->first;
+        queue->first = used->next;
+        queue->first_until += CHUNK_ENTRIES;
+        return_chunk(used);
+    }
+    return &queue->first->entries[queue->taken % CHUNK_ENTRIES];
+}
+
+static void admit_arrivals(void)
+{
+    for (struct queue *queue = atomic_exchange(&pool.arrivals, NULL), *next; queue; queue = next) {
+        next = queue->next;
+        queue->next = pool.queues;
+        pool.queues = queue;
+    }
+}
+
+static void free_queue(struct queue *queue)
+{
+    for (struct chunk *chunk = queue->first, *next; chunk; chunk = next) {
+        next = chunk->next;
+        return_chunk(chunk);
+    }
+    free(queue);
+}
+
+/* Keeps the list in the order of its queues' oldest calls. */
+static void insert_busy(struct queue **link, struct queue *queue)
+{
+    int64_t call_ns = peek(queue)->call.call_ns;
+    while (*link && peek(*link)->call.call_ns < call_ns)
+        link = &(*link)->next_busy;
+    queue->next_busy = *link;
+    *link = queue;
+}
+
+/* Lists the queues that have entries, and frees those that never will. */
+static struct queue *list_busy(void)
+{
+    struct queue *busy = NULL;
+    for (struct queue **link = &pool.queues; *link;) {
+        struct queue *queue = *link;
+        bool is_abandoned = queue->is_abandoned;
+        queue->available = atomic_load_explicit(&queue->committed, memory_order_acquire);
+        if (queue->taken != queue->available) {
+            insert_busy(&busy, queue);
+        } else if (is_abandoned) {
+            *link = queue->next;
+            free_queue(queue);
+            continue;
+        }
+        link = &queue->next;
+    }
+    return busy;
+}
+
+size_t queues_drain(void (*visit)(const struct entry *entry))
+{
+    admit_arrivals();
+    size_t count = 0;
+    for (struct queue *busy = list_busy(); busy; count++) {
+        struct queue *queue = busy;
+        busy = queue->next_busy;
+        visit(peek(queue));
+        if (++queue->taken != queue->available)
+            insert_busy(&busy, queue);
+    }
+    return count;
+}

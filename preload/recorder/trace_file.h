@@ -1,0 +1,32 @@
+/* The file of a trace, or of its present part. Functions that can fail return 0 or an errno. */
+#ifndef KWATCH_RECORDER_TRACE_FILE_H
+#define KWATCH_RECORDER_TRACE_FILE_H
+
+#include "preload/trace/encoder.h"
+
+#include <limits.h>
+#include <sys/types.h>
+#include <time.h>
+
+struct trace_file {
+    char process[NAME_MAX / 2]; /* PROGRAM-HOST-PID */
+    long rank;
+    time_t started;
+    uint32_t part; /* from 1; 0 until a file has been made */
+    bool is_open;
+    int descriptor;
+    dev_t device;
+    ino_t inode;
+    off_t size;
+};
+
+/* Chooses the name, and touches nothing yet. */
+void trace_file_init(struct trace_file *file);
+
+/* Closes the present part and makes the next, removing the one that is then too old. */
+int trace_file_start_part(struct trace_file *file, struct trace_bytes header);
+
+/* Writes all or nothing. Unless `is_urgent`, it leaves room on the disk to say what was lost. */
+int trace_file_append(struct trace_file *file, struct trace_bytes bytes, bool is_urgent);
+
+#endif

@@ -153,3 +153,11 @@ void json_strings(struct json *json, const char *key, char *const *texts, size_t
         json_string(json, NULL, texts[i]);
     json_end_array(json);
 }
+
+void json_numbers(struct json *json, const char *key, const double *values, size_t count)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < count; i++)
+        json_number(json, NULL, values[i]);
+    json_end_array(json);
+}

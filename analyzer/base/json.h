@@ -35,5 +35,6 @@ void json_digits(struct json *json, const char *key, const char *digits);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);
 void json_strings(struct json *json, const char *key, char *const *texts, size_t count);
+void json_numbers(struct json *json, const char *key, const double *values, size_t count);
 
 #endif

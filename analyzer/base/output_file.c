@@ -36,6 +36,15 @@ static bool is_input(const struct stat *status)
     return false;
 }
 
+/* As /dev/stdout, which must not be replaced even where the shell has made it a file. */
+static bool is_standard_output(const struct stat *status)
+{
+    struct stat output;
+
+    return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == status->st_dev &&
+           output.st_ino == status->st_ino;
+}
+
 static void remove_unfinished(void)
 {
     for (size_t i = 0; i < COUNT_OF(unfinished); i++)
@@ -111,7 +120,11 @@ bool output_file_open(struct output_file *file, const char *path, mode_t mode, s
     if (exists && is_input(&status))
         return error_set(error, "%s: is also an input; choose another name for the output", path);
 
-    if (exists && !S_ISREG(status.st_mode)) {
+    if (strcmp(path, "-") == 0 || (exists && is_standard_output(&status))) {
+        file->path = xstrdup("standard output");
+        fflush(stdout);
+        file->stream = fdopen(dup(STDOUT_FILENO), "w");
+    } else if (exists && !S_ISREG(status.st_mode)) {
         file->path = xstrdup(path);
         file->stream = fopen(path, "we");
     } else {

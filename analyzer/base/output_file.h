@@ -20,7 +20,8 @@ struct output_file {
 /* From now on, output_file_open() refuses this file under any of its names. */
 void output_file_protect(const char *input_path);
 
-/* A file at the path stays as it is until the commit, even if a signal ends the process. */
+/* A file at the path stays as it is until the commit, even if a signal ends the process.
+ * "-" is standard output. */
 bool output_file_open(struct output_file *file, const char *path, mode_t mode, struct error *error);
 
 /* Both close the file. Discarding a closed one does nothing. */

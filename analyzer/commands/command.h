@@ -63,6 +63,14 @@ int command_fail(const struct error *error);
 int command_misused(const struct invocation *invocation, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Checks, before the work, that a path can be written. With an `ending`, an existing file is
+ * replaced only if its name has that: `--html run.kwatch` is a slip, and must not cost the trace.
+ */
+bool command_check_output(const char *path, const char *ending, struct error *error);
+
+/* From now on, no output file can replace one of these. */
+void command_protect_inputs(const struct recordings *inputs);
+
 /* recordings_find(), after which no output file can replace one of those that it found. */
 bool command_find_inputs(struct recordings *found, char *const *names, size_t name_count,
                          struct error *error);

@@ -6,9 +6,9 @@
 
 // clang-format off
 #define COMMANDS(X) \
-    /* run */ \
+    X(run) \
     \
-    /* report */ \
+    X(report) \
     \
     /* diff */ \
     \

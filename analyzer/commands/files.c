@@ -1,0 +1,53 @@
+/* The files that a command line names. */
+#include "analyzer/base/output_file.h"
+#include "analyzer/commands/command.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool command_check_output(const char *path, const char *ending, struct error *error)
+{
+    const char *dot = strrchr(path, '.');
+    struct stat status;
+
+    if (strcmp(path, "-") == 0)
+        return true;
+    if (stat(path, &status) != 0) {
+        char *copy = xstrdup(path);
+        bool writable = access(dirname(copy), W_OK) == 0 ||
+                        error_set(error, "%s: cannot write: %s", path, strerror(errno));
+
+        free(copy);
+        return writable;
+    }
+    if (S_ISDIR(status.st_mode))
+        return error_set(error, "%s: is a folder; name the file to write", path);
+    if (ending && S_ISREG(status.st_mode) && status.st_size > 0 &&
+        !(dot && strcasecmp(dot, ending) == 0))
+        return error_set(error, "%s: exists and does not end in %s, so it is not replaced", path,
+                         ending);
+    return true;
+}
+
+void command_protect_inputs(const struct recordings *inputs)
+{
+    for (size_t i = 0; i < inputs->list.count; i++) {
+        const struct recording *recording = &inputs->list.items[i];
+
+        for (size_t part = 0; part < recording->paths.count; part++)
+            output_file_protect(recording->paths.items[part]);
+    }
+}
+
+bool command_find_inputs(struct recordings *found, char *const *names, size_t name_count,
+                         struct error *error)
+{
+    if (!recordings_find(found, names, name_count, error))
+        return false;
+    command_protect_inputs(found);
+    return true;
+}

@@ -1,0 +1,17 @@
+/* A report as JSON, as docs/report.md describes it. */
+#ifndef KWATCH_RENDER_REPORT_JSON_H
+#define KWATCH_RENDER_REPORT_JSON_H
+
+#include "analyzer/base/json.h"
+#include "analyzer/render/report_view.h"
+
+void report_json(const struct report_view *view, FILE *out);
+
+/* The parts, for other documents. Each writes members into an object that the caller has begun. */
+void summary_json(struct json *json, const struct report_view *view); /* all but the three lists */
+void finding_json(struct json *json, const struct report_view *view, const struct finding *finding);
+void kernel_json(struct json *json, const struct report_view *view,
+                 const struct report_kernel *kernel);
+void plot_json(struct json *json, const struct plot *plot); /* "plot", if there is one */
+
+#endif

@@ -1,0 +1,136 @@
+#include "analyzer/render/report_text.h"
+
+#include "analyzer/base/terminal.h"
+#include "analyzer/base/units.h"
+
+#include <stdlib.h>
+
+/* What is shown without --all, so that the verdict fits one screen. */
+enum {
+    EXPLAINED_FINDINGS = 3,
+    LISTED_FINDINGS = 8,
+};
+
+static void headline(const struct finding *finding, size_t number, FILE *out)
+{
+    char *label = xasprintf("%zu.", number);
+    char *cost =
+        xasprintf("cost %s (%s of the run)", format_duration(number_or_nan(finding->lost_ns)).text,
+                  format_share(finding->lost_share).text);
+
+    finding_headline_text(finding, label, cost, out);
+    free(cost);
+    free(label);
+}
+
+static void findings_text(const struct report_view *view, FILE *out)
+{
+    size_t count = view->report->findings.count;
+    size_t explained = view->in_full ? count : EXPLAINED_FINDINGS;
+    size_t listed = view->in_full ? count : LISTED_FINDINGS;
+
+    for (size_t i = 0; i < count && i < listed; i++) {
+        const struct finding *finding = &view->report->findings.items[i];
+
+        if (i <= explained)
+            putc('\n', out);
+        headline(finding, i + 1, out);
+        if (i < explained)
+            finding_body_text(view, finding, out);
+    }
+    if (count > explained)
+        terminal_line(out, STYLE_DIM, "--all explains all %zu findings", count);
+}
+
+static void notes_text(const struct report *report, FILE *out)
+{
+    if (report->notes.list.count > 0)
+        putc('\n', out);
+    for (size_t i = 0; i < report->notes.list.count; i++) {
+        size_t at = terminal_print(out, STYLE_WARNING, "Note: ");
+
+        terminal_paragraph(out, at, at, STYLE_PLAIN, "%s", report->notes.list.items[i]);
+    }
+}
+
+static void describe_counts(const struct report *report, FILE *text)
+{
+    fprintf(text, "%s launch%s", format_count(report->launches).text,
+            report->launches == 1 ? "" : "es");
+    if (report->graph_replays > 0)
+        fprintf(text, " and %s graph replay%s", format_count(report->graph_replays).text,
+                plural(report->graph_replays));
+    if (report->processes > 1)
+        fprintf(text, " by %d processes", report->processes);
+    if (report->devices > 1)
+        fprintf(text, " on %d devices", report->devices);
+    if (report->from_ns > 0)
+        fprintf(text, " from %s to %s", format_moment(report->from_ns).text,
+                format_moment(report->until_ns).text);
+    else if (report->until_ns > 0)
+        fprintf(text, " in %s", format_duration(report->until_ns).text);
+}
+
+static void describe_timers(const struct report *report, FILE *text)
+{
+    static const char *const names[TRACE_TIMER_COUNT] = {
+        [TRACE_TIMER_CUPTI] = "CUPTI",
+        [TRACE_TIMER_EVENTS] = "CUDA events",
+        [TRACE_TIMER_OPENCL] = "OpenCL events",
+    };
+    const char *joint = ", timed by";
+
+    for (size_t timer = 0; timer < TRACE_TIMER_COUNT; timer++) {
+        if (names[timer] && report->by_timer[timer] > 0) {
+            fprintf(text, "%s %s", joint, names[timer]);
+            joint = " and";
+        }
+    }
+}
+
+static void describe_device_time(const struct report *report, FILE *text)
+{
+    if (report->busy_ns == TRACE_UNKNOWN || report->busy_ns == 0)
+        return;
+    fprintf(text, " Device time: %s busy", format_duration(report->busy_ns).text);
+    if (report->wait_ns != TRACE_UNKNOWN)
+        fprintf(text, ", %s waiting to start", format_duration(report->wait_ns).text);
+    if (report->gap_ns != TRACE_UNKNOWN)
+        fprintf(text, ", %s with nothing to run", format_duration(report->gap_ns).text);
+    putc('.', text);
+}
+
+static void overview_text(const struct report *report, FILE *out)
+{
+    char *subject = report_subject(report), *overview;
+    size_t length;
+    FILE *text = open_memstream(&overview, &length);
+
+    if (!text)
+        out_of_memory();
+    describe_counts(report, text);
+    describe_timers(report, text);
+    putc('.', text);
+    describe_device_time(report, text);
+    if (fclose(text) != 0)
+        out_of_memory();
+
+    putc('\n', out);
+    terminal_paragraph(out, 0, 0, STYLE_PLAIN, "%s%s%s", subject, *subject ? ": " : "", overview);
+    free(overview);
+    free(subject);
+}
+
+void report_text(const struct report_view *view, FILE *out)
+{
+    const struct report *report = view->report;
+    enum style style = report->findings.count ? STYLE_BAD
+                       : report->too_few      ? STYLE_WARNING
+                                              : STYLE_GOOD;
+
+    terminal_paragraph(out, 0, 0, style, "%s", report->verdict);
+    findings_text(view, out);
+    notes_text(report, out);
+    overview_text(report, out);
+    kernels_text(view, out);
+}

@@ -3,31 +3,20 @@
 #ifndef KWATCH_TELEMETRY_H
 #define KWATCH_TELEMETRY_H
 
+#include "preload/telemetry/gpu.h"
 #include "preload/trace/batch.h"
-
-#define PCI_VENDOR_AMD 0x1002
-#define PCI_VENDOR_INTEL 0x8086
-#define PCI_VENDOR_NVIDIA 0x10de
-
-/* How to tell a GPU from the others. What is not known is "" or 0. */
-struct gpu_identity {
-    char uuid[48];   /* as NVML spells it: GPU-8b2c... */
-    char pci[16];    /* as 0000:3b:00.0 */
-    uint32_t vendor; /* PCI_VENDOR_* */
-};
 
 /* Once, at the first launch, on the app's thread. */
 void telemetry_start(void);
 
-/* Has a GPU that the app launches on sampled, under its number from recorder_device(). Any thread,
- * before or after the start; a repeat is ignored. */
+/* Has a GPU that the app launches on sampled, under its number from recorder_device(). On an
+ * app's thread, before or after the start; a repeat is ignored. */
 void telemetry_add_gpu(uint32_t device, const struct gpu_identity *identity);
 
 /* The writer calls this for each call that it takes from a queue. */
 void telemetry_note_call(uint32_t thread);
 
-/* The writer calls this before each frame. Adds the samples since the last one to the batch, and
- * states new facts through recorder_fact(). */
+/* The writer calls this before each frame. Adds the samples since the last one to the batch. */
 void telemetry_collect(struct trace_batch *batch);
 
 /* In the child of a fork: forgets everything, so that telemetry_start() can be called again. */

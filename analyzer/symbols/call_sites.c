@@ -1,0 +1,122 @@
+#include "analyzer/symbols/call_sites.h"
+
+#include "analyzer/base/memory.h"
+#include "analyzer/symbols/own_frame.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The recorder keeps fewer; a longer stack loses its outer frames. */
+#define MAX_DEPTH 128
+
+struct packed_frame {
+    uint32_t module, build_id; /* strings */
+    uint64_t offset;
+};
+
+/* A long run has many captures of few stacks, so each stack is kept once. */
+struct capture {
+    int64_t call_ns, stall_ns;
+    uint32_t kernel;
+    uint32_t stack; /* in `stacks` */
+    uint32_t depth;
+};
+
+struct call_sites {
+    const struct trace_catalog *catalog;
+    struct trace_catalog *stacks; /* its strings are arrays of packed frames */
+    LIST(struct capture) captures;
+};
+
+struct call_sites *call_sites_new(const struct trace_catalog *catalog)
+{
+    struct call_sites *sites = xcalloc(1, sizeof *sites);
+
+    sites->catalog = catalog;
+    return sites;
+}
+
+void call_sites_free(struct call_sites *sites)
+{
+    if (!sites)
+        return;
+    trace_catalog_free(sites->stacks);
+    free(sites->captures.items);
+    free(sites);
+}
+
+static void add_stack(struct call_sites *sites, const struct trace_stack_frame *rows, size_t depth)
+{
+    struct packed_frame frames[MAX_DEPTH];
+
+    depth = depth < MAX_DEPTH ? depth : MAX_DEPTH;
+    for (size_t i = 0; i < depth; i++)
+        frames[i] = (struct packed_frame){rows[i].module, rows[i].build_id, rows[i].offset};
+    if (!sites->stacks && !(sites->stacks = trace_catalog_new()))
+        out_of_memory();
+    uint32_t stack =
+        trace_catalog_add_string(sites->stacks, (const char *)frames, depth * sizeof *frames);
+    if (stack != TRACE_NO_ID)
+        *LIST_ADD(&sites->captures) =
+            (struct capture){rows->call_ns, rows->stall_ns, rows->kernel, stack, depth};
+}
+
+void call_sites_add(struct call_sites *sites, const struct trace_batch *batch)
+{
+    const struct trace_stack_frame *rows = batch->stack_frames.rows;
+    size_t count = batch->stack_frames.count;
+
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && rows[end].depth != 0; end++)
+            continue;
+        add_stack(sites, rows + first, end - first);
+    }
+}
+
+static char *describe(const struct call_sites *sites, const struct capture *capture)
+{
+    struct packed_frame packed[MAX_DEPTH];
+    struct frame frames[MAX_DEPTH];
+
+    if (!capture)
+        return NULL;
+    memcpy(packed, trace_catalog_string(sites->stacks, capture->stack),
+           capture->depth * sizeof *packed);
+    for (size_t i = 0; i < capture->depth; i++)
+        frames[i] = (struct frame){trace_catalog_string(sites->catalog, packed[i].module),
+                                   trace_catalog_string(sites->catalog, packed[i].build_id),
+                                   packed[i].offset};
+    return own_frame_describe(frames, capture->depth,
+                              trace_catalog_string(sites->catalog, capture->kernel));
+}
+
+static uint64_t distance(int64_t a, int64_t b)
+{
+    return a > b ? (uint64_t)a - (uint64_t)b : (uint64_t)b - (uint64_t)a;
+}
+
+char *call_sites_of_kernel(struct call_sites *sites, uint32_t kernel, int64_t near_ns)
+{
+    const struct capture *nearest = NULL;
+
+    for (size_t i = 0; i < sites->captures.count; i++) {
+        const struct capture *capture = &sites->captures.items[i];
+        if (capture->kernel == kernel &&
+            (!nearest || distance(capture->call_ns, near_ns) < distance(nearest->call_ns, near_ns)))
+            nearest = capture;
+    }
+    return describe(sites, nearest);
+}
+
+char *call_sites_after_stall(struct call_sites *sites, int64_t from_ns, int64_t until_ns)
+{
+    const struct capture *longest = NULL;
+
+    for (size_t i = 0; i < sites->captures.count; i++) {
+        const struct capture *capture = &sites->captures.items[i];
+        if (capture->call_ns >= from_ns && capture->call_ns <= until_ns &&
+            capture->stall_ns > (longest ? longest->stall_ns : 0))
+            longest = capture;
+    }
+    return describe(sites, longest);
+}

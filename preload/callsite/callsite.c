@@ -1,0 +1,156 @@
+#include "preload/callsite/callsite.h"
+
+#include "preload/callsite/native_stack.h"
+#include "preload/callsite/peek.h"
+#include "preload/callsite/python_stack.h"
+#include "preload/callsite/schedule.h"
+#include "preload/recorder/clock.h"
+#include "preload/telemetry/loader.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* Of 10 KB each, should the writer stop collecting. */
+#define MAX_WAITING 256
+
+struct callsite {
+    struct callsite *next;
+    const struct kernel *kernel;
+    int64_t call_ns, stall_ns;
+    uint32_t thread;
+    struct stack stack;
+};
+
+static _Atomic(struct callsite *) waiting; /* the newest first */
+static atomic_uint waiting_count;
+
+enum walkers {
+    WALKERS_NOT_LOADED,
+    WALKERS_LOADING,
+    WALKERS_READY,
+    WALKERS_MISSING,
+};
+
+static _Atomic enum walkers walkers;
+static uintptr_t interpreter; /* an address in Python's, or 0 */
+
+/* Other threads do not wait for this: one of them may hold the lock that dlopen needs. */
+static bool walkers_are_ready(void)
+{
+    enum walkers expected = WALKERS_NOT_LOADED;
+
+    if (!atomic_compare_exchange_strong(&walkers, &expected, WALKERS_LOADING))
+        return expected == WALKERS_READY;
+    interpreter = python_stack_load();
+    bool can_walk = native_stack_load() || interpreter;
+    if (!can_walk)
+        schedule_stop();
+    walkers = can_walk ? WALKERS_READY : WALKERS_MISSING;
+    return can_walk;
+}
+
+/* Being preempted in a capture is not a cost of it. */
+static int64_t thread_cpu_ns(void)
+{
+    struct timespec time;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * SECOND_NS + time.tv_nsec;
+}
+
+static __attribute__((noinline)) struct callsite *capture(struct kernel *kernel, int64_t now_ns,
+                                                          int64_t stall_ns)
+{
+    struct callsite *site = NULL;
+    int saved_errno = errno;
+
+    /* If another thread is capturing, this kernel stays due. */
+    if (waiting_count < MAX_WAITING && walkers_are_ready() && loader_try_lock()) {
+        int64_t began_ns = thread_cpu_ns();
+
+        site = malloc(sizeof *site);
+        if (site) {
+            site->kernel = kernel;
+            site->stall_ns = stall_ns;
+            site->stack.depth = site->stack.text_used = 0;
+            peek_begin();
+            native_stack_walk(&site->stack, interpreter);
+            python_stack_walk(&site->stack);
+        }
+        schedule_charge(kernel, now_ns, stall_ns, thread_cpu_ns() - began_ns);
+        loader_unlock();
+    }
+    errno = saved_errno;
+    return site;
+}
+
+struct callsite *callsite_capture(struct kernel *kernel, int64_t now_ns)
+{
+    int64_t stall_ns;
+
+    return schedule_is_due(kernel, now_ns, &stall_ns) ? capture(kernel, now_ns, stall_ns) : NULL;
+}
+
+void callsite_submit(struct callsite *site, uint32_t thread, int64_t call_ns)
+{
+    schedule_resume(call_ns);
+    site->thread = thread;
+    site->call_ns = call_ns;
+    waiting_count++;
+    site->next = waiting;
+    while (!atomic_compare_exchange_weak(&waiting, &site->next, site))
+        continue;
+}
+
+static uint32_t add_text(struct trace_catalog *catalog, const char *text)
+{
+    uint32_t id = trace_catalog_add_string(catalog, text, strlen(text));
+
+    return id == TRACE_NO_ID ? 0 : id;
+}
+
+static void add_site(const struct callsite *site, struct trace_batch *batch,
+                     struct trace_catalog *catalog)
+{
+    struct trace_stack_frame row = {
+        .call_ns = site->call_ns,
+        .thread = site->thread,
+        .kernel = site->kernel ? add_text(catalog, site->kernel->name) : 0,
+        .stall_ns = site->stall_ns,
+    };
+
+    for (; row.depth < (int64_t)site->stack.depth; row.depth++) {
+        const struct stack_frame *frame = &site->stack.frames[row.depth];
+
+        row.module = add_text(catalog, frame->module);
+        row.build_id = add_text(catalog, frame->build_id);
+        row.offset = (int64_t)frame->offset;
+        if (!trace_batch_add_stack_frames(batch, &row, 1))
+            return;
+    }
+}
+
+void callsite_collect(struct trace_batch *batch, struct trace_catalog *catalog)
+{
+    struct callsite *oldest = NULL, *next;
+
+    for (struct callsite *site = atomic_exchange(&waiting, NULL); site; site = next) {
+        next = site->next;
+        site->next = oldest;
+        oldest = site;
+    }
+    for (struct callsite *site = oldest; site; site = next) {
+        next = site->next;
+        add_site(site, batch, catalog);
+        free(site);
+        waiting_count--;
+    }
+}
+
+void callsite_after_fork(void)
+{
+    waiting = NULL;
+    waiting_count = 0;
+}

@@ -1,0 +1,43 @@
+/* Loads libunwind at run time. Linking it would replace the unwinder of the app's exceptions. */
+#ifndef KWATCH_CALLSITE_LIBUNWIND_LOADER_H
+#define KWATCH_CALLSITE_LIBUNWIND_LOADER_H
+
+#include <stdbool.h>
+
+/* The form of the library that takes an address space of the caller's making. */
+#if defined(__x86_64__)
+#define LIBUNWIND_LIBRARY "libunwind-x86_64.so.8"
+#else
+#define LIBUNWIND_LIBRARY "libunwind-aarch64.so.8"
+#endif
+
+#if __has_include(<libunwind-common.h>) && (defined(__x86_64__) || defined(__aarch64__))
+#define HAVE_LIBUNWIND 1
+#include <libunwind.h>
+
+#define LIBUNWIND_SYMBOLS(X)               \
+    X(local_space, unw_local_addr_space)   \
+    X(accessors, unw_get_accessors)        \
+    X(create_space, unw_create_addr_space) \
+    X(set_caching, unw_set_caching_policy) \
+    X(set_cache_size, unw_set_cache_size)  \
+    X(flush_cache, unw_flush_cache)        \
+    X(begin, unw_init_remote)              \
+    X(step, unw_step)                      \
+    X(get_register, unw_get_reg)
+#else
+#define HAVE_LIBUNWIND 0
+#define LIBUNWIND_SYMBOLS(X)
+#endif
+
+struct libunwind {
+    void *library;
+#define X(member, symbol) __typeof__(symbol) *member; /* NOLINT(*-macro-parentheses) */
+    LIBUNWIND_SYMBOLS(X)
+#undef X
+};
+
+/* False if it is not installed, or if this was built without its headers. */
+bool libunwind_load(struct libunwind *libunwind);
+
+#endif

@@ -1,0 +1,14 @@
+/* Walks the calling thread's machine stack with libunwind. */
+#ifndef KWATCH_CALLSITE_NATIVE_STACK_H
+#define KWATCH_CALLSITE_NATIVE_STACK_H
+
+#include "preload/callsite/stack.h"
+
+/* Once, and not under the loader's lock. False if there is no libunwind. */
+bool native_stack_load(void);
+
+/* Under the loader's lock. Adds the frames outside kwatch, up to the first one in the module that
+ * holds the address stop_at, or all if that is 0. */
+void native_stack_walk(struct stack *stack, uintptr_t stop_at);
+
+#endif

@@ -1,0 +1,112 @@
+#include "preload/callsite/schedule.h"
+
+#include "preload/recorder/clock.h"
+#include "preload/recorder/recorder.h"
+#include "preload/recorder/threads.h"
+
+/* An allowance earns one part in `share` of the time that passes, starts with `start_ns`, and holds
+ * at most `most_ns`. It is kept as the moment at which it was, or will be, empty. */
+struct allowance {
+    const int64_t share, start_ns, most_ns;
+    _Atomic int64_t empty_at_ns;
+};
+
+/* Together 0.2% of the run. They are apart so that a flood of new kernels leaves stalls theirs. */
+static struct allowance for_kernels = {
+    .share = 667, .start_ns = 2 * MILLISECOND_NS, .most_ns = 20 * MILLISECOND_NS};
+static struct allowance for_stalls = {
+    .share = 2000, .start_ns = 1 * MILLISECOND_NS, .most_ns = 5 * MILLISECOND_NS};
+
+/* A kernel that has a stack gets another only from what those with none have left over. */
+#define RESERVED_FOR_FIRST_NS (1 * MILLISECOND_NS)
+
+/* After a kernel's first two launches, the wait grows fourfold from 0.1 s to 7 minutes. */
+#define EARLY_STACKS 2
+#define SHORTEST_INTERVAL_NS (100 * MILLISECOND_NS)
+#define MAX_INTERVAL_GROWTHS 6
+
+/* Shorter pauses are everyday work between launches. */
+#define MIN_STALL_NS (1 * MILLISECOND_NS)
+
+/* The pause that is usual before each kernel, such as a loop's wait for the device. Kernels may
+ * share a place. A pause that keeps coming is learned in ten to twenty sightings. */
+#define USUAL_PAUSE_PLACES 1021
+#define LEARNING_SIGHTINGS 8
+static _Atomic int64_t usual_pause_ns[USUAL_PAUSE_PLACES];
+
+static THREAD_LOCAL int64_t last_call_ns;
+
+/* A program that takes seconds to start has earned the stacks of its first step by then. */
+__attribute__((constructor)) static void start_earning(void)
+{
+    int64_t now_ns = recorder_now_ns();
+
+    if (!for_kernels.empty_at_ns) {
+        for_kernels.empty_at_ns = now_ns - for_kernels.start_ns * for_kernels.share;
+        for_stalls.empty_at_ns = now_ns - for_stalls.start_ns * for_stalls.share;
+    }
+}
+
+static bool holds_more_than(struct allowance *allowance, int64_t reserve_ns, int64_t now_ns)
+{
+    return now_ns - reserve_ns * allowance->share >
+           atomic_load_explicit(&allowance->empty_at_ns, memory_order_relaxed);
+}
+
+static bool is_unusual(const struct kernel *kernel, int64_t pause_ns)
+{
+    _Atomic int64_t *place = &usual_pause_ns[(uintptr_t)kernel % USUAL_PAUSE_PLACES];
+    int64_t usual_ns = *place;
+
+    /* One very long pause, as at the start, must not hide the stalls that follow. */
+    int64_t most_ns = 4 * (usual_ns + MIN_STALL_NS);
+    int64_t counted_ns = pause_ns < most_ns ? pause_ns : most_ns;
+    *place = usual_ns + (counted_ns - usual_ns) / LEARNING_SIGHTINGS;
+    return pause_ns > usual_ns + usual_ns / 2;
+}
+
+bool schedule_is_due(const struct kernel *kernel, int64_t now_ns, int64_t *stall_ns)
+{
+    int64_t before_ns = last_call_ns, pause_ns = now_ns - before_ns;
+
+    last_call_ns = now_ns;
+    *stall_ns = 0;
+    if (pause_ns >= MIN_STALL_NS && before_ns && is_unusual(kernel, pause_ns) &&
+        holds_more_than(&for_stalls, 0, now_ns)) {
+        *stall_ns = pause_ns;
+        return true;
+    }
+    if (!kernel || now_ns < atomic_load_explicit(&kernel->next_stack_ns, memory_order_relaxed))
+        return false;
+    bool is_first = !atomic_load_explicit(&kernel->stacks_taken, memory_order_relaxed);
+    return holds_more_than(&for_kernels, is_first ? 0 : RESERVED_FOR_FIRST_NS, now_ns);
+}
+
+void schedule_charge(struct kernel *kernel, int64_t now_ns, int64_t stall_ns, int64_t cost_ns)
+{
+    struct allowance *allowance = stall_ns ? &for_stalls : &for_kernels;
+    int64_t full_since_ns = now_ns - allowance->most_ns * allowance->share;
+
+    if (allowance->empty_at_ns < full_since_ns)
+        allowance->empty_at_ns = full_since_ns;
+    allowance->empty_at_ns += cost_ns * allowance->share;
+    if (!kernel || now_ns < kernel->next_stack_ns)
+        return;
+
+    uint32_t taken = ++kernel->stacks_taken;
+    if (taken < EARLY_STACKS)
+        return;
+    uint32_t growths = taken - EARLY_STACKS;
+    growths = growths < MAX_INTERVAL_GROWTHS ? growths : MAX_INTERVAL_GROWTHS;
+    kernel->next_stack_ns = now_ns + (SHORTEST_INTERVAL_NS << 2 * growths);
+}
+
+void schedule_resume(int64_t now_ns)
+{
+    last_call_ns = now_ns;
+}
+
+void schedule_stop(void)
+{
+    for_kernels.empty_at_ns = for_stalls.empty_at_ns = INT64_MAX;
+}

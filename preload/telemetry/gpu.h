@@ -1,0 +1,54 @@
+/* What the sources of GPU samples have in common. `kwatch doctor` asks the same sources. */
+#ifndef KWATCH_TELEMETRY_GPU_H
+#define KWATCH_TELEMETRY_GPU_H
+
+#include "preload/trace/records.h"
+
+#define PCI_VENDOR_AMD 0x1002
+#define PCI_VENDOR_INTEL 0x8086
+#define PCI_VENDOR_NVIDIA 0x10de
+
+/* How to tell a GPU from the others. What is not known is "" or 0. */
+struct gpu_identity {
+    char uuid[48];   /* as NVML spells it: GPU-8b2c... */
+    char pci[16];    /* as 0000:3b:00.0 */
+    uint32_t vendor; /* PCI_VENDOR_* */
+};
+
+/* What is not known is "" or TRACE_UNKNOWN. */
+struct gpu_facts {
+    const char *source;
+    char driver[80];
+    char board[32];
+    char power_mode[32];
+    int64_t max_sm_mhz, max_mem_mhz, power_limit_mw;
+};
+
+#define GPU_FACTS_UNKNOWN                             \
+    ((struct gpu_facts){.max_sm_mhz = TRACE_UNKNOWN,  \
+                        .max_mem_mhz = TRACE_UNKNOWN, \
+                        .power_limit_mw = TRACE_UNKNOWN})
+
+/* A source fills in the readings that it has. */
+#define GPU_SAMPLE_UNKNOWN                                \
+    ((struct trace_gpu_sample){.sm_mhz = TRACE_UNKNOWN,   \
+                               .mem_mhz = TRACE_UNKNOWN,  \
+                               .temp_c = TRACE_UNKNOWN,   \
+                               .power_mw = TRACE_UNKNOWN, \
+                               .reasons = TRACE_UNKNOWN,  \
+                               .processes = TRACE_UNKNOWN})
+
+static inline int gpu_sample_has_readings(const struct trace_gpu_sample *sample)
+{
+    return sample->sm_mhz != TRACE_UNKNOWN || sample->temp_c != TRACE_UNKNOWN ||
+           sample->power_mw != TRACE_UNKNOWN;
+}
+
+/* An open GPU. Each source's own state follows this in memory. */
+struct gpu {
+    void (*describe)(struct gpu *gpu, struct gpu_facts *facts);
+    void (*sample)(struct gpu *gpu, struct trace_gpu_sample *sample); /* time_ns is set */
+    void (*close)(struct gpu *gpu);
+};
+
+#endif

@@ -1,0 +1,185 @@
+#include "preload/telemetry/host_sampler.h"
+
+#include "preload/recorder/clock.h"
+#include "preload/recorder/descriptor.h"
+#include "preload/recorder/recorder.h"
+#include "preload/telemetry/cgroup.h"
+#include "preload/telemetry/libraries.h"
+#include "preload/telemetry/sampling.h"
+#include "preload/telemetry/system_file.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+/* The stalls that people notice last 10 ms and more. With many threads the period is stretched, so
+ * that cost and trace size stay those of a few. */
+#define PERIOD_NS (10 * MILLISECOND_NS)
+#define THREADS_A_PERIOD 4
+
+/* Past this, the thread that has been quiet for longest makes room. */
+#define MAX_THREADS 64
+
+/* A thread that has made no call for this long is no longer one that launches. */
+#define FORGET_AFTER_NS (60 * SECOND_NS)
+
+/* A thread that sleeps is still given a sample this often. */
+#define MAX_SILENCE_NS SECOND_NS
+
+#define LIBRARIES_PERIOD_NS (100 * MILLISECOND_NS)
+
+struct watched {
+    uint32_t thread; /* 0 in a free place */
+    int64_t called_ns;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards watched; takes nothing */
+static struct watched watched[MAX_THREADS];
+static _Atomic uint32_t last_watched; /* cleared every period */
+
+/* The sampler's own record of the thread in the same place of `watched`. */
+struct history {
+    struct trace_host_sample newest;
+    int64_t kept_ns; /* the time of the newest sample that went to the trace */
+};
+
+void host_sampler_watch(uint32_t thread)
+{
+    if (thread == atomic_load_explicit(&last_watched, memory_order_relaxed))
+        return;
+    atomic_store_explicit(&last_watched, thread, memory_order_relaxed);
+
+    pthread_mutex_lock(&lock);
+    struct watched *place = watched;
+    for (size_t i = 0; i < MAX_THREADS && place->thread != thread; i++)
+        if (watched[i].thread == thread || watched[i].called_ns < place->called_ns)
+            place = &watched[i];
+    *place = (struct watched){thread, recorder_now_ns()};
+    pthread_mutex_unlock(&lock);
+    sampling_note_activity();
+}
+
+static void forget(size_t place, const struct watched *as_seen)
+{
+    pthread_mutex_lock(&lock);
+    if (watched[place].called_ns == as_seen->called_ns)
+        watched[place] = (struct watched){0};
+    pthread_mutex_unlock(&lock);
+}
+
+/* TRACE_UNKNOWN if the thread has ended. The clock's id is the kernel's encoding of a thread's
+ * time on a core; pthread_getcpuclockid would need the thread to be alive. */
+static int64_t read_cpu_ns(uint32_t thread)
+{
+    struct timespec time;
+
+    if (clock_gettime((clockid_t)(~thread << 3 | 6), &time) != 0)
+        return TRACE_UNKNOWN;
+    return time.tv_sec * SECOND_NS + time.tv_nsec;
+}
+
+/* A kernel that does not keep these figures has no file, or one of zeros. */
+static int64_t read_run_queue_ns(uint32_t thread)
+{
+    char path[64], text[96];
+    int64_t waited_ns, slices;
+
+    snprintf(path, sizeof path, "/proc/self/task/%" PRIu32 "/schedstat", thread);
+    if (!system_file_text(path, text, sizeof text) ||
+        sscanf(text, "%*s %" SCNd64 " %" SCNd64, &waited_ns, &slices) != 2 || !slices)
+        return TRACE_UNKNOWN;
+    return waited_ns;
+}
+
+static void keep_newest(struct history *history)
+{
+    if (history->kept_ns == history->newest.time_ns)
+        return;
+    sampling_keep_host(&history->newest);
+    history->kept_ns = history->newest.time_ns;
+}
+
+/* Of a stretch in which nothing changed, only the ends are kept. False if the thread has ended. */
+static bool sample_thread(uint32_t thread, struct history *history, int64_t throttled_ns)
+{
+    struct trace_host_sample *newest = &history->newest;
+    struct trace_host_sample sample = {
+        .cpu_ns = read_cpu_ns(thread),
+        .time_ns = recorder_now_ns(),
+        .thread = thread,
+        .throttled_ns = throttled_ns,
+    };
+
+    if (sample.cpu_ns == TRACE_UNKNOWN)
+        return false;
+    bool has_run = newest->thread != thread || sample.cpu_ns != newest->cpu_ns;
+    bool has_changed = has_run || throttled_ns != newest->throttled_ns;
+    /* The kernel adds a wait to the total when the thread gets its core. */
+    sample.run_queue_ns = has_run ? read_run_queue_ns(thread) : newest->run_queue_ns;
+    if (has_changed)
+        keep_newest(history);
+    *newest = sample;
+    if (has_changed || sample.time_ns - history->kept_ns >= MAX_SILENCE_NS)
+        keep_newest(history);
+    return true;
+}
+
+/* Returns how many there were. */
+static size_t sample_threads(struct history *histories, struct cgroup *cgroup)
+{
+    int64_t now_ns = recorder_now_ns(), throttled_ns = cgroup_throttled_ns(cgroup, now_ns);
+    struct watched threads[MAX_THREADS];
+    size_t count = 0;
+
+    atomic_store_explicit(&last_watched, 0, memory_order_relaxed);
+    pthread_mutex_lock(&lock);
+    memcpy(threads, watched, sizeof threads);
+    pthread_mutex_unlock(&lock);
+
+    for (size_t i = 0; i < MAX_THREADS; i++) {
+        if (!threads[i].thread)
+            continue;
+        if (now_ns - threads[i].called_ns < FORGET_AFTER_NS &&
+            sample_thread(threads[i].thread, &histories[i], throttled_ns))
+            count++;
+        else
+            forget(i, &threads[i]);
+    }
+    return count;
+}
+
+static void *run(void *unused)
+{
+    struct history histories[MAX_THREADS] = {0};
+    int64_t next_libraries_ns = 0;
+
+    (void)unused;
+    descriptors_make_private();
+    struct cgroup *cgroup = cgroup_open("");
+    for (;;) {
+        size_t count = sample_threads(histories, cgroup);
+
+        if (recorder_now_ns() >= next_libraries_ns && sampling_enter_library()) {
+            libraries_state();
+            sampling_leave_library();
+            next_libraries_ns = recorder_now_ns() + LIBRARIES_PERIOD_NS;
+        }
+        sampling_sleep(count > THREADS_A_PERIOD ? PERIOD_NS * count / THREADS_A_PERIOD : PERIOD_NS);
+    }
+    return NULL;
+}
+
+void host_sampler_start(void)
+{
+    sampling_watch_exit();
+    recorder_spawn("kwatch-host", run, NULL);
+}
+
+void host_sampler_after_fork(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    memset(watched, 0, sizeof watched);
+    last_watched = 0;
+}

@@ -1,0 +1,133 @@
+#include "preload/telemetry/sampling.h"
+
+#include "preload/recorder/clock.h"
+#include "preload/recorder/recorder.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* A GPU takes some seconds to drop its clocks after the last kernel, which is worth seeing. */
+#define IDLE_AFTER_NS (10 * SECOND_NS)
+#define IDLE_PERIOD_NS SECOND_NS
+
+/* Enough for NVML to start on most machines, so that a short run gets its device's facts. */
+#define EXIT_PATIENCE_NS (200 * MILLISECOND_NS)
+
+/* A minute of samples from eight threads, should the writer stop collecting. */
+#define MAX_WAITING_SAMPLES 48000
+
+static struct {
+    pthread_mutex_t lock; /* guards the rest; nothing is taken under it */
+    pthread_cond_t changed;
+    struct trace_batch waiting;
+    int64_t active_ns;
+    int64_t entered_ns; /* when the newest call into a library began */
+    unsigned in_library;
+    bool is_exiting;
+} shared = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+static struct timespec to_timespec(int64_t ns)
+{
+    return (struct timespec){ns / SECOND_NS, ns % SECOND_NS};
+}
+
+/* False once the deadline has passed. */
+static bool wait_until(int64_t deadline_ns)
+{
+    struct timespec deadline = to_timespec(deadline_ns);
+
+    return pthread_cond_clockwait(&shared.changed, &shared.lock, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+void sampling_note_activity(void)
+{
+    int64_t now_ns = recorder_now_ns();
+
+    pthread_mutex_lock(&shared.lock);
+    if (now_ns - shared.active_ns > IDLE_AFTER_NS)
+        pthread_cond_broadcast(&shared.changed);
+    shared.active_ns = now_ns;
+    pthread_mutex_unlock(&shared.lock);
+}
+
+void sampling_sleep(int64_t period_ns)
+{
+    int64_t began_ns = recorder_now_ns();
+    struct timespec period = to_timespec(period_ns);
+
+    nanosleep(&period, NULL);
+    pthread_mutex_lock(&shared.lock);
+    while (began_ns - shared.active_ns > IDLE_AFTER_NS && wait_until(began_ns + IDLE_PERIOD_NS))
+        continue;
+    pthread_mutex_unlock(&shared.lock);
+}
+
+void sampling_keep_gpu(const struct trace_gpu_sample *sample)
+{
+    pthread_mutex_lock(&shared.lock);
+    if (shared.waiting.gpu_samples.count < MAX_WAITING_SAMPLES)
+        trace_batch_add_gpu_samples(&shared.waiting, sample, 1);
+    pthread_mutex_unlock(&shared.lock);
+}
+
+void sampling_keep_host(const struct trace_host_sample *sample)
+{
+    pthread_mutex_lock(&shared.lock);
+    if (shared.waiting.host_samples.count < MAX_WAITING_SAMPLES)
+        trace_batch_add_host_samples(&shared.waiting, sample, 1);
+    pthread_mutex_unlock(&shared.lock);
+}
+
+void sampling_collect(struct trace_batch *batch)
+{
+    struct trace_batch *waiting = &shared.waiting;
+
+    pthread_mutex_lock(&shared.lock);
+    trace_batch_add_gpu_samples(batch, waiting->gpu_samples.rows, waiting->gpu_samples.count);
+    trace_batch_add_host_samples(batch, waiting->host_samples.rows, waiting->host_samples.count);
+    trace_batch_clear(waiting);
+    pthread_mutex_unlock(&shared.lock);
+}
+
+bool sampling_enter_library(void)
+{
+    pthread_mutex_lock(&shared.lock);
+    bool may_enter = !shared.is_exiting;
+    if (may_enter) {
+        shared.in_library++;
+        shared.entered_ns = recorder_now_ns();
+    }
+    pthread_mutex_unlock(&shared.lock);
+    return may_enter;
+}
+
+void sampling_leave_library(void)
+{
+    pthread_mutex_lock(&shared.lock);
+    shared.in_library--;
+    if (shared.is_exiting)
+        pthread_cond_broadcast(&shared.changed);
+    pthread_mutex_unlock(&shared.lock);
+}
+
+static void at_exit(void)
+{
+    pthread_mutex_lock(&shared.lock);
+    shared.is_exiting = true;
+    while (shared.in_library && wait_until(shared.entered_ns + EXIT_PATIENCE_NS))
+        continue;
+    pthread_mutex_unlock(&shared.lock);
+}
+
+void sampling_watch_exit(void)
+{
+    atexit(at_exit);
+}
+
+void sampling_after_fork(void)
+{
+    /* The samples are left behind: a sampler may have been moving them. */
+    shared = (__typeof__(shared)){.lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .changed = PTHREAD_COND_INITIALIZER};
+}

@@ -1,0 +1,27 @@
+/* What the sampler threads share: their pace, their samples, and the end of the process. */
+#ifndef KWATCH_TELEMETRY_SAMPLING_H
+#define KWATCH_TELEMETRY_SAMPLING_H
+
+#include "preload/trace/batch.h"
+
+/* The app has made a call: samplers that had backed off go back to their pace. */
+void sampling_note_activity(void);
+
+/* Sleeps for the period, or for up to a second once the app has long been idle. */
+void sampling_sleep(int64_t period_ns);
+
+void sampling_keep_gpu(const struct trace_gpu_sample *sample);
+void sampling_keep_host(const struct trace_host_sample *sample);
+void sampling_collect(struct trace_batch *batch);
+
+/* These go around calls into a library that exit() will tear down. Once exit() has begun, entering
+ * fails; it waits briefly for a call that is under way, and not at all for one that is stuck. */
+bool sampling_enter_library(void);
+void sampling_leave_library(void);
+
+/* Call after loading such a library, so that exit() comes to us before it. */
+void sampling_watch_exit(void);
+
+void sampling_after_fork(void);
+
+#endif

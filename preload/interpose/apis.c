@@ -1,9 +1,14 @@
 #include "preload/interpose/interpose.h"
 
-/* Weak, so that a build may leave an API out. */
-extern const struct api cuda_api __attribute__((weak, visibility("hidden")));
+#ifdef KWATCH_CUDA
+#include "preload/cuda/cupti_hooks.h"
+#include "preload/cuda/driver.h"
+#endif
 
 const struct api *const hooked_apis[] = {
+#ifdef KWATCH_CUDA
     &cuda_api,
+    &cupti_api,
+#endif
     NULL,
 };

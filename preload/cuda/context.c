@@ -1,0 +1,168 @@
+#include "preload/cuda/context.h"
+
+#include "preload/cuda/device.h"
+#include "preload/cuda/event_pool.h"
+#include "preload/cuda/function.h"
+#include "preload/recorder/handle_map.h"
+#include "preload/recorder/recorder.h"
+
+#include <stdlib.h>
+
+/* Guards the list. Nothing that calls the driver runs under it. */
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct context *living;
+static struct handle_map by_handle = HANDLE_MAP_INIT;
+
+/* Held while the writer uses events, and while the app destroys a context. Outside list_lock. */
+static pthread_mutex_t teardown_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool primary_is_active(CUdevice ordinal)
+{
+    unsigned flags;
+    int active = 0;
+
+    CU(cuDevicePrimaryCtxGetState)(ordinal, &flags, &active);
+    return active;
+}
+
+static bool is_primary(CUcontext handle, CUdevice ordinal)
+{
+    CUcontext primary;
+
+    if (!primary_is_active(ordinal) || CU(cuDevicePrimaryCtxRetain)(&primary, ordinal))
+        return false;
+    CU(cuDevicePrimaryCtxRelease_v2)(ordinal);
+    return primary == handle;
+}
+
+static struct context *context_new(CUcontext handle)
+{
+    CUdevice ordinal = -1;
+
+    if (CU(cuCtxPushCurrent_v2)(handle))
+        return NULL;
+    CU(cuCtxGetDevice)(&ordinal);
+    CU(cuCtxPopCurrent_v2)(&(CUcontext){0});
+    if (ordinal < 0 || ordinal >= MAX_DEVICES)
+        return NULL;
+
+    struct context *context = calloc(1, sizeof *context);
+    if (!context)
+        return NULL;
+    context->handle = handle;
+    context->ordinal = ordinal;
+    context->is_primary = is_primary(handle, ordinal);
+    return context;
+}
+
+static struct context *context_add(CUcontext handle)
+{
+    struct context *fresh = context_new(handle);
+    if (!fresh)
+        return NULL;
+
+    pthread_mutex_lock(&list_lock);
+    struct context *context = handle_map_find(&by_handle, handle);
+    if (!context && handle_map_put(&by_handle, handle, fresh)) {
+        fresh->next = living;
+        living = context = fresh;
+    }
+    pthread_mutex_unlock(&list_lock);
+    if (context != fresh)
+        free(fresh);
+    return context;
+}
+
+struct context *context_of(CUstream stream)
+{
+    CUcontext handle;
+
+    if (CU(cuStreamGetCtx)(stream, &handle) || !handle)
+        return NULL;
+    struct context *context = handle_map_find(&by_handle, handle);
+    return context ? context : context_add(handle);
+}
+
+bool contexts_try_hold(void)
+{
+    return pthread_mutex_trylock(&teardown_lock) == 0;
+}
+
+void contexts_release(void)
+{
+    pthread_mutex_unlock(&teardown_lock);
+}
+
+/* Collects the times that are about to vanish. False if we have no business with it. */
+static bool teardown_begin(void)
+{
+    if (!recorder_is_enabled(&cuda_source))
+        return false;
+    recorder_flush();
+    pthread_mutex_lock(&teardown_lock);
+    return true;
+}
+
+/* Marks as dead the context with this handle and the primary one of this device. */
+static void bury(CUcontext handle, CUdevice ordinal)
+{
+    pthread_mutex_lock(&list_lock);
+    for (struct context **link = &living; *link;) {
+        struct context *context = *link;
+        if (context->handle != handle && !(context->is_primary && context->ordinal == ordinal)) {
+            link = &context->next;
+            continue;
+        }
+        *link = context->next;
+        context->is_dead = true;
+        handle_map_remove(&by_handle, context->handle);
+        event_pool_free(atomic_exchange(&context->events, NULL));
+    }
+    pthread_mutex_unlock(&list_lock);
+    functions_forget();
+}
+
+EXPORT CUresult cuCtxDestroy_v2(CUcontext handle)
+{
+    /* First, since another thread may be given the same handle as soon as it is free. */
+    if (teardown_begin()) {
+        bury(handle, -1);
+        contexts_release();
+    }
+    return CU(cuCtxDestroy_v2)(handle);
+}
+
+EXPORT CUresult cuGreenCtxDestroy(struct CUgreenCtx_st *green)
+{
+    CUcontext handle;
+
+    if (teardown_begin()) {
+        if (CU(cuCtxFromGreenCtx)(&handle, green) == CUDA_SUCCESS)
+            bury(handle, -1);
+        contexts_release();
+    }
+    return CU(cuGreenCtxDestroy)(green);
+}
+
+/* Only afterwards can we tell whether a release was the last one. */
+static CUresult end_primary(CUresult (*real)(CUdevice), CUdevice ordinal, bool is_reset)
+{
+    if (!teardown_begin())
+        return real(ordinal);
+    CUresult result = real(ordinal);
+    if (result == CUDA_SUCCESS && (is_reset || !primary_is_active(ordinal)))
+        bury(NULL, ordinal);
+    contexts_release();
+    return result;
+}
+
+#define END_PRIMARY(symbol, is_reset)                      \
+    EXPORT CUresult symbol(CUdevice ordinal)               \
+    {                                                      \
+        return end_primary(CU(symbol), ordinal, is_reset); \
+    }
+
+END_PRIMARY(cuDevicePrimaryCtxRelease, false)
+END_PRIMARY(cuDevicePrimaryCtxRelease_v2, false)
+END_PRIMARY(cuDevicePrimaryCtxReset, true)
+END_PRIMARY(cuDevicePrimaryCtxReset_v2, true)

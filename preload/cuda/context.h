@@ -1,0 +1,25 @@
+/* The app's CUDA contexts, from their first launch until the app destroys them. */
+#ifndef KWATCH_CUDA_CONTEXT_H
+#define KWATCH_CUDA_CONTEXT_H
+
+#include "preload/cuda/driver.h"
+
+/* Never freed, since queued calls point to it. A handle that is reused gets a new one. */
+struct context {
+    CUcontext handle;
+    CUdevice ordinal;
+    bool is_primary;
+    atomic_bool is_dead; /* its events and streams are gone */
+    _Atomic(struct event_pool *) events;
+    struct context *next;
+};
+
+/* The context in which work on a stream runs. NULL if the driver knows of none. */
+struct context *context_of(CUstream stream);
+
+/* Keeps all contexts from being destroyed, for the writer. It never waits: false while the app is
+ * destroying one. */
+bool contexts_try_hold(void);
+void contexts_release(void);
+
+#endif

@@ -1,0 +1,29 @@
+/* The memory that CUPTI writes its records in. */
+#ifndef KWATCH_CUDA_CUPTI_BUFFERS_H
+#define KWATCH_CUDA_CUPTI_BUFFERS_H
+
+#include "preload/cuda/cupti_record.h"
+
+struct CUctx_st;
+
+/* CUPTI's two callbacks. */
+void cupti_buffer_lend(uint8_t **data, size_t *size, size_t *record_limit);
+void cupti_buffer_take_back(struct CUctx_st *context, uint32_t stream, uint8_t *data, size_t size,
+                            size_t used);
+
+/* From now on, what CUPTI holds or returns is dropped unread. */
+void cupti_buffers_distrust(void);
+
+/* The rest is for the writer. Between them, the two readers show each record once. */
+
+void cupti_buffers_read_returned(void (*take)(const struct cupti_record *record));
+
+/* CUPTI holds a buffer back until its last kernel has ended, which may be never. This reads the
+ * finished records out of those lent before a time. It has to search for them, so `take` must
+ * return false for anything that is not the record of a call that it awaits. */
+void cupti_buffers_read_held(int64_t before_ns, bool (*take)(const struct cupti_record *record));
+
+/* When the oldest buffer that has not been read to its end was lent; INT64_MAX if there is none. */
+int64_t cupti_buffers_oldest_ns(void);
+
+#endif

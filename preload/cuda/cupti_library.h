@@ -1,0 +1,26 @@
+/* Starts and stops CUPTI. */
+#ifndef KWATCH_CUDA_CUPTI_LIBRARY_H
+#define KWATCH_CUDA_CUPTI_LIBRARY_H
+
+#include "preload/recorder/threads.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The id that CUPTI gave this thread's latest launch, copy or fill; its records carry the same. */
+extern THREAD_LOCAL uint32_t cupti_correlation;
+
+/* NULL, or why CUPTI cannot be used. */
+const char *cupti_start(void);
+
+/* Takes back all our buffers and undoes our settings. */
+void cupti_stop(void);
+
+/* Has CUPTI fill in the times that it knows, close the buffers in use, and return those whose
+ * records are complete; when forced, all. Does nothing once CUPTI is stopped. */
+void cupti_flush(bool forced);
+
+/* Steps through a returned buffer, starting from NULL. */
+const void *cupti_next_record(uint8_t *buffer, size_t bytes, const void *previous);
+
+#endif

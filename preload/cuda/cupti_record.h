@@ -1,0 +1,21 @@
+/* CUPTI's activity records, in one form. */
+#ifndef KWATCH_CUDA_CUPTI_RECORD_H
+#define KWATCH_CUDA_CUPTI_RECORD_H
+
+#include "preload/trace/records.h"
+
+#include <stdbool.h>
+
+struct cupti_record {
+    bool is_span; /* host time spent by the driver or CUPTI, not work on the device */
+    enum trace_span_kind span;
+    const char *name;         /* CUPTI's own, for a kernel */
+    struct trace_shape shape; /* all but the name */
+    uint32_t correlation, ordinal, stream;
+    int64_t start_ns, end_ns; /* 0 if CUPTI has none */
+};
+
+/* False for a record that is of no use to us. It follows no pointer. */
+bool cupti_record_parse(const void *bytes, struct cupti_record *record);
+
+#endif

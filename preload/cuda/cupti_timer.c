@@ -1,0 +1,281 @@
+#include "preload/cuda/cupti_timer.h"
+
+#include "preload/cuda/cupti_buffers.h"
+#include "preload/cuda/cupti_library.h"
+#include "preload/cuda/device.h"
+#include "preload/cuda/launch.h"
+#include "preload/cuda/timer.h"
+#include "preload/recorder/clock.h"
+
+#include <stdlib.h>
+#include <sys/queue.h>
+
+/* How far CUPTI's times can be from the host's, with a wide margin. */
+#define CLOCK_SLACK_NS (SECOND_NS / 100)
+/* A record can arrive before its call, whose thread may have lost its core in between. Records of
+ * the rarer copies never get a call, and should not wait as long. */
+#define KERNEL_CALL_PATIENCE_NS (5 * SECOND_NS)
+#define TRANSFER_CALL_PATIENCE_NS (SECOND_NS / 5)
+/* Far above what the driver queues. These bound memory: some 8 MiB and 2 MiB. */
+#define MOST_AWAITED 65536
+#define MOST_EARLY 16384
+#define BUCKETS 16384
+#define STREAM_SLOTS 256
+
+/* A call whose records have not all come. */
+struct awaited {
+    struct call call;
+    int64_t accepted_ns;
+    uint32_t records, kernels; /* so far */
+    LIST_ENTRY(awaited) in_bucket;
+    TAILQ_ENTRY(awaited) in_order;
+};
+
+static LIST_HEAD(, awaited) buckets[BUCKETS];
+static TAILQ_HEAD(, awaited) in_order = TAILQ_HEAD_INITIALIZER(in_order);
+static size_t awaited_count;
+
+/* Records whose call has not come. */
+static struct cupti_record *early;
+static size_t early_count;
+
+/* Our number for each of CUPTI's streams, for records that have no call. */
+static struct {
+    uint32_t theirs, ours;
+} streams[STREAM_SLOTS];
+
+static int64_t now_ns; /* as of this round */
+static enum trace_timer without_times = TRACE_UNTIMED_FAILED;
+static bool has_timed_a_kernel;
+
+static struct awaited *find(uint32_t correlation)
+{
+    struct awaited *awaited;
+
+    LIST_FOREACH (awaited, &buckets[correlation % BUCKETS], in_bucket)
+        if (launch_of(&awaited->call)->correlation == correlation)
+            return awaited;
+    return NULL;
+}
+
+static uint32_t kernels_missing(const struct awaited *awaited)
+{
+    const struct launch *launch = launch_of(&awaited->call);
+    uint32_t expected = launch->kind == TRACE_KERNEL;
+
+    if (launch->kind == TRACE_GRAPH && launch->graph)
+        expected = launch->graph->enabled_count;
+    return expected > awaited->kernels ? expected - awaited->kernels : 0;
+}
+
+/* Stops waiting, and accounts for the kernels that got no record. A copy may rightly have none. */
+static void retire(struct awaited *awaited)
+{
+    uint32_t missing = kernels_missing(awaited);
+
+    if (missing && !awaited->records)
+        launch_emit(&awaited->call, without_times, TRACE_UNKNOWN, TRACE_UNKNOWN);
+    else if (missing)
+        emit_loss(TRACE_LOSS_TIMER, awaited->call.call_ns, awaited->accepted_ns, missing);
+    launch_done(&awaited->call);
+    LIST_REMOVE(awaited, in_bucket);
+    TAILQ_REMOVE(&in_order, awaited, in_order);
+    awaited_count--;
+    free(awaited);
+}
+
+void cupti_timer_accept(const struct call *call)
+{
+    if (awaited_count == MOST_AWAITED)
+        retire(TAILQ_FIRST(&in_order));
+
+    struct awaited *awaited = malloc(sizeof *awaited);
+    if (!awaited) {
+        launch_emit(call, TRACE_UNTIMED_FAILED, TRACE_UNKNOWN, TRACE_UNKNOWN);
+        launch_done(call);
+        return;
+    }
+    *awaited = (struct awaited){.call = *call, .accepted_ns = recorder_now_ns()};
+    LIST_INSERT_HEAD(&buckets[launch_of(call)->correlation % BUCKETS], awaited, in_bucket);
+    TAILQ_INSERT_TAIL(&in_order, awaited, in_order);
+    awaited_count++;
+}
+
+static bool has_times(const struct cupti_record *record)
+{
+    return record->start_ns > 0 && record->end_ns >= record->start_ns &&
+           record->end_ns <= recorder_now_ns() + CLOCK_SLACK_NS;
+}
+
+static void emit_with_times(struct emitted_launch *emitted, const struct cupti_record *record)
+{
+    if (has_times(record)) {
+        emitted->start_ns = record->start_ns;
+        emitted->duration_ns = record->end_ns - record->start_ns;
+        has_timed_a_kernel |= record->shape.kind == TRACE_KERNEL;
+    } else {
+        emitted->lane.timer = without_times;
+    }
+    emit_launch(emitted);
+}
+
+static const char *name_of(const struct cupti_record *record)
+{
+    return record->name ? record->name : "(unnamed)";
+}
+
+static void describe_node(const struct graph *graph, struct emitted_launch *emitted)
+{
+    emitted->lane.flags = TRACE_LANE_IN_GRAPH;
+    const struct graph_node *node = graph && emitted->shape.kind == TRACE_KERNEL
+                                        ? graph_find(graph, emitted->name, &emitted->shape)
+                                        : NULL;
+    if (node) {
+        emitted->shape.code = node->kernel->code;
+        emitted->shape.blocks_per_sm = node->geometry.blocks_per_sm;
+    }
+}
+
+static void pair(struct awaited *awaited, const struct cupti_record *record)
+{
+    const struct launch *launch = launch_of(&awaited->call);
+    struct emitted_launch emitted = launch_describe(&awaited->call, TRACE_TIMER_CUPTI);
+
+    /* The hook knew more of a kernel than the record does, and less of everything else. A kernel
+     * that a kernel launched has the correlation of its parent. */
+    if (launch->kind != TRACE_KERNEL || awaited->records || !awaited->call.kernel) {
+        emitted.name = name_of(record);
+        emitted.shape = record->shape;
+    }
+    if (launch->kind == TRACE_GRAPH) {
+        describe_node(launch->graph, &emitted);
+    } else {
+        streams[record->stream % STREAM_SLOTS].theirs = record->stream;
+        streams[record->stream % STREAM_SLOTS].ours = emitted.lane.stream;
+    }
+    emit_with_times(&emitted, record);
+
+    awaited->records++;
+    awaited->kernels += record->shape.kind == TRACE_KERNEL;
+    bool is_known_graph = launch->kind == TRACE_GRAPH && launch->graph;
+    if (launch->kind != TRACE_GRAPH ||
+        (is_known_graph && launch->graph->has_only_kernels && !kernels_missing(awaited)))
+        retire(awaited);
+}
+
+/* Work that no hook sees, such as a copy between arrays or a launch from the device. */
+static void emit_uncalled(const struct cupti_record *record)
+{
+    /* It may be a launch that a full queue has already counted as lost. */
+    int64_t missed_ns = launch_last_missed_ns();
+    if (missed_ns && now_ns - missed_ns < 2 * KERNEL_CALL_PATIENCE_NS)
+        return;
+
+    bool stream_is_known = streams[record->stream % STREAM_SLOTS].theirs == record->stream;
+    struct emitted_launch emitted = {
+        .name = name_of(record),
+        .shape = record->shape,
+        .lane = {.device = record->ordinal < MAX_DEVICES ? device_number(record->ordinal) : 0,
+                 .stream = stream_is_known ? streams[record->stream % STREAM_SLOTS].ours : 0,
+                 .timer = TRACE_TIMER_CUPTI},
+        .call_ns = TRACE_UNKNOWN,
+        .start_ns = TRACE_UNKNOWN,
+        .duration_ns = TRACE_UNKNOWN,
+    };
+    emit_with_times(&emitted, record);
+}
+
+static void take_returned(const struct cupti_record *record)
+{
+    if (record->is_span) {
+        if (has_times(record))
+            emit_span(record->span, record->start_ns, record->end_ns - record->start_ns, 0, "");
+        return;
+    }
+    struct awaited *awaited = find(record->correlation);
+    if (awaited) {
+        pair(awaited, record);
+        return;
+    }
+    if (!early)
+        early = malloc(MOST_EARLY * sizeof *early);
+    if (early && early_count < MOST_EARLY)
+        early[early_count++] = *record;
+    else
+        emit_uncalled(record);
+}
+
+/* Stray bytes do not have an awaited correlation and two times between its call and now. */
+static bool take_held(const struct cupti_record *record)
+{
+    struct awaited *awaited = record->is_span ? NULL : find(record->correlation);
+    if (!awaited || !has_times(record) || record->start_ns < awaited->call.call_ns - CLOCK_SLACK_NS)
+        return false;
+    pair(awaited, record);
+    return true;
+}
+
+static void retry_early(bool is_final)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < early_count; i++) {
+        const struct cupti_record *record = &early[i];
+        struct awaited *awaited = find(record->correlation);
+        int64_t patience_ns = record->shape.kind == TRACE_KERNEL ? KERNEL_CALL_PATIENCE_NS
+                                                                 : TRANSFER_CALL_PATIENCE_NS;
+        if (awaited)
+            pair(awaited, record);
+        else if (is_final || now_ns - record->end_ns > patience_ns)
+            emit_uncalled(record);
+        else
+            early[kept++] = *record;
+    }
+    early_count = kept;
+}
+
+/* A call's records are in buffers that were lent before it returned. */
+static void retire_accepted_before(int64_t limit_ns)
+{
+    bool has_missed_a_kernel = false;
+
+    for (struct awaited *first;
+         (first = TAILQ_FIRST(&in_order)) && first->accepted_ns < limit_ns;) {
+        has_missed_a_kernel |= kernels_missing(first);
+        retire(first);
+    }
+    if (has_missed_a_kernel && !has_timed_a_kernel && limit_ns != INT64_MAX)
+        timer_abandon_cupti("CUPTI delivers no times on this machine");
+}
+
+static void watch_oldest_unfinished(void)
+{
+    static struct stream_head head;
+    struct awaited *awaited = TAILQ_FIRST(&in_order);
+
+    while (awaited && !kernels_missing(awaited))
+        awaited = TAILQ_NEXT(awaited, in_order);
+    if (awaited)
+        launch_watch(&head, &awaited->call);
+}
+
+void cupti_timer_collect(enum collect how)
+{
+    now_ns = recorder_now_ns();
+    without_times = how == COLLECT_FINAL ? TRACE_UNTIMED_UNFINISHED : TRACE_UNTIMED_FAILED;
+    if (how != COLLECT_READY)
+        cupti_flush(how == COLLECT_FINAL);
+
+    retry_early(false);
+    cupti_buffers_read_returned(take_returned);
+    if (how == COLLECT_ALL) {
+        cupti_buffers_read_held(now_ns, take_held);
+        cupti_buffers_read_returned(take_returned);
+        int64_t oldest_ns = cupti_buffers_oldest_ns();
+        retire_accepted_before(oldest_ns < now_ns ? oldest_ns : now_ns);
+        watch_oldest_unfinished();
+    } else if (how == COLLECT_FINAL) {
+        retry_early(true);
+        retire_accepted_before(INT64_MAX);
+    }
+}

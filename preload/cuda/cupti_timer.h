@@ -1,0 +1,10 @@
+/* Pairs calls with CUPTI's records of them. For the writer thread. */
+#ifndef KWATCH_CUDA_CUPTI_TIMER_H
+#define KWATCH_CUDA_CUPTI_TIMER_H
+
+#include "preload/recorder/recorder.h"
+
+void cupti_timer_accept(const struct call *call);
+void cupti_timer_collect(enum collect how);
+
+#endif

@@ -1,0 +1,152 @@
+/* The functions of the CUDA driver that we hook or call.
+ *
+ * Only the driver is hooked: every runtime and library ends up there, so each launch is seen once.
+ */
+#ifndef KWATCH_CUDA_DRIVER_H
+#define KWATCH_CUDA_DRIVER_H
+
+#include "preload/interpose/interpose.h"
+
+#include <stdbool.h>
+
+/* Makes cuda.h declare every variant under its exported name, instead of renaming by macros. */
+#define __CUDA_API_VERSION_INTERNAL
+#include <cuda.h>
+
+/* Newer than the oldest toolkit that we build with. */
+/* NOLINTBEGIN(readability-redundant-declaration) */
+struct CUgreenCtx_st;
+CUresult cuCtxFromGreenCtx(CUcontext *context, struct CUgreenCtx_st *green);
+CUresult cuGreenCtxDestroy(struct CUgreenCtx_st *green);
+CUresult cuEventElapsedTime_v2(float *milliseconds, CUevent start, CUevent end);
+CUresult cuFuncGetName(const char **name, CUfunction function);
+/* NOLINTEND(readability-redundant-declaration) */
+
+/* X(symbol, name, version, per_thread): cuGetProcAddress yields the symbol when it is asked for
+ * that name at that version, with or without the per-thread default stream. */
+#define CUDA_PLAIN(X, name, suffix, version) X(name##suffix, name, version, false)
+#define CUDA_PTSZ(X, name, suffix, version) \
+    CUDA_PLAIN(X, name, suffix, version) X(name##suffix##_ptsz, name, version, true)
+#define CUDA_PTDS(X, name, suffix) \
+    CUDA_PLAIN(X, name, suffix, 11030) X(name##suffix##_ptds, name, 11030, true)
+#define CUDA_TRANSFER(X, name, suffix) \
+    CUDA_PTDS(X, name, suffix) CUDA_PTSZ(X, name##Async, suffix, 11030)
+
+/* clang-format off */
+#define CUDA_HOOKED(X)                                     \
+    CUDA_PLAIN(X, cuGetProcAddress, , 11030)               \
+    CUDA_PLAIN(X, cuGetProcAddress, _v2, 12000)            \
+    CUDA_PTSZ(X, cuLaunchKernel, , 11030)                  \
+    CUDA_PTSZ(X, cuLaunchKernelEx, , 11060)                \
+    CUDA_PTSZ(X, cuLaunchCooperativeKernel, , 11030)       \
+    CUDA_PTSZ(X, cuGraphLaunch, , 11030)                   \
+    CUDA_TRANSFER(X, cuMemcpy, )                           \
+    CUDA_TRANSFER(X, cuMemcpyHtoD, _v2)                    \
+    CUDA_TRANSFER(X, cuMemcpyDtoH, _v2)                    \
+    CUDA_TRANSFER(X, cuMemcpyDtoD, _v2)                    \
+    CUDA_TRANSFER(X, cuMemcpyPeer, )                       \
+    CUDA_TRANSFER(X, cuMemcpy2D, _v2)                      \
+    CUDA_PTDS(X, cuMemcpy2DUnaligned, _v2)                 \
+    CUDA_TRANSFER(X, cuMemcpy3D, _v2)                      \
+    CUDA_TRANSFER(X, cuMemcpy3DPeer, )                     \
+    CUDA_PTDS(X, cuMemsetD8, _v2)                          \
+    CUDA_PTDS(X, cuMemsetD16, _v2)                         \
+    CUDA_PTDS(X, cuMemsetD32, _v2)                         \
+    CUDA_PTDS(X, cuMemsetD2D8, _v2)                        \
+    CUDA_PTDS(X, cuMemsetD2D16, _v2)                       \
+    CUDA_PTDS(X, cuMemsetD2D32, _v2)                       \
+    CUDA_PTSZ(X, cuMemsetD8Async, , 11030)                 \
+    CUDA_PTSZ(X, cuMemsetD16Async, , 11030)                \
+    CUDA_PTSZ(X, cuMemsetD32Async, , 11030)                \
+    CUDA_PTSZ(X, cuMemsetD2D8Async, , 11030)               \
+    CUDA_PTSZ(X, cuMemsetD2D16Async, , 11030)              \
+    CUDA_PTSZ(X, cuMemsetD2D32Async, , 11030)              \
+    CUDA_PLAIN(X, cuGraphInstantiate, , 10000)             \
+    CUDA_PLAIN(X, cuGraphInstantiate, _v2, 11030)          \
+    CUDA_PLAIN(X, cuGraphInstantiateWithFlags, , 11040)    \
+    CUDA_PTSZ(X, cuGraphInstantiateWithParams, , 12000)    \
+    CUDA_PLAIN(X, cuGraphExecUpdate, , 11030)              \
+    CUDA_PLAIN(X, cuGraphExecUpdate, _v2, 12000)           \
+    CUDA_PLAIN(X, cuGraphNodeSetEnabled, , 11060)          \
+    CUDA_PLAIN(X, cuGraphExecDestroy, , 11030)             \
+    CUDA_PLAIN(X, cuModuleLoad, , 11030)                   \
+    CUDA_PLAIN(X, cuModuleLoadData, , 11030)               \
+    CUDA_PLAIN(X, cuModuleLoadDataEx, , 11030)             \
+    CUDA_PLAIN(X, cuModuleLoadFatBinary, , 11030)          \
+    CUDA_PLAIN(X, cuModuleGetFunction, , 11030)            \
+    CUDA_PLAIN(X, cuModuleUnload, , 11030)                 \
+    CUDA_PLAIN(X, cuLibraryLoadData, , 12000)              \
+    CUDA_PLAIN(X, cuLibraryLoadFromFile, , 12000)          \
+    CUDA_PLAIN(X, cuLibraryGetKernel, , 12000)             \
+    CUDA_PLAIN(X, cuLibraryGetModule, , 12000)             \
+    CUDA_PLAIN(X, cuLibraryUnload, , 12000)                \
+    CUDA_PLAIN(X, cuKernelGetFunction, , 12000)            \
+    CUDA_PLAIN(X, cuCtxDestroy, _v2, 11030)                \
+    CUDA_PLAIN(X, cuGreenCtxDestroy, , 12040)              \
+    CUDA_PLAIN(X, cuDevicePrimaryCtxRelease, , 7000)       \
+    CUDA_PLAIN(X, cuDevicePrimaryCtxRelease, _v2, 11030)   \
+    CUDA_PLAIN(X, cuDevicePrimaryCtxReset, , 7000)         \
+    CUDA_PLAIN(X, cuDevicePrimaryCtxReset, _v2, 11030)
+
+#define CUDA_CALLED(X)                             \
+    X(cuCtxFromGreenCtx)                           \
+    X(cuCtxGetDevice)                              \
+    X(cuCtxPopCurrent_v2)                          \
+    X(cuCtxPushCurrent_v2)                         \
+    X(cuDeviceGetAttribute)                        \
+    X(cuDeviceGetName)                             \
+    X(cuDeviceGetUuid)                             \
+    X(cuDevicePrimaryCtxGetState)                  \
+    X(cuDevicePrimaryCtxRetain)                    \
+    X(cuDeviceTotalMem_v2)                         \
+    X(cuDriverGetVersion)                          \
+    X(cuEventCreate)                               \
+    X(cuEventDestroy_v2)                           \
+    X(cuEventElapsedTime)                          \
+    X(cuEventElapsedTime_v2)                       \
+    X(cuEventQuery)                                \
+    X(cuEventRecord)                               \
+    X(cuFuncGetAttribute)                          \
+    X(cuFuncGetName)                               \
+    X(cuGraphChildGraphNodeGetGraph)               \
+    X(cuGraphGetNodes)                             \
+    X(cuGraphKernelNodeGetParams)                  \
+    X(cuGraphKernelNodeGetParams_v2)               \
+    X(cuGraphNodeGetType)                          \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+    X(cuPointerGetAttributes)                      \
+    X(cuStreamCreate)                              \
+    X(cuStreamDestroy_v2) \
+    X(cuStreamGetCtx)                              \
+    X(cuStreamIsCapturing)                         \
+    X(cuThreadExchangeStreamCaptureMode)
+
+enum cuda_function {
+#define X(symbol, ...) INDEX_##symbol,
+    CUDA_HOOKED(X)
+#undef X
+#define X(symbol) INDEX_##symbol,
+    CUDA_CALLED(X)
+#undef X
+    CUDA_FUNCTION_COUNT
+};
+/* clang-format on */
+
+extern struct hook cuda_hooks[CUDA_FUNCTION_COUNT];
+extern const struct api cuda_api;
+extern const struct source cuda_source;
+
+/* Stands in for a function that this driver lacks. */
+CUresult cuda_missing(void);
+
+static inline void *cuda_real(enum cuda_function index)
+{
+    void *real = hook_real(&cuda_api, &cuda_hooks[index]);
+    return real ? real : (void *)cuda_missing;
+}
+
+/* The driver's own function, past our hooks: CU(cuEventQuery)(event). */
+#define CU(symbol) ((__typeof__(&(symbol)))cuda_real(INDEX_##symbol))
+#define CU_HAS(symbol) (cuda_real(INDEX_##symbol) != (void *)cuda_missing)
+
+#endif

@@ -1,0 +1,177 @@
+#include "preload/cuda/event_timer.h"
+
+#include "preload/cuda/event_pool.h"
+#include "preload/cuda/launch.h"
+#include "preload/recorder/budget.h"
+
+#include <stdlib.h>
+#include <sys/queue.h>
+
+/* What a pair adds to a launch, on the host or on the device, whichever is more. */
+#define PAIR_COST_NS 4000
+
+struct queued {
+    struct call call;
+    STAILQ_ENTRY(queued) link;
+};
+
+/* A stream with calls that have not been emitted. Only its oldest needs to be polled. */
+struct stream {
+    struct context *context;
+    CUstream handle;
+    uint32_t thread; /* for a per-thread default stream; otherwise 0 */
+    struct stream_head head;
+    STAILQ_HEAD(, queued) calls;
+    LIST_ENTRY(stream) link;
+};
+
+static LIST_HEAD(, stream) streams;
+
+void event_timer_start(struct call *call)
+{
+    struct launch *launch = launch_of(call);
+
+    if (!budget_admits(call->kernel, call->call_ns, PAIR_COST_NS)) {
+        launch->timer = TRACE_UNTIMED_BUDGET;
+        return;
+    }
+    launch->pair = event_pair_take(launch->context);
+    if (launch->pair && CU(cuEventRecord)(launch->pair->start, launch->stream) == CUDA_SUCCESS)
+        return;
+    if (launch->pair)
+        event_pair_destroy(launch->context, launch->pair);
+    launch->timer = TRACE_UNTIMED_FAILED;
+}
+
+void event_timer_stop(struct call *call, bool was_launched)
+{
+    struct launch *launch = launch_of(call);
+
+    if (was_launched && CU(cuEventRecord)(launch->pair->end, launch->stream) == CUDA_SUCCESS)
+        return;
+    event_pair_destroy(launch->context, launch->pair);
+    launch->timer = TRACE_UNTIMED_FAILED;
+}
+
+static void emit_untimed(const struct call *call, enum trace_timer why)
+{
+    launch_emit(call, why, TRACE_UNKNOWN, TRACE_UNKNOWN);
+    launch_done(call);
+}
+
+static uint32_t owning_thread(const struct call *call)
+{
+    return launch_of(call)->stream == CU_STREAM_PER_THREAD ? call->thread : 0;
+}
+
+static struct stream *find_stream(const struct call *call)
+{
+    const struct launch *launch = launch_of(call);
+    struct stream *stream;
+
+    LIST_FOREACH (stream, &streams, link)
+        if (stream->handle == launch->stream && stream->context == launch->context &&
+            stream->thread == owning_thread(call))
+            return stream;
+    return NULL;
+}
+
+static struct stream *add_stream(const struct call *call)
+{
+    struct stream *stream = calloc(1, sizeof *stream);
+    if (!stream)
+        return NULL;
+
+    stream->context = launch_of(call)->context;
+    stream->handle = launch_of(call)->stream;
+    stream->thread = owning_thread(call);
+    STAILQ_INIT(&stream->calls);
+    LIST_INSERT_HEAD(&streams, stream, link);
+    return stream;
+}
+
+void event_timer_accept(const struct call *call)
+{
+    enum trace_timer timer = launch_of(call)->timer;
+    struct stream *stream = find_stream(call);
+
+    if (!stream && timer == TRACE_TIMER_EVENTS)
+        stream = add_stream(call);
+    struct queued *queued = stream ? malloc(sizeof *queued) : NULL;
+    if (queued) {
+        queued->call = *call;
+        STAILQ_INSERT_TAIL(&stream->calls, queued, link);
+    } else {
+        emit_untimed(call, timer == TRACE_TIMER_EVENTS ? TRACE_UNTIMED_FAILED : timer);
+    }
+}
+
+/* False if the launch has not ended. */
+static bool try_emit(const struct call *call, bool is_usable, bool is_final)
+{
+    const struct launch *launch = launch_of(call);
+    int64_t duration_ns;
+
+    if (launch->timer != TRACE_TIMER_EVENTS) {
+        emit_untimed(call, launch->timer);
+        return true;
+    }
+    CUresult result = is_usable
+                          ? event_elapsed(launch->pair->start, launch->pair->end, &duration_ns)
+                          : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    if (result == CUDA_ERROR_NOT_READY && !is_final)
+        return false;
+
+    if (result == CUDA_SUCCESS && duration_ns >= 0) {
+        int64_t start_ns = event_clock_time(event_pool_clock(launch->context), launch->pair->start);
+        budget_observe(call->kernel, duration_ns);
+        launch_emit(call, TRACE_TIMER_EVENTS, start_ns, duration_ns);
+        launch_done(call);
+    } else {
+        emit_untimed(call, result == CUDA_ERROR_NOT_READY ? TRACE_UNTIMED_UNFINISHED
+                                                          : TRACE_UNTIMED_FAILED);
+    }
+    if (!is_final)
+        event_pair_return(launch->context, launch->pair);
+    return true;
+}
+
+static void drain(struct stream *stream, bool may_ask, bool is_final)
+{
+    struct context *context = stream->context;
+    bool is_usable =
+        may_ask && !context->is_dead && CU(cuCtxPushCurrent_v2)(context->handle) == CUDA_SUCCESS;
+
+    if (is_usable)
+        event_clock_renew(event_pool_clock(context));
+    for (struct queued *first;
+         (first = STAILQ_FIRST(&stream->calls)) && try_emit(&first->call, is_usable, is_final);) {
+        STAILQ_REMOVE_HEAD(&stream->calls, link);
+        free(first);
+    }
+    if (is_usable)
+        CU(cuCtxPopCurrent_v2)(&(CUcontext){0});
+}
+
+void event_timer_collect(enum collect how)
+{
+    if (LIST_EMPTY(&streams))
+        return;
+    bool is_held = contexts_try_hold();
+    if (!is_held && how != COLLECT_FINAL)
+        return;
+
+    for (struct stream *stream = LIST_FIRST(&streams), *next; stream; stream = next) {
+        next = LIST_NEXT(stream, link);
+        drain(stream, is_held, how == COLLECT_FINAL);
+        const struct queued *first = STAILQ_FIRST(&stream->calls);
+        if (!first) {
+            LIST_REMOVE(stream, link);
+            free(stream);
+        } else if (how == COLLECT_ALL) {
+            launch_watch(&stream->head, &first->call);
+        }
+    }
+    if (is_held)
+        contexts_release();
+}

@@ -1,0 +1,246 @@
+#include "preload/cuda/graph.h"
+
+#include "preload/recorder/handle_map.h"
+#include "preload/recorder/recorder.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* CUDA forbids using one graph from two threads at once, so a graph needs no lock. */
+static struct handle_map graphs = HANDLE_MAP_INIT;
+
+static size_t graph_bytes(size_t node_count)
+{
+    return sizeof(struct graph) + node_count * sizeof(struct graph_node);
+}
+
+/* Room must have been made. */
+static void add_kernel(struct graph *graph, const struct context *context, CUgraphNode handle)
+{
+    /* The first version is a prefix of the second. */
+    CUDA_KERNEL_NODE_PARAMS_v2 sizes = {0};
+    if (CU(cuGraphKernelNodeGetParams_v2)(handle, &sizes) &&
+        CU(cuGraphKernelNodeGetParams)(handle, (CUDA_KERNEL_NODE_PARAMS_v1 *)&sizes))
+        return;
+
+    struct graph_node node = {
+        .geometry = {{sizes.gridDimX, sizes.gridDimY, sizes.gridDimZ},
+                     {sizes.blockDimX, sizes.blockDimY, sizes.blockDimZ},
+                     sizes.sharedMemBytes,
+                     0},
+        .handle = handle,
+    };
+    node.kernel = function_identify(context, sizes.func ? sizes.func : (CUfunction)sizes.kern,
+                                    &node.geometry);
+    if (node.kernel)
+        graph->nodes[graph->node_count++] = node;
+}
+
+/* Adds the kernels of a graph and of the graphs inside it. */
+static bool add_nodes(struct graph **graph, const struct context *context, CUgraph source)
+{
+    size_t count = 0;
+    if (CU(cuGraphGetNodes)(source, NULL, &count))
+        return false;
+    CUgraphNode *handles = calloc(count + 1, sizeof(CUgraphNode));
+    bool ok = handles && (!count || CU(cuGraphGetNodes)(source, handles, &count) == CUDA_SUCCESS);
+
+    bool has_room = false;
+    for (size_t i = 0; ok && i < count; i++) {
+        if (!has_room) {
+            struct graph *grown = realloc(*graph, graph_bytes((*graph)->node_count + count - i));
+            ok = has_room = grown;
+            if (!ok)
+                break;
+            *graph = grown;
+        }
+        CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+        CUgraph child;
+        CU(cuGraphNodeGetType)(handles[i], &type);
+        if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
+            add_kernel(*graph, context, handles[i]);
+        } else if (type == CU_GRAPH_NODE_TYPE_GRAPH) {
+            ok = CU(cuGraphChildGraphNodeGetGraph)(handles[i], &child) == CUDA_SUCCESS &&
+                 add_nodes(graph, context, child);
+            has_room = false;
+        } else {
+            (*graph)->has_only_kernels = false;
+        }
+    }
+    free(handles);
+    return ok;
+}
+
+static int compare_to_node(const uint32_t *grid, const uint32_t *block, const char *name,
+                           const struct graph_node *node)
+{
+    int order = memcmp(grid, node->geometry.grid, sizeof node->geometry.grid);
+    if (!order)
+        order = memcmp(block, node->geometry.block, sizeof node->geometry.block);
+    return order || name == node->kernel->name ? order : strcmp(name, node->kernel->name);
+}
+
+static int compare_nodes(const void *left, const void *right)
+{
+    const struct graph_node *node = left;
+    return compare_to_node(node->geometry.grid, node->geometry.block, node->kernel->name, right);
+}
+
+static struct kernel *kernel_for_whole(const struct graph *graph)
+{
+    struct trace_code code = {0};
+    uint64_t names = 0;
+    char name[64];
+
+    for (uint32_t i = 0; i < graph->node_count; i++) {
+        const struct kernel *kernel = graph->nodes[i].kernel;
+        names += XXH3_64bits(kernel->name, strlen(kernel->name));
+        code.hash += kernel->code.hash;
+    }
+    snprintf(name, sizeof name, "graph %06x (%u kernel%s)", (unsigned)(names & 0xffffff),
+             graph->node_count, graph->node_count == 1 ? "" : "s");
+    return kernel_intern(name, &code, 0);
+}
+
+static struct graph *graph_new(CUgraph source)
+{
+    const struct context *context = context_of(CU_STREAM_LEGACY);
+    struct graph *graph = context ? calloc(1, sizeof *graph) : NULL;
+    if (!graph)
+        return NULL;
+
+    graph->references = 1;
+    graph->has_only_kernels = true;
+    if (!add_nodes(&graph, context, source) || !(graph->whole = kernel_for_whole(graph))) {
+        free(graph);
+        return NULL;
+    }
+    graph->enabled_count = graph->node_count;
+    qsort(graph->nodes, graph->node_count, sizeof *graph->nodes, compare_nodes);
+    return graph;
+}
+
+struct graph *graph_acquire(CUgraphExec handle)
+{
+    struct graph *graph = handle_map_find(&graphs, handle);
+    if (graph)
+        graph->references++;
+    return graph;
+}
+
+void graph_release(struct graph *graph)
+{
+    if (graph && --graph->references == 0)
+        free(graph);
+}
+
+const struct graph_node *graph_find(const struct graph *graph, const char *name,
+                                    const struct trace_shape *shape)
+{
+    for (size_t low = 0, high = graph->node_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        int order = compare_to_node(shape->grid, shape->block, name, &graph->nodes[middle]);
+        if (!order)
+            return &graph->nodes[middle];
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return NULL;
+}
+
+/* Takes over the caller's reference. With NULL the handle is forgotten. */
+static void replace(CUgraphExec handle, struct graph *graph)
+{
+    graph_release(handle_map_remove(&graphs, handle));
+    if (graph && !handle_map_put(&graphs, handle, graph))
+        graph_release(graph);
+}
+
+static CUresult note_graph(CUresult result, const CUgraphExec *handle, CUgraph source)
+{
+    if (result == CUDA_SUCCESS && recorder_is_enabled(&cuda_source)) {
+        int saved_errno = errno;
+        replace(*handle, graph_new(source));
+        errno = saved_errno;
+    }
+    return result;
+}
+
+static void set_enabled(CUgraphExec handle, CUgraphNode node_handle, bool enabled)
+{
+    struct graph *graph = handle_map_find(&graphs, handle);
+    if (graph && graph->references > 1) {
+        struct graph *copy = malloc(graph_bytes(graph->node_count));
+        if (copy) {
+            memcpy(copy, graph, graph_bytes(graph->node_count));
+            copy->references = 1;
+        }
+        replace(handle, copy);
+        graph = handle_map_find(&graphs, handle);
+    }
+    for (uint32_t i = 0; graph && i < graph->node_count; i++) {
+        struct graph_node *node = &graph->nodes[i];
+        if (node->handle == node_handle && node->is_disabled == enabled) {
+            node->is_disabled = !enabled;
+            graph->enabled_count += enabled ? 1 : -1;
+        }
+    }
+}
+
+#define INSTANTIATE(symbol, parameters, arguments)               \
+    EXPORT CUresult symbol parameters                            \
+    {                                                            \
+        return note_graph(CU(symbol) arguments, handle, source); \
+    }
+
+/* clang-format off */
+INSTANTIATE(cuGraphInstantiate,
+            (CUgraphExec *handle, CUgraph source, CUgraphNode *culprit, char *log, size_t size),
+            (handle, source, culprit, log, size))
+INSTANTIATE(cuGraphInstantiate_v2,
+            (CUgraphExec *handle, CUgraph source, CUgraphNode *culprit, char *log, size_t size),
+            (handle, source, culprit, log, size))
+INSTANTIATE(cuGraphInstantiateWithFlags,
+            (CUgraphExec *handle, CUgraph source, unsigned long long flags),
+            (handle, source, flags))
+INSTANTIATE(cuGraphInstantiateWithParams,
+            (CUgraphExec *handle, CUgraph source, CUDA_GRAPH_INSTANTIATE_PARAMS *options),
+            (handle, source, options))
+INSTANTIATE(cuGraphInstantiateWithParams_ptsz,
+            (CUgraphExec *handle, CUgraph source, CUDA_GRAPH_INSTANTIATE_PARAMS *options),
+            (handle, source, options))
+/* clang-format on */
+
+EXPORT CUresult cuGraphExecUpdate(CUgraphExec handle, CUgraph source, CUgraphNode *culprit,
+                                  CUgraphExecUpdateResult *outcome)
+{
+    return note_graph(CU(cuGraphExecUpdate)(handle, source, culprit, outcome), &handle, source);
+}
+
+EXPORT CUresult cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph source,
+                                     CUgraphExecUpdateResultInfo *outcome)
+{
+    return note_graph(CU(cuGraphExecUpdate_v2)(handle, source, outcome), &handle, source);
+}
+
+EXPORT CUresult cuGraphNodeSetEnabled(CUgraphExec handle, CUgraphNode node, unsigned enabled)
+{
+    CUresult result = CU(cuGraphNodeSetEnabled)(handle, node, enabled);
+    if (result == CUDA_SUCCESS && recorder_is_enabled(&cuda_source))
+        set_enabled(handle, node, enabled);
+    return result;
+}
+
+EXPORT CUresult cuGraphExecDestroy(CUgraphExec handle)
+{
+    if (handle && recorder_is_enabled(&cuda_source))
+        replace(handle, NULL);
+    return CU(cuGraphExecDestroy)(handle);
+}

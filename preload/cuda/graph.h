@@ -1,0 +1,32 @@
+/* The kernels in each graph that the app has instantiated. */
+#ifndef KWATCH_CUDA_GRAPH_H
+#define KWATCH_CUDA_GRAPH_H
+
+#include "preload/cuda/function.h"
+
+struct graph_node {
+    struct geometry geometry;
+    struct kernel *kernel;
+    CUgraphNode handle;
+    bool is_disabled;
+};
+
+/* Unchanging while a replay refers to it: an update of the graph makes a new one. */
+struct graph {
+    _Atomic uint32_t references;
+    struct kernel *whole; /* stands for a replay; named after the kernels, so alike in every run */
+    bool has_only_kernels;
+    uint32_t enabled_count;
+    uint32_t node_count;
+    struct graph_node nodes[]; /* sorted for graph_find() */
+};
+
+/* NULL for a graph that we did not see being instantiated. */
+struct graph *graph_acquire(CUgraphExec handle);
+void graph_release(struct graph *graph);
+
+/* A node with this name, grid and block, or NULL. */
+const struct graph_node *graph_find(const struct graph *graph, const char *name,
+                                    const struct trace_shape *shape);
+
+#endif

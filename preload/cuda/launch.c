@@ -1,0 +1,205 @@
+#include "preload/cuda/launch.h"
+
+#include "preload/cuda/cupti_library.h"
+#include "preload/cuda/cupti_timer.h"
+#include "preload/cuda/device.h"
+#include "preload/cuda/event_pool.h"
+#include "preload/cuda/event_timer.h"
+#include "preload/cuda/timer.h"
+#include "preload/recorder/clock.h"
+#include "preload/recorder/handle_map.h"
+
+#include <assert.h>
+#include <errno.h>
+
+static_assert(sizeof(struct launch) <= CALL_DETAIL_BYTES, "a launch must fit in a call");
+
+/* Per-thread default streams are numbered from here by their thread's id, which is below 2^22. */
+#define FIRST_PER_THREAD_STREAM 10000000
+
+static _Atomic int64_t last_missed_ns;
+
+static void accept_call(const struct call *call)
+{
+    const struct launch *launch = launch_of(call);
+
+    if (launch->timer == TRACE_TIMER_CUPTI) {
+        cupti_timer_accept(call);
+        return;
+    }
+    if (launch->loading_us) {
+        int64_t loading_ns = launch->loading_us * MICROSECOND_NS;
+        emit_span(TRACE_SPAN_LOADING, call->call_ns - loading_ns, loading_ns, call->thread, "");
+    }
+    event_timer_accept(call);
+}
+
+static void collect(enum collect how)
+{
+    /* Otherwise our calls would abort a capture that is under way in one of the app's threads. */
+    static bool is_relaxed;
+    if (!is_relaxed)
+        is_relaxed = CU(cuThreadExchangeStreamCaptureMode)(
+                         &(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED}) == CUDA_SUCCESS;
+
+    timer_emit_change();
+    cupti_timer_collect(how);
+    event_timer_collect(how);
+}
+
+const struct source cuda_source = {.accept = accept_call, .collect = collect};
+
+struct call *launch_begin(enum trace_kind kind, CUstream stream, bool per_thread)
+{
+    CUstreamCaptureStatus capture;
+
+    if (!stream)
+        stream = per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+    if (!recorder_is_enabled(&cuda_source) || CU(cuStreamIsCapturing)(stream, &capture) ||
+        capture != CU_STREAM_CAPTURE_STATUS_NONE)
+        return NULL;
+
+    /* CUPTI starts before the recorder, so that at exit it is torn down after it. */
+    enum trace_timer timer = timer_current();
+    struct call *call = recorder_begin(&cuda_source);
+    if (!call) {
+        last_missed_ns = recorder_now_ns();
+        return NULL;
+    }
+    int saved_errno = errno;
+    struct context *context = context_of(stream);
+    if (context) {
+        device_number(context->ordinal);
+        if (timer == TRACE_TIMER_EVENTS && !context->events)
+            event_pool_open(context);
+        *launch_of(call) =
+            (struct launch){.context = context, .stream = stream, .kind = kind, .timer = timer};
+    } else {
+        recorder_cancel(call);
+        call = NULL;
+    }
+    errno = saved_errno;
+    return call;
+}
+
+void launch_start(struct call *call)
+{
+    recorder_stamp(call);
+    if (launch_of(call)->timer == TRACE_TIMER_CUPTI)
+        cupti_correlation = 0;
+    else
+        event_timer_start(call);
+}
+
+CUresult launch_end(struct call *call, CUresult result)
+{
+    if (!call)
+        return result;
+
+    struct launch *launch = launch_of(call);
+    if (launch->timer == TRACE_TIMER_CUPTI)
+        launch->correlation = cupti_correlation;
+    else if (launch->timer == TRACE_TIMER_EVENTS)
+        event_timer_stop(call, result == CUDA_SUCCESS);
+
+    if (result == CUDA_SUCCESS) {
+        recorder_commit(call);
+    } else {
+        launch_done(call);
+        recorder_cancel(call);
+    }
+    return result;
+}
+
+/* Streams are numbered in the order of their first use. A context stands for its default stream. */
+static uint32_t stream_number(const struct call *call)
+{
+    static struct handle_map numbers = HANDLE_MAP_INIT;
+    static uintptr_t count;
+    const struct launch *launch = launch_of(call);
+
+    if (launch->stream == CU_STREAM_PER_THREAD)
+        return FIRST_PER_THREAD_STREAM + call->thread;
+    const void *key = launch->stream == CU_STREAM_LEGACY ? (void *)launch->context : launch->stream;
+    uintptr_t number = (uintptr_t)handle_map_find(&numbers, key);
+    if (!number) {
+        number = ++count;
+        handle_map_put(&numbers, key, (void *)number);
+    }
+    return number;
+}
+
+struct emitted_launch launch_describe(const struct call *call, enum trace_timer timer)
+{
+    const struct launch *launch = launch_of(call);
+    struct emitted_launch described = {
+        .range = call->range,
+        .shape.kind = launch->kind,
+        .lane = {.device = device_number(launch->context->ordinal),
+                 .stream = stream_number(call),
+                 .thread = call->thread,
+                 .timer = timer},
+        .call_ns = call->call_ns,
+        .start_ns = TRACE_UNKNOWN,
+        .duration_ns = TRACE_UNKNOWN,
+    };
+
+    if (launch->kind == TRACE_COPY || launch->kind == TRACE_FILL) {
+        described.name = launch->transfer.name;
+        described.shape.bytes = launch->transfer.bytes;
+    } else if (!call->kernel) {
+        described.name = launch->kind == TRACE_GRAPH ? "graph" : "(unnamed)";
+    } else if (launch->kind == TRACE_GRAPH) {
+        described.name = call->kernel->name;
+        described.shape.code = call->kernel->code;
+    } else {
+        described.name = call->kernel->name;
+        described.shape = function_shape(call->kernel, &launch->geometry);
+    }
+    return described;
+}
+
+static void emit_nodes(const struct graph *graph, struct emitted_launch *emitted)
+{
+    emitted->lane.timer = TRACE_UNTIMED_IN_GRAPH;
+    emitted->lane.flags = TRACE_LANE_IN_GRAPH;
+    emitted->start_ns = emitted->duration_ns = TRACE_UNKNOWN;
+    for (uint32_t i = 0; i < graph->node_count; i++) {
+        const struct graph_node *node = &graph->nodes[i];
+        if (node->is_disabled)
+            continue;
+        emitted->name = node->kernel->name;
+        emitted->shape = function_shape(node->kernel, &node->geometry);
+        emit_launch(emitted);
+    }
+}
+
+void launch_emit(const struct call *call, enum trace_timer timer, int64_t start_ns,
+                 int64_t duration_ns)
+{
+    const struct launch *launch = launch_of(call);
+    struct emitted_launch emitted = launch_describe(call, timer);
+
+    emitted.start_ns = start_ns;
+    emitted.duration_ns = duration_ns;
+    emit_launch(&emitted);
+    if (launch->kind == TRACE_GRAPH && launch->graph)
+        emit_nodes(launch->graph, &emitted);
+}
+
+void launch_done(const struct call *call)
+{
+    if (launch_of(call)->kind == TRACE_GRAPH)
+        graph_release(launch_of(call)->graph);
+}
+
+void launch_watch(struct stream_head *head, const struct call *call)
+{
+    if (call->kernel)
+        emit_if_still_running(head, call->kernel->name, call->call_ns, call->thread);
+}
+
+int64_t launch_last_missed_ns(void)
+{
+    return last_missed_ns;
+}

@@ -1,0 +1,74 @@
+/* A CUDA launch, copy or fill on its way from a hook to the trace. */
+#ifndef KWATCH_CUDA_LAUNCH_H
+#define KWATCH_CUDA_LAUNCH_H
+
+#include "preload/cuda/graph.h"
+#include "preload/recorder/emit.h"
+#include "preload/recorder/recorder.h"
+
+/* The detail of a call. */
+struct launch {
+    struct context *context;
+    CUstream stream; /* never NULL: the default streams go by their explicit handles */
+    union {
+        struct geometry geometry; /* TRACE_KERNEL */
+        struct graph *graph;      /* TRACE_GRAPH: holds a reference; NULL if unknown */
+        struct {                  /* TRACE_COPY and TRACE_FILL */
+            const char *name;
+            uint64_t bytes;
+        } transfer;
+    };
+    union {
+        uint32_t correlation;    /* TRACE_TIMER_CUPTI */
+        struct event_pair *pair; /* TRACE_TIMER_EVENTS */
+    };
+    uint32_t loading_us; /* how long its code took to load, just before the call */
+    uint8_t kind;        /* enum trace_kind */
+    uint8_t timer;       /* enum trace_timer */
+} __attribute__((may_alias));
+
+static inline struct launch *launch_of(const struct call *call)
+{
+    return (struct launch *)call->detail;
+}
+
+/* For hooks: begin, fill in what is launched, start, call the driver, end.
+ * Begin gives NULL when the call is not to be recorded, as under stream capture; end accepts that.
+ */
+struct call *launch_begin(enum trace_kind kind, CUstream stream, bool per_thread);
+void launch_start(struct call *call);
+CUresult launch_end(struct call *call, CUresult result);
+
+/* Defines the hooks of a function and of its twin for the per-thread default stream.
+ * `begin` yields the started call; it may use the parameters and `per_thread`. */
+#define LAUNCH_HOOKS(symbol, twin_suffix, parameters, arguments, begin) \
+    LAUNCH_HOOK(symbol, false, parameters, arguments, begin)            \
+    LAUNCH_HOOK(symbol##twin_suffix, true, parameters, arguments, begin)
+
+#define LAUNCH_HOOK(symbol, is_twin, parameters, arguments, begin) \
+    EXPORT CUresult symbol parameters                              \
+    {                                                              \
+        const bool per_thread = is_twin;                           \
+        struct call *call = begin;                                 \
+        return launch_end(call, CU(symbol) arguments);             \
+    }
+
+/* For timers, on the writer thread. */
+
+/* All that the hook knew, with no times. */
+struct emitted_launch launch_describe(const struct call *call, enum trace_timer timer);
+
+/* Emits a call as one launch. A graph is followed by its kernels, with no times of their own. */
+void launch_emit(const struct call *call, enum trace_timer timer, int64_t start_ns,
+                 int64_t duration_ns);
+
+/* Releases what the call holds. */
+void launch_done(const struct call *call);
+
+/* Says so in the trace if this call stays the oldest unfinished one for long. */
+void launch_watch(struct stream_head *head, const struct call *call);
+
+/* When a launch last went by unrecorded, as with a full queue; 0 if never. */
+int64_t launch_last_missed_ns(void);
+
+#endif

@@ -1,0 +1,79 @@
+/* The driver's calls that launch a kernel or a graph. */
+#include "preload/cuda/launch.h"
+
+#include <errno.h>
+
+/* Below this, loading is not worth a record. */
+#define NOTABLE_LOADING_US 50
+
+static struct call *begin_kernel(CUfunction function, struct geometry geometry, CUstream stream,
+                                 bool per_thread)
+{
+    struct call *call = launch_begin(TRACE_KERNEL, stream, per_thread);
+    if (!call)
+        return NULL;
+
+    struct launch *launch = launch_of(call);
+    launch->geometry = geometry;
+    call->kernel = function_recall(launch->context, function, &launch->geometry);
+    if (!call->kernel) {
+        int saved_errno = errno;
+        int64_t before_ns = recorder_now_ns();
+        call->kernel = function_identify(launch->context, function, &launch->geometry);
+        int64_t loading_us = (recorder_now_ns() - before_ns) / 1000;
+        launch->loading_us = loading_us < NOTABLE_LOADING_US ? 0 : loading_us;
+        errno = saved_errno;
+    }
+    launch_start(call);
+    return call;
+}
+
+static struct call *begin_configured(const CUlaunchConfig *config, CUfunction function,
+                                     bool per_thread)
+{
+    if (!config)
+        return NULL;
+    struct geometry geometry = {{config->gridDimX, config->gridDimY, config->gridDimZ},
+                                {config->blockDimX, config->blockDimY, config->blockDimZ},
+                                config->sharedMemBytes,
+                                0};
+    return begin_kernel(function, geometry, config->hStream, per_thread);
+}
+
+static struct call *begin_graph(CUgraphExec handle, CUstream stream, bool per_thread)
+{
+    struct call *call = handle ? launch_begin(TRACE_GRAPH, stream, per_thread) : NULL;
+    if (!call)
+        return NULL;
+
+    struct graph *graph = launch_of(call)->graph = graph_acquire(handle);
+    call->kernel = graph ? graph->whole : NULL;
+    launch_start(call);
+    return call;
+}
+
+#define SIZE_PARAMETERS                                                                    \
+    unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y, \
+        unsigned block_z, unsigned shared_bytes
+#define SIZES grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes
+#define GEOMETRY \
+    ((struct geometry){{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, 0})
+
+/* clang-format off */
+LAUNCH_HOOKS(cuLaunchKernel, _ptsz,
+             (CUfunction function, SIZE_PARAMETERS, CUstream stream, void **values, void **extra),
+             (function, SIZES, stream, values, extra),
+             begin_kernel(function, GEOMETRY, stream, per_thread))
+LAUNCH_HOOKS(cuLaunchCooperativeKernel, _ptsz,
+             (CUfunction function, SIZE_PARAMETERS, CUstream stream, void **values),
+             (function, SIZES, stream, values),
+             begin_kernel(function, GEOMETRY, stream, per_thread))
+LAUNCH_HOOKS(cuLaunchKernelEx, _ptsz,
+             (const CUlaunchConfig *config, CUfunction function, void **values, void **extra),
+             (config, function, values, extra),
+             begin_configured(config, function, per_thread))
+LAUNCH_HOOKS(cuGraphLaunch, _ptsz,
+             (CUgraphExec graph, CUstream stream),
+             (graph, stream),
+             begin_graph(graph, stream, per_thread))
+/* clang-format on */

@@ -1,0 +1,198 @@
+#include "preload/cuda/module.h"
+
+#include "preload/cuda/driver.h"
+#include "preload/cuda/function.h"
+#include "preload/recorder/handle_map.h"
+#include "preload/recorder/recorder.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A module or a library. */
+struct module {
+    struct fingerprint print;
+    const void *unread_image; /* promised to outlive the module, so it is read only if needed */
+    struct symbol *symbols;
+};
+
+/* A handle that belongs to a module: its own (with no name), a function's or a kernel's. */
+struct symbol {
+    const void *handle;
+    struct module *module;
+    struct symbol *next;
+    char name[];
+};
+
+/* Guards all modules and symbols. Taken only after the driver has reported success, which it never
+ * does in a forked child. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct handle_map symbols = HANDLE_MAP_INIT;
+
+static bool add_symbol(struct module *module, const void *handle, const char *name)
+{
+    struct symbol *symbol = handle_map_find(&symbols, handle);
+    if (symbol && symbol->module == module && strcmp(symbol->name, name) == 0)
+        return true;
+
+    size_t size = strlen(name) + 1;
+    symbol = malloc(sizeof *symbol + size);
+    if (!symbol)
+        return false;
+    *symbol = (struct symbol){handle, module, module->symbols};
+    memcpy(symbol->name, name, size);
+    module->symbols = symbol;
+    handle_map_put(&symbols, handle, symbol);
+    return true;
+}
+
+static void drop_module(struct module *module)
+{
+    for (struct symbol *symbol = module->symbols, *next; symbol; symbol = next) {
+        next = symbol->next;
+        if (handle_map_find(&symbols, symbol->handle) == symbol)
+            handle_map_remove(&symbols, symbol->handle);
+        free(symbol);
+    }
+    free(module);
+}
+
+enum origin {
+    FROM_FILE,
+    FROM_MEMORY,
+    FROM_LASTING_MEMORY,
+};
+
+static void note_module(const void *handle, const void *source, enum origin origin)
+{
+    int saved_errno = errno;
+    struct module *module = recorder_is_enabled(&cuda_source) ? calloc(1, sizeof *module) : NULL;
+    if (module) {
+        if (origin == FROM_LASTING_MEMORY)
+            module->unread_image = source;
+        else
+            module->print =
+                origin == FROM_FILE ? image_file_fingerprint(source) : image_fingerprint(source, 0);
+        pthread_mutex_lock(&lock);
+        if (!add_symbol(module, handle, ""))
+            free(module);
+        pthread_mutex_unlock(&lock);
+    }
+    errno = saved_errno;
+}
+
+/* Adds a handle to the module of a known one. With no name it is another handle for the same. */
+static void note_symbol(const void *known, const void *handle, const char *name)
+{
+    if (!recorder_is_enabled(&cuda_source))
+        return;
+    pthread_mutex_lock(&lock);
+    const struct symbol *parent = handle_map_find(&symbols, known);
+    if (parent)
+        add_symbol(parent->module, handle, name ? name : parent->name);
+    else
+        handle_map_remove(&symbols, handle);
+    pthread_mutex_unlock(&lock);
+}
+
+/* `own` is looked up before the unloading, after which another thread may be given its handle. */
+static CUresult unload_end(struct symbol *own, CUresult result)
+{
+    if (result != CUDA_SUCCESS)
+        return result;
+    functions_forget();
+    pthread_mutex_lock(&lock);
+    if (own)
+        drop_module(own->module);
+    pthread_mutex_unlock(&lock);
+    return result;
+}
+
+const char *module_symbol_name(const void *handle)
+{
+    pthread_mutex_lock(&lock);
+    const struct symbol *symbol = handle_map_find(&symbols, handle);
+    const char *name = symbol && *symbol->name ? symbol->name : NULL;
+    pthread_mutex_unlock(&lock);
+    return name;
+}
+
+struct fingerprint module_fingerprint(const void *handle, uint32_t architecture)
+{
+    struct fingerprint print = {0};
+
+    pthread_mutex_lock(&lock);
+    const struct symbol *symbol = handle_map_find(&symbols, handle);
+    if (symbol) {
+        struct module *module = symbol->module;
+        if (module->unread_image)
+            module->print = image_fingerprint(module->unread_image, architecture);
+        module->unread_image = NULL;
+        print = module->print;
+    }
+    pthread_mutex_unlock(&lock);
+    return print;
+}
+
+/* Defines a hook that calls the driver and then, if that succeeded, does one thing more. */
+#define AFTER(symbol, parameters, arguments, action) \
+    EXPORT CUresult symbol parameters                \
+    {                                                \
+        CUresult result = CU(symbol) arguments;      \
+        if (result == CUDA_SUCCESS)                  \
+            (action);                                \
+        return result;                               \
+    }
+
+static enum origin origin_by_options(const CUlibraryOption *options, void *const *values,
+                                     unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (options[i] == CU_LIBRARY_BINARY_IS_PRESERVED && values[i])
+            return FROM_LASTING_MEMORY;
+    return FROM_MEMORY;
+}
+
+/* clang-format off */
+AFTER(cuModuleLoad, (CUmodule *module, const char *path), (module, path),
+      note_module(*module, path, FROM_FILE))
+AFTER(cuModuleLoadData, (CUmodule *module, const void *image), (module, image),
+      note_module(*module, image, FROM_MEMORY))
+AFTER(cuModuleLoadFatBinary, (CUmodule *module, const void *image), (module, image),
+      note_module(*module, image, FROM_MEMORY))
+AFTER(cuModuleLoadDataEx,
+      (CUmodule *module, const void *image, unsigned count, CUjit_option *options, void **values),
+      (module, image, count, options, values),
+      note_module(*module, image, FROM_MEMORY))
+AFTER(cuLibraryLoadData,
+      (CUlibrary *library, const void *image, CUjit_option *jit_options, void **jit_values,
+       unsigned jit_count, CUlibraryOption *options, void **values, unsigned count),
+      (library, image, jit_options, jit_values, jit_count, options, values, count),
+      note_module(*library, image, origin_by_options(options, values, count)))
+AFTER(cuLibraryLoadFromFile,
+      (CUlibrary *library, const char *path, CUjit_option *jit_options, void **jit_values,
+       unsigned jit_count, CUlibraryOption *options, void **values, unsigned count),
+      (library, path, jit_options, jit_values, jit_count, options, values, count),
+      note_module(*library, path, FROM_FILE))
+
+AFTER(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name),
+      (function, module, name), note_symbol(module, *function, name))
+AFTER(cuLibraryGetKernel, (CUkernel *kernel, CUlibrary library, const char *name),
+      (kernel, library, name), note_symbol(library, *kernel, name))
+AFTER(cuLibraryGetModule, (CUmodule *module, CUlibrary library), (module, library),
+      note_symbol(library, *module, NULL))
+AFTER(cuKernelGetFunction, (CUfunction *function, CUkernel kernel), (function, kernel),
+      note_symbol(kernel, *function, NULL))
+/* clang-format on */
+
+EXPORT CUresult cuModuleUnload(CUmodule module)
+{
+    struct symbol *own = handle_map_find(&symbols, module);
+    return unload_end(own, CU(cuModuleUnload)(module));
+}
+
+EXPORT CUresult cuLibraryUnload(CUlibrary library)
+{
+    struct symbol *own = handle_map_find(&symbols, library);
+    return unload_end(own, CU(cuLibraryUnload)(library));
+}

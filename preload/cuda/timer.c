@@ -1,0 +1,123 @@
+#include "preload/cuda/timer.h"
+
+#include "preload/cuda/cupti_library.h"
+#include "preload/recorder/emit.h"
+#include "preload/recorder/recorder.h"
+#include "preload/recorder/settings.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Starting CUPTI needs the dynamic loader's lock, which a thread that waits for the start may be
+ * holding. So it gives up after this long, and uses events meanwhile. */
+#define START_PATIENCE_S 2
+
+#define UNDECIDED TRACE_TIMER_IMPORTED
+
+/* Held while CUPTI starts or stops. Recursive, in case CUPTI calls its own functions, which we
+ * hook. */
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static bool is_switching;
+static _Atomic(enum trace_timer) current = UNDECIDED;
+static _Atomic pid_t owner; /* of the CUPTI that we started: it hangs in a forked child */
+
+static int64_t change_ns;
+static _Atomic(const char *) change_reason;
+
+static bool lock_patiently(void)
+{
+    struct timespec limit;
+
+    clock_gettime(CLOCK_REALTIME, &limit);
+    limit.tv_sec += START_PATIENCE_S;
+    return pthread_mutex_timedlock(&lock, &limit) == 0;
+}
+
+/* Nsight Systems, Nsight Compute and compute-sanitizer get into a process this way. */
+static bool is_under_another_tool(void)
+{
+    const char *path = getenv("CUDA_INJECTION64_PATH");
+    return (path && *path) || getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") ||
+           getenv("NV_SANITIZER_INJECTION_PORT_BASE");
+}
+
+static enum trace_timer choose(void)
+{
+    const struct settings *wanted = settings();
+    const char *obstacle;
+
+    if (wanted->timer == TIMER_EVENTS)
+        return TRACE_TIMER_EVENTS;
+    if (wanted->budget > 0) /* CUPTI slows launches even while it is switched off */
+        obstacle = "KWATCH_BUDGET is set";
+    else if (is_under_another_tool())
+        obstacle = "another profiler is attached";
+    else if (!(obstacle = cupti_start()))
+        return TRACE_TIMER_CUPTI;
+
+    if (wanted->timer == TIMER_CUPTI)
+        recorder_warn("timing with events instead of CUPTI: %s", obstacle);
+    return TRACE_TIMER_EVENTS;
+}
+
+enum trace_timer timer_current(void)
+{
+    enum trace_timer timer = current;
+    if (timer != UNDECIDED)
+        return timer;
+    if (!lock_patiently())
+        return TRACE_TIMER_EVENTS;
+
+    if (current == UNDECIDED) {
+        int saved_errno = errno;
+        owner = getpid();
+        is_switching = true;
+        current = choose();
+        is_switching = false;
+        errno = saved_errno;
+    }
+    pthread_mutex_unlock(&lock);
+    return current;
+}
+
+/* The lock is held. */
+static void switch_to_events(const char *why)
+{
+    if (is_switching || atomic_exchange(&current, TRACE_TIMER_EVENTS) != TRACE_TIMER_CUPTI)
+        return;
+    change_ns = recorder_now_ns();
+    change_reason = why;
+    is_switching = true;
+    cupti_stop();
+    is_switching = false;
+}
+
+void timer_leave_cupti(const char *why)
+{
+    static atomic_bool has_left;
+
+    if (has_left || (owner && owner != getpid()) || !lock_patiently())
+        return;
+    switch_to_events(why);
+    has_left = !is_switching;
+    pthread_mutex_unlock(&lock);
+}
+
+void timer_abandon_cupti(const char *why)
+{
+    if (current != TRACE_TIMER_CUPTI || pthread_mutex_trylock(&lock))
+        return;
+    recorder_warn("timing with events from here on: %s", why);
+    switch_to_events(why);
+    pthread_mutex_unlock(&lock);
+}
+
+void timer_emit_change(void)
+{
+    const char *why = change_reason ? atomic_exchange(&change_reason, NULL) : NULL;
+    if (why)
+        emit_span(TRACE_SPAN_TIMER_CHANGE, change_ns, 0, 0, why);
+}

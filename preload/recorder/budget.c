@@ -1,0 +1,106 @@
+/* Launches are timed in bursts, since a wait can only be measured between neighbours. Each launch
+ * starts or ends a burst by chance, so bursts cannot fall in step with the program's loop. The
+ * chance of a start is set anew for each window, from what the last one cost. */
+#include "preload/recorder/budget.h"
+
+#include "preload/recorder/settings.h"
+#include "preload/recorder/threads.h"
+
+/* Long enough to span many rounds of a loop, short enough to follow a change of phase. */
+#define WINDOW_NS 250e6
+/* A longer pause earns no more: a server that wakes up must not spend what it saved while idle. */
+#define LONGEST_PAUSE_NS 20000000
+/* The mean launches in a burst. The first of each yields no wait, so this wastes 3% of them. */
+#define BURST_LAUNCHES 32
+/* What counting a launch costs, timed or not. */
+#define COUNTING_NS 60
+/* Where counting alone uses up the budget, this share is timed all the same. */
+#define LEAST_DUTY 0.001
+#define CERTAIN UINT32_MAX
+
+/* Threads share these loosely: a lost update only bends one window's estimate. */
+static _Atomic int64_t last_launch_ns;
+static _Atomic int64_t window_ns;
+static _Atomic int64_t window_launches;
+static _Atomic int64_t window_spent_ns;
+static _Atomic int64_t window_exempt_ns; /* the part spent on kernels that are always timed */
+static _Atomic uint32_t start_chance = CERTAIN;
+
+static THREAD_LOCAL struct {
+    uint64_t random;
+    bool in_burst;
+} self;
+
+static int64_t add(_Atomic int64_t *total, int64_t amount)
+{
+    int64_t sum = atomic_load_explicit(total, memory_order_relaxed) + amount;
+    atomic_store_explicit(total, sum, memory_order_relaxed);
+    return sum;
+}
+
+static uint32_t draw(int64_t now_ns)
+{
+    self.random = (self.random ? self.random : (uint64_t)now_ns) * 6364136223846793005U + 1;
+    return self.random >> 32;
+}
+
+static uint32_t chance_for_duty(double duty)
+{
+    if (duty < LEAST_DUTY)
+        duty = LEAST_DUTY;
+    if (duty * (BURST_LAUNCHES + 1) >= BURST_LAUNCHES)
+        return CERTAIN;
+    return (uint32_t)(CERTAIN * duty / (BURST_LAUNCHES * (1 - duty)));
+}
+
+static void close_window(int64_t length_ns, double budget, uint32_t cost_ns)
+{
+    if (!atomic_compare_exchange_strong(&window_ns, &length_ns, 0))
+        return;
+    double launches = (double)atomic_exchange(&window_launches, 0) + 1;
+    double left_ns = budget * (double)length_ns - launches * COUNTING_NS -
+                     (double)atomic_exchange(&window_exempt_ns, 0);
+    window_spent_ns = 0;
+    start_chance = chance_for_duty(left_ns / (launches * cost_ns));
+}
+
+/* A kernel that has not been timed yet may be a long one. */
+static bool pays_for_itself(const struct kernel *kernel, double budget, uint32_t cost_ns)
+{
+    if (!kernel)
+        return false;
+    uint32_t typical_ns = atomic_load_explicit(&kernel->typical_ns, memory_order_relaxed);
+    return !typical_ns || typical_ns * budget >= cost_ns;
+}
+
+bool budget_admits(const struct kernel *kernel, int64_t now_ns, uint32_t cost_ns)
+{
+    double budget = settings()->budget;
+    if (budget <= 0)
+        return true;
+
+    int64_t pause_ns = now_ns - atomic_exchange(&last_launch_ns, now_ns);
+    int64_t length_ns = add(&window_ns, pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS);
+    if (length_ns > WINDOW_NS || window_spent_ns > 2 * budget * WINDOW_NS)
+        close_window(length_ns, budget, cost_ns);
+    add(&window_launches, 1);
+
+    uint32_t chance = start_chance, drawn = draw(now_ns);
+    self.in_burst =
+        chance == CERTAIN || (self.in_burst ? drawn >= CERTAIN / BURST_LAUNCHES : drawn < chance);
+    bool exempt = pays_for_itself(kernel, budget, cost_ns);
+    if (exempt)
+        add(&window_exempt_ns, cost_ns);
+    if (exempt || self.in_burst)
+        add(&window_spent_ns, cost_ns);
+    return exempt || self.in_burst;
+}
+
+void budget_observe(struct kernel *kernel, int64_t duration_ns)
+{
+    if (!kernel || settings()->budget <= 0)
+        return;
+    int64_t typical_ns = kernel->typical_ns;
+    typical_ns = typical_ns ? typical_ns + (duration_ns - typical_ns) / 8 : duration_ns;
+    kernel->typical_ns = typical_ns < 1 ? 1 : typical_ns > UINT32_MAX ? UINT32_MAX : typical_ns;
+}

@@ -96,7 +96,7 @@ int main(int argc, char **argv)
     const struct script *script = find_script(name);
     enum api_choice choice = choose_api(name, script, argc > 2 ? argv[2] : "auto");
     unsigned index = argc > 3 ? strtoul(argv[3], NULL, 10) : 0;
-    double seconds = argc > 4 ? strtod(argv[4], NULL) : DEFAULT_SECONDS;
+    double seconds = strtod(argc > 4 ? argv[4] : DEFAULT_SECONDS, NULL);
     const char *part = argc > 5 ? argv[5] : "whole";
 
     if (is_neighbour()) {

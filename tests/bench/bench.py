@@ -12,6 +12,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import analyzer_rows
 import recorder_rows
 from common import Failure, Plan, Skip, run
 
@@ -22,6 +23,7 @@ SUITES: list[tuple[str, list[str], Callable[[Plan], None]]] = [
     ("gpu", ["opencl-gpu"], partial(recorder_rows.opencl_row, device="gpu")),
     ("cpu", ["opencl-cpu"], partial(recorder_rows.opencl_row, device="cpu")),
     ("cpu", ["idle"], recorder_rows.idle_row),
+    ("analyzer", analyzer_rows.ROWS, analyzer_rows.rows),
 ]
 
 

@@ -17,7 +17,7 @@
     X(convert) \
     /* redact */ \
     \
-    /* repro */ \
+    X(repro) \
     \
     /* doctor */ \
     \

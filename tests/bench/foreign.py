@@ -60,7 +60,8 @@ def write_nvprof(source: Path, path: Path) -> None:
         file.write(
             f"=={PID}== Profiling result:\n"
             '"Start","Duration","Grid X","Grid Y","Grid Z","Block X","Block Y","Block Z",'
-            '"Registers Per Thread","Static SMem","Dynamic SMem","Device","Context","Stream","Name"\n'
+            '"Registers Per Thread","Static SMem","Dynamic SMem",'
+            '"Device","Context","Stream","Name"\n'
             "ms,us,,,,,,,,B,B,,,,\n"
         )
         for each in launches(source):

@@ -6,10 +6,11 @@ again but only analysed, which needs no GPU.
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
-from harness import kwatch, report, traces
+from harness import kwatch, report
 from reproducers import EXPECTED, brief, check_finding
 
 TIMERS = ["cupti", "events"]
@@ -29,7 +30,8 @@ def repro(request, tmp_path):
                 pytest.skip(done.stderr.strip())
             assert done.returncode == 0, done.stderr
             told.write_text(done.stderr)
-        return traces(folder), told.read_text()
+        words = told.read_text()
+        return [folder / name for name in re.findall(r"recorded .*/(.*\.kwatch)", words)], words
 
     return play
 

@@ -1,0 +1,164 @@
+/* Launches steadily while the host does something else now and then.
+ *
+ *     host_work steady MILLISECONDS
+ *     host_work computing|blocked|starved     stalls, all of that kind
+ *     host_work load LIBRARY...               loads them after its first launch
+ *     host_work descriptors FILE              closes all descriptors and opens FILE in their place
+ *     host_work fork                          forks while another thread launches
+ *     host_work threads                       launches from many short threads */
+#include "tests/context/queue.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define STALLS 6
+#define STALL_MS 150
+#define RIVALS 8
+#define REUSED_DESCRIPTORS 32
+
+static cl_kernel step, resume;
+
+static double clock_ms(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
+}
+
+static void launch_for(double milliseconds)
+{
+    for (double end = clock_ms(CLOCK_MONOTONIC) + milliseconds; clock_ms(CLOCK_MONOTONIC) < end;)
+        LAUNCH(step); /* site: step */
+}
+
+static void spin(clockid_t clock, double milliseconds)
+{
+    for (double end = clock_ms(clock) + milliseconds; clock_ms(clock) < end;)
+        continue;
+}
+
+static void *rival(void *unused)
+{
+    spin(CLOCK_MONOTONIC, STALL_MS);
+    return unused;
+}
+
+/* Wants the core all the time, and shares it with others that do. */
+static void starve(void)
+{
+    pthread_t rivals[RIVALS];
+    cpu_set_t all, one;
+
+    sched_getaffinity(0, sizeof all, &all);
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    for (int i = 0; i < RIVALS; i++)
+        pthread_create(&rivals[i], NULL, rival, NULL);
+    for (int i = 0; i < RIVALS; i++)
+        while (pthread_tryjoin_np(rivals[i], NULL) != 0)
+            continue;
+    sched_setaffinity(0, sizeof all, &all);
+}
+
+static void stall_now_and_then(const char *how)
+{
+    for (int i = 0; i < STALLS; i++) {
+        launch_for(150);
+        if (strcmp(how, "computing") == 0)
+            spin(CLOCK_THREAD_CPUTIME_ID, STALL_MS);
+        else if (strcmp(how, "starved") == 0)
+            starve();
+        else
+            usleep(STALL_MS * 1000);
+        LAUNCH(resume); /* site: resume */
+    }
+    launch_for(150);
+}
+
+/* Anything read, written or closed behind our back shows in an offset. */
+static void reuse_descriptors(const char *path)
+{
+    for (int descriptor = 3; descriptor < 1024; descriptor++)
+        close(descriptor);
+    for (int i = 0; i < REUSED_DESCRIPTORS; i++)
+        open(path, O_RDWR);
+    stall_now_and_then("blocked");
+    for (int descriptor = 3; descriptor < 3 + REUSED_DESCRIPTORS; descriptor++)
+        if (lseek(descriptor, 0, SEEK_CUR) != 0)
+            exit(1);
+}
+
+static void *launch_briefly(void *milliseconds)
+{
+    launch_for(*(double *)milliseconds);
+    return NULL;
+}
+
+static int visit(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)module, (void)size, (void)context;
+    return 0;
+}
+
+/* A child hangs in the loader if one of its locks was held at the fork. */
+static void fork_often(void)
+{
+    pthread_t launcher;
+
+    pthread_create(&launcher, NULL, launch_briefly, &(double){500});
+    while (pthread_tryjoin_np(launcher, NULL) != 0) {
+        int status;
+        if (fork() == 0)
+            _exit(dl_iterate_phdr(visit, NULL));
+        if (wait(&status) < 0 || status != 0)
+            exit(1);
+    }
+}
+
+static void launch_from_threads(void)
+{
+    for (int i = 0; i < 200; i++) {
+        pthread_t launcher;
+        pthread_create(&launcher, NULL, launch_briefly, &(double){1});
+        pthread_join(launcher, NULL);
+    }
+    launch_for(300);
+}
+
+int main(int argc, char **argv)
+{
+    queue_open("next resume");
+    step = queue_kernel("next");
+    resume = queue_kernel("resume");
+    LAUNCH(step);
+    LAUNCH(resume);
+    if (strcmp(argv[1], "steady") == 0) {
+        launch_for(strtod(argv[2], NULL));
+    } else if (strcmp(argv[1], "load") == 0) {
+        for (int i = 2; i < argc; i++)
+            if (!dlopen(argv[i], RTLD_LAZY | RTLD_LOCAL))
+                return 1;
+        launch_for(1000);
+    } else if (strcmp(argv[1], "descriptors") == 0) {
+        reuse_descriptors(argv[2]);
+    } else if (strcmp(argv[1], "fork") == 0) {
+        fork_often();
+    } else if (strcmp(argv[1], "threads") == 0) {
+        launch_from_threads();
+    } else {
+        stall_now_and_then(argv[1]);
+    }
+    printf("%d\n", getpid());
+    return 0;
+}

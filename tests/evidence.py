@@ -1,0 +1,28 @@
+"""Reads what a trace holds beside the launches' times."""
+
+import json
+from types import SimpleNamespace
+
+from harness import BUILD, ROOT, run
+
+PROGRAMS = BUILD / "tests/context"
+SOURCES = ROOT / "tests/context"
+
+
+def evidence(trace, **options):
+    """The trace's tables, its facts as `run` and `devices`, and each stack's innermost frame."""
+    tables = SimpleNamespace(**json.loads(run(PROGRAMS / "evidence", trace, **options).stdout))
+    tables.devices = {}
+    for fact in tables.facts:
+        tables.devices.setdefault(fact["device"], {})[fact["key"]] = fact["value"]
+    tables.run = tables.devices.pop(-1)
+    tables.stacks = [frame for frame in tables.stack_frames if frame["depth"] == 0]
+    tables.sites = {stack["kernel"]: stack["site"] for stack in reversed(tables.stacks)}
+    return tables
+
+
+def place(source, mark):
+    """As `name:line`, the line of one of the test programs that has a comment with this mark."""
+    lines = (SOURCES / source).read_text().splitlines()
+    (number,) = [n for n, line in enumerate(lines, 1) if f"site: {mark}" in line]
+    return f"{source}:{number}"

@@ -1,7 +1,5 @@
 #include "analyzer/input/importer.h"
 
-#include "preload/trace/limits.h"
-
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -21,7 +19,7 @@ bool importer_fail(struct importer *importer, const char *format, ...)
     return error_set(importer->error, "%s: %s", importer->file->path, cause);
 }
 
-static uint32_t checked(struct importer *importer, uint32_t id, const char *things)
+uint32_t importer_checked_id(struct importer *importer, uint32_t id, const char *things)
 {
     if (id != TRACE_NO_ID)
         return id;
@@ -38,13 +36,14 @@ uint32_t importer_string(struct importer *importer, const char *text, size_t len
         return 0;
     }
     length = strnlen(text, length);
-    return checked(importer, trace_catalog_add_string(importer->file->catalog, text, length),
-                   "names");
+    return importer_checked_id(
+        importer, trace_catalog_add_string(importer->file->catalog, text, length), "names");
 }
 
 uint32_t importer_shape(struct importer *importer, const struct trace_shape *shape)
 {
-    return checked(importer, trace_catalog_add_shape(importer->file->catalog, shape), "kernels");
+    return importer_checked_id(importer, trace_catalog_add_shape(importer->file->catalog, shape),
+                               "kernels");
 }
 
 uint32_t importer_lane(struct importer *importer, const struct trace_lane *lane)
@@ -52,7 +51,18 @@ uint32_t importer_lane(struct importer *importer, const struct trace_lane *lane)
     if (lane->device >= TRACE_MAX_DEVICES)
         importer_fail(importer, "has a device numbered %u, past the limit of %u", lane->device,
                       TRACE_MAX_DEVICES - 1);
-    return checked(importer, trace_catalog_add_lane(importer->file->catalog, lane), "streams");
+    return importer_checked_id(importer, trace_catalog_add_lane(importer->file->catalog, lane),
+                               "streams");
+}
+
+void importer_span(struct importer *importer, enum trace_span_kind kind, int64_t time_ns,
+                   int64_t duration_ns, uint32_t thread)
+{
+    struct trace_span span = {
+        .time_ns = time_ns, .duration_ns = duration_ns, .kind = kind, .thread = thread};
+
+    if (importer_is_time(time_ns) && duration_ns >= 0 && duration_ns <= TRACE_MAX_DURATION_NS)
+        IMPORTER_ADD(importer, spans, &span);
 }
 
 void importer_fact(struct importer *importer, int64_t device, const char *key, const char *value)

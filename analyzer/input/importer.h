@@ -5,6 +5,7 @@
 #define KWATCH_INPUT_IMPORTER_H
 
 #include "analyzer/input/format.h"
+#include "preload/trace/limits.h"
 
 /* Launches in a batch: few enough to stay in the cache until the sink has seen them. */
 #define IMPORTER_BATCH_LAUNCHES 16384
@@ -32,7 +33,19 @@ uint32_t importer_string(struct importer *importer, const char *text, size_t len
 uint32_t importer_shape(struct importer *importer, const struct trace_shape *shape);
 uint32_t importer_lane(struct importer *importer, const struct trace_lane *lane);
 
-/* A value that is NULL or empty is left out. */
+/* Passes on an id from any catalog, or fails because there are too many `things`. */
+uint32_t importer_checked_id(struct importer *importer, uint32_t id, const char *things);
+
+static inline bool importer_is_time(int64_t ns)
+{
+    return ns >= -TRACE_MAX_TIME_NS && ns <= TRACE_MAX_TIME_NS;
+}
+
+/* One with impossible times is left out. */
+void importer_span(struct importer *importer, enum trace_span_kind kind, int64_t time_ns,
+                   int64_t duration_ns, uint32_t thread);
+
+/* A value that is NULL, empty or TRACE_UNKNOWN is left out. */
 void importer_fact(struct importer *importer, int64_t device, const char *key, const char *value);
 void importer_number_fact(struct importer *importer, int64_t device, const char *key,
                           int64_t value);

@@ -4,10 +4,11 @@
 #include "analyzer/input/csv/telemetry.h"
 #include "analyzer/input/format.h"
 #include "analyzer/input/kwatch.h"
+#include "analyzer/input/nsys/nsys.h"
+#include "analyzer/input/pytorch/pytorch.h"
 
 static const struct input_format *const formats[] = {
-    &kwatch_format,
-    &csv_format,
+    &kwatch_format, &nsys_export_format, &nsys_report_format, &pytorch_format, &csv_format,
 };
 
 struct trace_catalog *input_catalog_new(void)

@@ -1,0 +1,399 @@
+#include "analyzer/input/nsys/nsys.h"
+
+#include "analyzer/input/nsys/facts.h"
+#include "analyzer/input/profile.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define REPORT_MAGIC "NVIDIA Tegra Profiler Report"
+#define KERNEL_TABLE "CUPTI_ACTIVITY_KIND_KERNEL"
+
+/* A global id is a machine, a process and a thread, the last two in 24 bits each. */
+#define ID_BITS 24
+#define ID_MASK ((1u << ID_BITS) - 1)
+
+#define MAX_TENANTS 4096
+/* Each process numbers its streams from 0. Those of the next one on a GPU are this much higher. */
+#define STREAMS_PER_TENANT 1000000
+
+struct string {
+    int64_t id;
+    char *text;
+    uint32_t name; /* in the catalog, once a kernel has had it */
+    enum profile_api api;
+};
+
+/* One process on one GPU. */
+struct tenant {
+    uint32_t pid, cuda_device; /* as the process numbers it, after CUDA_VISIBLE_DEVICES */
+    uint32_t gpu;              /* as the machine does */
+    uint32_t first_stream;
+    bool has_work;
+};
+
+struct reader {
+    struct importer importer;
+    struct database *database;
+    struct profile *profile;
+    LIST(struct string) strings; /* by id */
+    LIST(struct tenant) tenants;
+};
+
+/* Every table of work starts with these columns. */
+enum {
+    START,
+    END,
+    DEVICE,
+    STREAM,
+    CORRELATION,
+    PROCESS,
+    GRAPH_NODE,
+    WORK_COLUMN_COUNT
+};
+#define WORK_COLUMNS \
+    "start", "end", "deviceId", "streamId", "correlationId", "globalPid", "graphNodeId"
+
+static int compare_ids(const void *left, const void *right)
+{
+    const struct string *a = left, *b = right;
+
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+static void read_strings(struct reader *reader)
+{
+    struct database *database = reader->database;
+
+    database_scan(database, "StringIds", (const char *[]){"id", "value", NULL});
+    while (database_next(database)) {
+        const char *text = database_text(database, 1);
+
+        *LIST_ADD(&reader->strings) = (struct string){.id = database_integer(database, 0),
+                                                      .text = xstrdup(text),
+                                                      .api = profile_api_of(text)};
+    }
+    if (reader->strings.count)
+        qsort(reader->strings.items, reader->strings.count, sizeof(struct string), compare_ids);
+}
+
+/* NULL if the column names none. */
+static struct string *string_at(struct reader *reader, int column)
+{
+    struct string wanted = {.id = database_integer(reader->database, column)};
+
+    if (!reader->strings.count)
+        return NULL;
+    return bsearch(&wanted, reader->strings.items, reader->strings.count, sizeof wanted,
+                   compare_ids);
+}
+
+static struct tenant *tenant_of(struct reader *reader, uint32_t pid, uint32_t cuda_device)
+{
+    for (size_t i = 0; i < reader->tenants.count; i++) {
+        struct tenant *tenant = &reader->tenants.items[i];
+
+        if (tenant->pid == pid && tenant->cuda_device == cuda_device)
+            return tenant;
+    }
+    if (reader->tenants.count == MAX_TENANTS)
+        importer_fail(&reader->importer, "has more than %d pairs of a process and a GPU",
+                      MAX_TENANTS);
+
+    struct tenant *tenant = LIST_ADD(&reader->tenants);
+    *tenant = (struct tenant){.pid = pid, .cuda_device = cuda_device, .gpu = cuda_device};
+    return tenant;
+}
+
+static void read_tenants(struct reader *reader)
+{
+    struct database *database = reader->database;
+
+    database_scan(database, "TARGET_INFO_CUDA_DEVICE",
+                  (const char *[]){"pid", "cudaId", "gpuId", NULL});
+    while (database_next(database)) {
+        struct tenant *tenant =
+            tenant_of(reader, database_count(database, 0), database_count(database, 1));
+
+        if (database_integer(database, 2) >= 0)
+            tenant->gpu = database_count(database, 2);
+    }
+}
+
+static void move_in(const struct reader *reader, struct tenant *tenant)
+{
+    for (size_t i = 0; i < reader->tenants.count; i++)
+        if (reader->tenants.items[i].has_work && reader->tenants.items[i].gpu == tenant->gpu)
+            tenant->first_stream += STREAMS_PER_TENANT;
+    tenant->has_work = true;
+}
+
+static uint32_t pid_of(int64_t global_id)
+{
+    return (uint64_t)global_id >> ID_BITS & ID_MASK;
+}
+
+/* Each process counts its correlation ids for itself. */
+static int64_t correlation_of(int64_t id, uint32_t pid)
+{
+    return id == TRACE_UNKNOWN ? PROFILE_NO_CORRELATION : (int64_t)pid << 32 | (uint32_t)id;
+}
+
+static int64_t time_between(int64_t start_ns, int64_t end_ns)
+{
+    return importer_is_time(start_ns) && importer_is_time(end_ns) ? end_ns - start_ns
+                                                                  : TRACE_UNKNOWN;
+}
+
+static void add_work(struct reader *reader, const struct trace_shape *shape)
+{
+    struct database *database = reader->database;
+    uint32_t pid = pid_of(database_integer(database, PROCESS));
+    struct tenant *tenant = tenant_of(reader, pid, database_count(database, DEVICE));
+    int64_t start_ns = database_integer(database, START);
+
+    if (!tenant->has_work)
+        move_in(reader, tenant);
+
+    struct profile_work work = {
+        .correlation = correlation_of(database_integer(database, CORRELATION), pid),
+        .start_ns = start_ns,
+        .duration_ns = time_between(start_ns, database_integer(database, END)),
+        .device = tenant->gpu,
+        .stream = tenant->first_stream + database_count(database, STREAM),
+        .flags = database_integer(database, GRAPH_NODE) > 0 ? TRACE_LANE_IN_GRAPH : 0,
+    };
+    profile_add_work(reader->profile, &work, shape);
+}
+
+static void read_kernels(struct reader *reader)
+{
+    enum {
+        NAMES = WORK_COLUMN_COUNT,
+        GRID = NAMES + 3,
+        BLOCK = GRID + 3,
+        REGISTERS = BLOCK + 3,
+        STATIC_SHARED,
+        DYNAMIC_SHARED,
+        LOCAL
+    };
+    static const char *const columns[] = {WORK_COLUMNS,
+                                          "mangledName",
+                                          "demangledName",
+                                          "shortName",
+                                          "gridX",
+                                          "gridY",
+                                          "gridZ",
+                                          "blockX",
+                                          "blockY",
+                                          "blockZ",
+                                          "registersPerThread",
+                                          "staticSharedMemory",
+                                          "dynamicSharedMemory",
+                                          "localMemoryPerThread",
+                                          NULL};
+    struct database *database = reader->database;
+
+    database_scan(database, KERNEL_TABLE, columns);
+    while (database_next(database)) {
+        struct trace_shape shape = {
+            .code.registers = database_count(database, REGISTERS),
+            .code.local_bytes = database_count(database, LOCAL),
+            .shared_bytes =
+                database_count(database, STATIC_SHARED) + database_count(database, DYNAMIC_SHARED),
+        };
+
+        for (int axis = 0; axis < 3; axis++) {
+            shape.grid[axis] = database_count(database, GRID + axis);
+            shape.block[axis] = database_count(database, BLOCK + axis);
+        }
+        for (int column = NAMES; column < GRID && !shape.name; column++) {
+            struct string *string = string_at(reader, column);
+
+            if (string && !string->name)
+                string->name =
+                    importer_string(&reader->importer, string->text, strlen(string->text));
+            shape.name = string ? string->name : 0;
+        }
+        if (!shape.name)
+            importer_fail(&reader->importer, "has a kernel whose name is not in StringIds");
+        add_work(reader, &shape);
+    }
+}
+
+static void add_named_work(struct reader *reader, enum trace_kind kind, const char *name,
+                           int64_t bytes)
+{
+    struct trace_shape shape = {
+        .kind = kind,
+        .name = importer_string(&reader->importer, name, strlen(name)),
+        .bytes = bytes > 0 ? bytes : 0,
+    };
+
+    add_work(reader, &shape);
+}
+
+static void read_copies_and_fills(struct reader *reader)
+{
+    /* By ENUM_CUDA_MEMCPY_OPER. The last three are migrations of managed memory. */
+    static const char *const directions[] = {"copy", "HtoD", "DtoH", "HtoA", "AtoH",
+                                             "AtoA", "AtoD", "DtoA", "DtoD", "HtoH",
+                                             "PtoP", "HtoD", "DtoH", "DtoD"};
+    static const char *const columns[] = {WORK_COLUMNS, "bytes", "copyKind", NULL};
+    enum {
+        BYTES = WORK_COLUMN_COUNT,
+        DIRECTION
+    };
+    struct database *database = reader->database;
+
+    database_scan(database, "CUPTI_ACTIVITY_KIND_MEMCPY", columns);
+    while (database_next(database)) {
+        uint32_t direction = database_count(database, DIRECTION);
+
+        add_named_work(reader, TRACE_COPY,
+                       directions[direction < COUNT_OF(directions) ? direction : 0],
+                       database_integer(database, BYTES));
+    }
+    database_scan(database, "CUPTI_ACTIVITY_KIND_MEMSET", columns);
+    while (database_next(database))
+        add_named_work(reader, TRACE_FILL, IMPORTER_FILL_NAME, database_integer(database, BYTES));
+}
+
+/* Without --cuda-graph-trace=node, nsys times each replay as a whole. */
+static void read_graphs(struct reader *reader)
+{
+    database_scan(reader->database, "CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
+                  (const char *[]){WORK_COLUMNS, "graphId", NULL});
+    while (database_next(reader->database)) {
+        char name[32];
+
+        snprintf(name, sizeof name, "graph %u",
+                 database_count(reader->database, WORK_COLUMN_COUNT));
+        add_named_work(reader, TRACE_GRAPH, name, 0);
+    }
+}
+
+static void read_calls(struct reader *reader)
+{
+    enum {
+        CALL_START,
+        CALL_THREAD,
+        CALL_CORRELATION,
+        CALL_NAME
+    };
+    struct database *database = reader->database;
+    bool has_pids = database_has(database, KERNEL_TABLE, "globalPid") ||
+                    !database_has(database, KERNEL_TABLE, "start");
+
+    database_scan(database, "CUPTI_ACTIVITY_KIND_RUNTIME",
+                  (const char *[]){"start", "globalTid", "correlationId", "nameId", NULL});
+    while (database_next(database)) {
+        const struct string *function = string_at(reader, CALL_NAME);
+        int64_t thread = database_integer(database, CALL_THREAD);
+        struct profile_call call = {
+            .correlation = correlation_of(database_integer(database, CALL_CORRELATION),
+                                          has_pids ? pid_of(thread) : 0),
+            .time_ns = database_integer(database, CALL_START),
+            .thread = thread & ID_MASK,
+            .api = function ? function->api : PROFILE_LAUNCH_API,
+        };
+
+        profile_add_call(reader->profile, &call, NULL);
+    }
+}
+
+static void read_overheads(struct reader *reader, const char *table)
+{
+    /* Of ENUM_CUPTI_OVERHEAD_TYPE. Between the compiler and loading lies the profiler's own work.
+     */
+    enum {
+        COMPILER = 2,
+        MODULE_LOADING = 6,
+        FUNCTION_LOADING = 7
+    };
+    struct database *database = reader->database;
+
+    database_scan(database, table,
+                  (const char *[]){"start", "end", "globalTid", "overheadType", NULL});
+    while (database_next(database)) {
+        int64_t start_ns = database_integer(database, 0);
+        int64_t duration_ns = time_between(start_ns, database_integer(database, 1));
+        uint32_t thread = database_count(database, 2) & ID_MASK, type = database_count(database, 3);
+        enum trace_span_kind kind = type == COMPILER        ? TRACE_SPAN_JIT
+                                    : type < MODULE_LOADING ? TRACE_SPAN_RECORDER
+                                                            : TRACE_SPAN_LOADING;
+
+        if (type >= COMPILER && type <= FUNCTION_LOADING)
+            importer_span(&reader->importer, kind, start_ns, duration_ns, thread);
+    }
+}
+
+static void check_schema(struct reader *reader)
+{
+    struct database *database = reader->database;
+    bool has_start = database_has(database, KERNEL_TABLE, "start");
+
+    if (database_has(database, "StringTable", "value"))
+        importer_fail(&reader->importer, "is nvprof's own file: export it with `nvprof -i FILE "
+                                         "--print-gpu-trace --csv --log-file trace.csv`");
+    else if (!database_has(database, "StringIds", "value"))
+        importer_fail(&reader->importer, "is an SQLite file, but not one from `nsys export`");
+    else if (has_start != database_has(database, KERNEL_TABLE, "end"))
+        importer_fail(&reader->importer, "table " KERNEL_TABLE " lacks its start or end column");
+    else if (!has_start && !database_has(database, "CUPTI_ACTIVITY_KIND_RUNTIME", "start"))
+        importer_fail(&reader->importer,
+                      "has no CUDA trace: record one with `nsys profile -t cuda`");
+}
+
+static bool read_export(const struct input_file *file, struct error *error)
+{
+    struct reader reader = {.importer = {.file = file, .error = error}};
+
+    reader.database = database_open(&reader.importer);
+    if (!reader.database)
+        return false;
+    reader.profile = profile_new(&reader.importer);
+
+    check_schema(&reader);
+    read_strings(&reader);
+    read_tenants(&reader);
+    read_kernels(&reader);
+    read_copies_and_fills(&reader);
+    read_graphs(&reader);
+    read_calls(&reader);
+    read_overheads(&reader, "CUPTI_ACTIVITY_KIND_OVERHEAD");
+    read_overheads(&reader, "PROFILER_OVERHEAD");
+    nsys_read_facts(reader.database, &reader.importer);
+    database_close(reader.database);
+    profile_finish(reader.profile, TRACE_TIMER_CUPTI);
+
+    profile_free(reader.profile);
+    for (size_t i = 0; i < reader.strings.count; i++)
+        free(reader.strings.items[i].text);
+    free(reader.strings.items);
+    free(reader.tenants.items);
+    return importer_finish(&reader.importer);
+}
+
+static bool is_export(const char *head, size_t size)
+{
+    return size > strlen(DATABASE_MAGIC) && !strcmp(head, DATABASE_MAGIC);
+}
+
+static bool is_report(const char *head, size_t size)
+{
+    (void)size;
+    return !strncmp(head, REPORT_MAGIC, strlen(REPORT_MAGIC));
+}
+
+static bool refuse_report(const struct input_file *file, struct error *error)
+{
+    return error_set(error,
+                     "%s: kwatch reads an Nsight Systems report once it is exported: "
+                     "nsys export --type sqlite %s",
+                     file->path, file->path);
+}
+
+const struct input_format nsys_export_format = {is_export, read_export};
+const struct input_format nsys_report_format = {is_report, refuse_report};

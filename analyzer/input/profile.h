@@ -1,0 +1,49 @@
+/* Profilers list the device's work apart from the host's calls, in no useful order. A profile
+ * gathers both, at 64 bytes a launch, and hands on launches in order, each with its call. */
+#ifndef KWATCH_INPUT_PROFILE_H
+#define KWATCH_INPUT_PROFILE_H
+
+#include "analyzer/input/importer.h"
+
+/* What ties work to its call; any value that is the same in both, other than this. */
+#define PROFILE_NO_CORRELATION TRACE_UNKNOWN
+
+enum profile_api {
+    PROFILE_OTHER_API, /* it queues no work */
+    PROFILE_LAUNCH_API,
+    PROFILE_GRAPH_API,
+};
+
+struct profile_work {
+    int64_t correlation;
+    int64_t start_ns, duration_ns; /* if they are unknown or impossible, it counts as untimed */
+    uint32_t device, stream;
+    uint32_t flags; /* enum trace_lane_flag */
+};
+
+struct profile_call {
+    int64_t correlation;
+    int64_t time_ns;
+    uint32_t thread;
+    enum profile_api api;
+};
+
+struct profile;
+
+struct profile *profile_new(struct importer *importer);
+void profile_free(struct profile *profile);
+
+/* By the name of a CUDA or HIP function. */
+enum profile_api profile_api_of(const char *function);
+
+void profile_add_work(struct profile *profile, const struct profile_work *work,
+                       const struct trace_shape *shape);
+
+/* `geometry`, unless NULL, has the grid, block and shared memory for work that lacks its own. */
+void profile_add_call(struct profile *profile, const struct profile_call *call,
+                       const struct trace_shape *geometry);
+
+/* Gives the importer all launches, and takes from it the facts of devices that have none. */
+void profile_finish(struct profile *profile, enum trace_timer timer);
+
+#endif

@@ -1,0 +1,290 @@
+#include "analyzer/input/pytorch/objects.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <yajl/yajl_parse.h>
+
+#define MAX_DEPTH 64 /* profiles go to about 7 */
+/* yajl reads a string that spans chunks from its start each time, so both sizes bound the work. */
+#define MAX_TOKEN_BYTES (16 << 20)
+#define CHUNK_BYTES (1 << 20)
+#define NO_FIELD (-1)
+
+/* What an open object or array is. */
+enum place {
+    PLACE_IGNORED,
+    PLACE_OUTSIDE,
+    PLACE_RUN,
+    PLACE_JOB,
+    PLACE_DEVICES,
+    PLACE_DEVICE,
+    PLACE_EVENTS,
+    PLACE_EVENT,
+    PLACE_ARGUMENTS,
+    PLACE_NUMBERS, /* an array that is a field's value */
+    PLACE_COUNT
+};
+
+struct key {
+    const char *text; /* NULL ends a list */
+    size_t length;
+    int field;
+    enum place place; /* of an object or array that follows it */
+};
+
+#define FIELD(key, field) key, sizeof(key) - 1, field, PLACE_NUMBERS
+#define PLACE(key, place) key, sizeof(key) - 1, NO_FIELD, place
+
+static const struct key run_keys[] = {
+    {PLACE("traceEvents", PLACE_EVENTS)},
+    {PLACE("deviceProperties", PLACE_DEVICES)},
+    {PLACE("distributedInfo", PLACE_JOB)},
+    {FIELD("schemaVersion", FIELD_SCHEMA)},
+    {FIELD("baseTimeNanoseconds", FIELD_BASE_TIME)},
+    {FIELD("host_name", FIELD_HOST)},
+    {FIELD("cuda_runtime_version", FIELD_CUDA_RUNTIME)},
+    {FIELD("cuda_driver_version", FIELD_CUDA_DRIVER)},
+    {0},
+};
+
+static const struct key job_keys[] = {
+    {FIELD("rank", FIELD_RANK)},
+    {FIELD("world_size", FIELD_RANKS)},
+    {0},
+};
+
+static const struct key device_keys[] = {
+    {FIELD("id", FIELD_DEVICE)},
+    {FIELD("name", FIELD_NAME)},
+    {FIELD("totalGlobalMem", FIELD_MEMORY)},
+    {FIELD("computeMajor", FIELD_MAJOR)},
+    {FIELD("computeMinor", FIELD_MINOR)},
+    {FIELD("warpSize", FIELD_WARP_SIZE)},
+    {FIELD("numSms", FIELD_SM_COUNT)},
+    {FIELD("maxThreadsPerMultiprocessor", FIELD_THREADS_PER_SM)},
+    {FIELD("regsPerMultiprocessor", FIELD_REGISTERS_PER_SM)},
+    {FIELD("sharedMemPerMultiprocessor", FIELD_SHARED_PER_SM)},
+    {0},
+};
+
+static const struct key event_keys[] = {
+    {FIELD("ph", FIELD_PHASE)},     {FIELD("cat", FIELD_CATEGORY)},   {FIELD("name", FIELD_NAME)},
+    {FIELD("pid", FIELD_PID)},      {FIELD("tid", FIELD_TID)},        {FIELD("ts", FIELD_TIME)},
+    {FIELD("dur", FIELD_DURATION)}, {PLACE("args", PLACE_ARGUMENTS)}, {0},
+};
+
+static const struct key argument_keys[] = {
+    {FIELD("correlation", FIELD_CORRELATION)},
+    {FIELD("device", FIELD_DEVICE)},
+    {FIELD("stream", FIELD_STREAM)},
+    {FIELD("registers per thread", FIELD_REGISTERS)},
+    {FIELD("shared memory", FIELD_SHARED)},
+    {FIELD("grid", FIELD_GRID)},
+    {FIELD("block", FIELD_BLOCK)},
+    {FIELD("bytes", FIELD_BYTES)},
+    {0},
+};
+
+/* NULL for the places that are arrays. */
+static const struct key *const keys[PLACE_COUNT] = {
+    [PLACE_RUN] = run_keys,
+    [PLACE_JOB] = job_keys,
+    [PLACE_DEVICE] = device_keys,
+    [PLACE_EVENT] = event_keys,
+    [PLACE_ARGUMENTS] = argument_keys,
+};
+
+struct parser {
+    struct importer *importer;
+    pytorch_taker *take;
+    void *context;
+    int depth;
+    enum place places[MAX_DEPTH + 1];
+    const struct key *key; /* the last one, if it is in use */
+    bool has_events;
+    bool has_advanced; /* past a token, in this chunk */
+    struct pytorch_value values[FIELD_COUNT];
+};
+
+static void append(struct pytorch_value *value, const char *text, size_t length)
+{
+    if (value->length + length > value->capacity) {
+        value->capacity = 2 * (value->length + length);
+        value->text = xreallocarray(value->text, value->capacity, 1);
+    }
+    memcpy(value->text + value->length, text, length);
+    value->length += length;
+}
+
+static int take_number(void *context, const char *text, size_t length)
+{
+    const size_t longest_array = 100;
+    struct parser *parser = context;
+
+    parser->has_advanced = true;
+    if (!parser->key || parser->key->field == NO_FIELD)
+        return true;
+
+    struct pytorch_value *value = &parser->values[parser->key->field];
+    if (parser->places[parser->depth] != PLACE_NUMBERS) {
+        value->length = 0;
+        append(value, text, length);
+    } else if (value->length < longest_array) {
+        append(value, text, length);
+        append(value, " ", 1);
+    }
+    return true;
+}
+
+static int take_string(void *context, const unsigned char *text, size_t length)
+{
+    return take_number(context, (const char *)text, length);
+}
+
+static int take_key(void *context, const unsigned char *text, size_t length)
+{
+    struct parser *parser = context;
+
+    parser->has_advanced = true;
+    parser->key = NULL;
+    for (const struct key *key = keys[parser->places[parser->depth]]; key && key->text; key++) {
+        if (key->length == length && *key->text == (char)*text &&
+            !memcmp(key->text, text, length)) {
+            parser->key = key;
+            break;
+        }
+    }
+    return true;
+}
+
+static enum place inner_place(const struct parser *parser, bool is_object)
+{
+    switch (parser->places[parser->depth]) {
+    case PLACE_OUTSIDE:
+        return is_object ? PLACE_RUN : PLACE_EVENTS;
+    case PLACE_EVENTS:
+        return PLACE_EVENT;
+    case PLACE_DEVICES:
+        return PLACE_DEVICE;
+    case PLACE_NUMBERS:
+        return PLACE_IGNORED;
+    default:
+        return parser->key ? parser->key->place : PLACE_IGNORED;
+    }
+}
+
+static bool enter(struct parser *parser, bool is_object)
+{
+    enum place place = inner_place(parser, is_object);
+
+    if (parser->depth == MAX_DEPTH)
+        return importer_fail(parser->importer, "is nested deeper than the limit of %d", MAX_DEPTH);
+    if (is_object != (keys[place] != NULL))
+        place = PLACE_IGNORED;
+    if (place != PLACE_NUMBERS)
+        parser->key = NULL;
+    if (place == PLACE_EVENT || place == PLACE_DEVICE)
+        for (int field = 0; field < FIELD_SCHEMA; field++)
+            parser->values[field].length = 0;
+    parser->has_events |= place == PLACE_EVENTS;
+    parser->places[++parser->depth] = place;
+    return true;
+}
+
+static int enter_object(void *context)
+{
+    return enter(context, true);
+}
+
+static int enter_array(void *context)
+{
+    return enter(context, false);
+}
+
+static int leave(void *context)
+{
+    struct parser *parser = context;
+    enum place place = parser->places[parser->depth--];
+
+    parser->has_advanced = true;
+    parser->key = NULL;
+    if (place == PLACE_EVENT || place == PLACE_DEVICE)
+        parser->take(parser->context, place == PLACE_EVENT ? PYTORCH_EVENT : PYTORCH_DEVICE,
+                     parser->values);
+    return !parser->importer->failed;
+}
+
+static void explain_syntax(struct importer *importer, yajl_handle json, uint64_t offset)
+{
+    char *cause = (char *)yajl_get_error(json, false, NULL, 0);
+
+    importer_fail(importer, "is not valid JSON at byte %" PRIu64 ": %.*s",
+                  offset + yajl_get_bytes_consumed(json), (int)strcspn(cause, "\n"), cause);
+    yajl_free_error(json, (unsigned char *)cause);
+}
+
+static void parse(struct parser *parser, yajl_handle json, unsigned char *chunk)
+{
+    struct importer *importer = parser->importer;
+    struct byte_stream *bytes = importer->file->bytes;
+    size_t head_size;
+    const char *head = byte_stream_head(bytes, &head_size);
+    ssize_t size = byte_stream_read(bytes, chunk, pytorch_json_start(head) - head, importer->error);
+    uint64_t offset = size, token_bytes = 0;
+
+    while (size >= 0 && !importer->failed &&
+           (size = byte_stream_read(bytes, chunk, CHUNK_BYTES, importer->error)) > 0) {
+        parser->has_advanced = false;
+        if (yajl_parse(json, chunk, size) != yajl_status_ok)
+            explain_syntax(importer, json, offset);
+        offset += size;
+        token_bytes = parser->has_advanced ? 0 : token_bytes + size;
+        if (token_bytes >= MAX_TOKEN_BYTES)
+            importer_fail(importer, "has a value longer than the limit of %d MiB",
+                          MAX_TOKEN_BYTES >> 20);
+    }
+    importer->failed |= size < 0;
+    if (!importer->failed && yajl_complete_parse(json) != yajl_status_ok)
+        importer_fail(importer, "ends in the middle of its JSON: it was cut short");
+}
+
+void pytorch_objects_read(struct importer *importer, pytorch_taker *take, void *context)
+{
+    static const yajl_callbacks callbacks = {
+        .yajl_number = take_number,
+        .yajl_string = take_string,
+        .yajl_start_map = enter_object,
+        .yajl_map_key = take_key,
+        .yajl_end_map = leave,
+        .yajl_start_array = enter_array,
+        .yajl_end_array = leave,
+    };
+    struct parser parser = {
+        .importer = importer, .take = take, .context = context, .places = {PLACE_OUTSIDE}};
+    yajl_handle json = yajl_alloc(&callbacks, NULL, &parser);
+    unsigned char *chunk = xreallocarray(NULL, CHUNK_BYTES, 1);
+
+    for (int field = 0; field < FIELD_COUNT; field++)
+        parser.values[field].text = xcalloc(1, 1);
+    yajl_config(json, yajl_dont_validate_strings, 1); /* a name may hold any bytes */
+    parse(&parser, json, chunk);
+    if (parser.has_events)
+        take(context, PYTORCH_RUN, parser.values);
+    else
+        importer_fail(importer, "is JSON, but not a PyTorch profile: it has no traceEvents");
+
+    for (int field = 0; field < FIELD_COUNT; field++)
+        free(parser.values[field].text);
+    free(chunk);
+    yajl_free(json);
+}
+
+const char *pytorch_json_start(const char *head)
+{
+    const char *mark = "\xef\xbb\xbf";
+
+    if (!strncmp(head, mark, strlen(mark)))
+        head += strlen(mark);
+    return head + strspn(head, " \t\r\n");
+}

@@ -17,6 +17,7 @@ test=("${demo[@]}" "${deb[@]}"
     python3-numpy
     python3-pyopencl
     python3-pytest
+    python3-zstandard
     zstd
 )
 lint=(clang-format clang-tidy libcmocka-dev mypy shellcheck)

@@ -2,8 +2,10 @@
 
 #include "preload/trace/buffer.h"
 #include "preload/trace/decoder.h"
+#include "preload/trace/facts.h"
 #include "preload/trace/limits.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,8 +48,10 @@ static bool reach(struct reading *reading, const struct trace_marker *marker, st
                          reading->path, marker->format, TRACE_FORMAT);
 
     /* The parts before a later one are not missing: it was asked for, or they were rotated out. */
-    if (!frames->has_started && (marker->part || frames->joins_midway))
+    if (!frames->has_started && (marker->part || frames->joins_midway)) {
         frames->read = frames->known = position;
+        frames->earlier_launches = position.launches;
+    }
     frames->has_started = true;
 
     if (position.frames < frames->read.frames)
@@ -85,12 +89,29 @@ static void add_loss(struct kwatch_frames *frames, struct trace_batch *batch)
         out_of_memory();
 }
 
+static void add_earlier_launches(struct kwatch_frames *frames, struct trace_batch *batch)
+{
+    char *count = xasprintf("%" PRIu64, frames->earlier_launches);
+    const char *key = FACT_EARLIER_LAUNCHES;
+    struct trace_fact fact = {TRACE_WHOLE_RUN,
+                              trace_catalog_add_string(frames->catalog, key, strlen(key)),
+                              trace_catalog_add_string(frames->catalog, count, strlen(count))};
+
+    if (fact.key == TRACE_NO_ID || fact.value == TRACE_NO_ID ||
+        !trace_batch_add_facts(batch, &fact, 1))
+        out_of_memory();
+    frames->earlier_launches = 0;
+    free(count);
+}
+
 static bool deliver(struct kwatch_frames *frames, const struct trace_marker *marker,
                     struct trace_batch *batch, struct error *error)
 {
     const struct trace_launch *launches = batch->launches.rows;
     size_t count = batch->launches.count;
 
+    if (frames->earlier_launches)
+        add_earlier_launches(frames, batch);
     if (frames->known.frames > frames->read.frames) {
         if (frames->has_unmarked && count) {
             widen_hole(frames, launches[0].call_ns);

@@ -20,6 +20,7 @@ struct kwatch_frames {
     bool has_started;              /* a marker was seen */
     struct kwatch_position read;   /* the end of the last frame that was delivered */
     struct kwatch_position known;  /* the end of the last that is known to have been written */
+    uint64_t earlier_launches;     /* before the first marker; 0 once a fact has said so */
     bool has_debris;               /* bytes since that frame were skipped */
     bool has_unmarked;             /* among the frames since, some are gone with their markers */
     bool has_time, has_hole_times; /* the following are set */

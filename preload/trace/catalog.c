@@ -196,7 +196,6 @@ static bool same_string(const void *stored, const void *wanted, size_t size)
 
 uint32_t trace_catalog_add_string(struct trace_catalog *catalog, const char *text, size_t length)
 {
-    length = length ? strnlen(text, length) : 0; /* users of the string will stop there too */
     if (!length)
         return 0;
     if (length > TRACE_MAX_STRING_BYTES)
@@ -208,9 +207,11 @@ uint32_t trace_catalog_add_string(struct trace_catalog *catalog, const char *tex
     if (id != TRACE_NO_ID || catalog->text_bytes + length > TRACE_MAX_TEXT_BYTES)
         return id;
 
-    string.text = strndup(text, length);
-    if (string.text)
-        id = set_append(&catalog->strings, hash, &string, sizeof string);
+    string.text = malloc(length + 1);
+    if (!string.text)
+        return TRACE_NO_ID;
+    *(char *)mempcpy(string.text, text, length) = '\0';
+    id = set_append(&catalog->strings, hash, &string, sizeof string);
     if (id == TRACE_NO_ID)
         free(string.text);
     else

@@ -16,6 +16,7 @@ void trace_catalog_free(struct trace_catalog *catalog);
 void trace_catalog_clear(struct trace_catalog *catalog);
 size_t trace_catalog_bytes(const struct trace_catalog *catalog);
 
+/* A string may hold any bytes, but a trace keeps it only up to its first zero. */
 uint32_t trace_catalog_add_string(struct trace_catalog *catalog, const char *text, size_t length);
 uint32_t trace_catalog_add_shape(struct trace_catalog *catalog, const struct trace_shape *shape);
 uint32_t trace_catalog_add_lane(struct trace_catalog *catalog, const struct trace_lane *lane);

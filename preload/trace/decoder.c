@@ -128,7 +128,8 @@ static bool read_strings(struct trace_decoder *decoder)
         if (lengths[i] > TRACE_MAX_STRING_BYTES)
             return fail(decoder, TRACE_STRING_TOO_LONG);
         const char *string = (const char *)text->columns[0].planes + used;
-        ids[i + 1] = trace_catalog_add_string(decoder->catalog, string, lengths[i]);
+        ids[i + 1] =
+            trace_catalog_add_string(decoder->catalog, string, strnlen(string, lengths[i]));
         if (ids[i + 1] == TRACE_NO_ID)
             return fail(decoder, TRACE_CATALOG_FULL);
     }

@@ -118,6 +118,9 @@ struct trace_span {
     int64_t text; /* string */
 };
 
+/* As a stack frame's build id: the module is a Python file, and the offset its line. */
+#define TRACE_PYTHON_FRAME "python"
+
 /* One frame of a launch's host stack. A stack is a run of these, from depth 0, the innermost. */
 struct trace_stack_frame {
     int64_t call_ns;

@@ -232,7 +232,7 @@ static void a_long_trace_is_joined_near_its_end_with_its_facts(void **state)
     assert_in_range(count, LAUNCHES, 5 * LAUNCHES);
     assert_int_equal(watcher.sample.batch.launches.rows[count - 1].call_ns,
                      SAMPLE_CALL_NS(100 * LAUNCHES - 1));
-    assert_int_equal(watcher.sample.batch.facts.count, 1);
+    assert_int_equal(watcher.sample.batch.facts.count, 2); /* and how many launches were skipped */
     stop(&watcher, 1);
     trace_encoder_free(encoder);
 }

@@ -251,7 +251,8 @@ static void the_catalog_gives_equal_values_equal_ids(void **state)
         }
     }
     assert_int_equal(sample_string(&sample, ""), 0);
-    assert_int_equal(trace_catalog_add_string(sample.catalog, "k4999\0more", 10), 1);
+    assert_int_equal(trace_catalog_add_string(sample.catalog, "k1\0more", 7), 5000);
+    assert_memory_equal(trace_catalog_string(sample.catalog, 5000), "k1\0more", 8);
     sample_free(&sample);
 }
 

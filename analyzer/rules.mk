@@ -17,3 +17,6 @@ $(BUILD)/analyzer.a: $(ANALYZER_OBJECTS)
 $(BUILD)/obj/%.o: %
 	@mkdir -p $(@D)
 	$(CC) $(KW_CFLAGS) -c -o $@ $<
+
+$(BUILD)/obj/analyzer/render/page/assets.S.o: $(wildcard analyzer/render/page/*.css \
+                                                         analyzer/render/page/*.js)

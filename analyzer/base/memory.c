@@ -44,6 +44,17 @@ char *xasprintf(const char *format, ...)
     return checked(length < 0 ? NULL : text);
 }
 
+FILE *xopen_memstream(char **bytes, size_t *size)
+{
+    return checked(open_memstream(bytes, size));
+}
+
+void xclose_memstream(FILE *stream)
+{
+    if (ferror(stream) || fclose(stream) != 0)
+        out_of_memory();
+}
+
 void *list_grow(void *items, size_t *capacity, size_t item_size)
 {
     *capacity = *capacity ? *capacity * 2 : 8;

@@ -3,6 +3,7 @@
 #define KWATCH_BASE_MEMORY_H
 
 #include <stddef.h>
+#include <stdio.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -12,6 +13,10 @@ void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* open_memstream() and its fclose(). */
+FILE *xopen_memstream(char **bytes, size_t *size) __attribute__((returns_nonnull));
+void xclose_memstream(FILE *stream);
 
 /* A growing array. All zeros is an empty one; free(list.items) ends it. */
 #define LIST(type)              \

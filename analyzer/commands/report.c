@@ -3,6 +3,7 @@
 #include "analyzer/base/output_file.h"
 #include "analyzer/base/units.h"
 #include "analyzer/ranks/ranks.h"
+#include "analyzer/render/html.h"
 #include "analyzer/render/report_json.h"
 #include "analyzer/render/report_text.h"
 
@@ -10,6 +11,7 @@
 
 const struct command_option report_options[] = {
     {"json", NULL, "write JSON instead of text", 0},
+    {"html", "FILE", "also write a page with plots: one file, which works offline", 0},
     {"output", "FILE", "write the text or JSON to FILE; - is standard output", 'o'},
     {"all", NULL, "explain every finding and list every kernel", 'a'},
     {"kernel", "PATTERN",
@@ -107,7 +109,7 @@ static bool write_all(const struct report_request *request, const struct report 
     view.in_detail = request->kernel_pattern;
     view.in_full = request->in_full;
 
-    bool written = true;
+    bool written = !request->html_path || write_file(request->html_path, report_html, &view, error);
     if (written && request->path)
         written = write_file(request->path, render, &view, error);
     else if (written)

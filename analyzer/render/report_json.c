@@ -38,7 +38,7 @@ static void counts_json(struct json *json, const char *key, const char *const *n
     json_end_object(json);
 }
 
-static void curve_json(struct json *json, const char *key, const struct curve *curve)
+void curve_json(struct json *json, const char *key, const struct curve *curve)
 {
     json_begin_object(json, key);
     json_string(json, "name", curve->name);
@@ -54,24 +54,14 @@ static void curve_json(struct json *json, const char *key, const struct curve *c
     json_end_object(json);
 }
 
-void plot_json(struct json *json, const struct plot *plot)
+void histogram_json(struct json *json, const struct histogram *histogram)
 {
-    if (!plot || plot->course.points.count == 0)
-        return;
-    json_begin_object(json, "plot");
-    curve_json(json, "course", &plot->course);
-    json_begin_array(json, "evidence");
-    for (size_t i = 0; i < plot->evidence.count; i++)
-        curve_json(json, NULL, &plot->evidence.items[i]);
-    json_end_array(json);
-
     json_begin_object(json, "histogram");
-    json_number(json, "low_ns", plot->histogram.low_ns);
-    json_number(json, "high_ns", plot->histogram.high_ns);
-    if (plot->histogram.split)
-        json_numbers(json, "before", plot->histogram.before, HISTOGRAM_BINS);
-    json_numbers(json, "after", plot->histogram.after, HISTOGRAM_BINS);
-    json_end_object(json);
+    json_number(json, "low_ns", histogram->low_ns);
+    json_number(json, "high_ns", histogram->high_ns);
+    if (histogram->split)
+        json_numbers(json, "before", histogram->before, HISTOGRAM_BINS);
+    json_numbers(json, "after", histogram->after, HISTOGRAM_BINS);
     json_end_object(json);
 }
 
@@ -92,16 +82,12 @@ static void worst_json(struct json *json, const struct finding *finding)
     json_end_array(json);
 }
 
-void finding_json(struct json *json, const struct report_view *view, const struct finding *finding)
+void finding_json(struct json *json, const struct finding *finding)
 {
     json_string(json, "headline", finding->headline);
     json_string(json, "kind", finding_kind_name(finding->kind));
     json_string(json, "metric", metric_name(finding->metric));
     json_string(json, "cause", cause_name(finding->cause));
-    json_begin_array(json, "kernels");
-    for (size_t i = 0; i < finding->kernels.count; i++)
-        json_string(json, NULL, kernel_name_full(&view->names, finding->kernels.items[i]));
-    json_end_array(json);
     json_integer(json, "device", finding->device);
     json_string(json, "process", finding->process);
 
@@ -126,6 +112,15 @@ void finding_json(struct json *json, const struct report_view *view, const struc
     json_string(json, "range", finding->range);
     json_string(json, "call_site", finding->call_site);
     worst_json(json, finding);
+}
+
+void whole_finding_json(struct json *json, const struct report_view *view, const struct finding *finding)
+{
+    finding_json(json, finding);
+    json_begin_array(json, "kernels");
+    for (size_t i = 0; i < finding->kernels.count; i++)
+        json_string(json, NULL, kernel_name_full(&view->names, finding->kernels.items[i]));
+    json_end_array(json);
 }
 
 static void shapes_json(struct json *json, const struct report_kernel *kernel)
@@ -237,8 +232,10 @@ static void kernels_json(struct json *json, const char *key, const struct report
         json_begin_object(json, NULL);
         kernel_json(json, view, &kernels[i]);
         json_string(json, "symbol", kernels[i].name);
-        if (view->in_detail)
-            plot_json(json, kernels[i].plot);
+        if (view->in_detail && kernels[i].plot) {
+            curve_json(json, "course", &kernels[i].plot->course);
+            histogram_json(json, &kernels[i].plot->histogram);
+        }
         json_end_object(json);
     }
     json_end_array(json);
@@ -254,7 +251,7 @@ void report_json(const struct report_view *view, FILE *out)
     json_begin_array(json, "findings");
     for (size_t i = 0; i < report->findings.count; i++) {
         json_begin_object(json, NULL);
-        finding_json(json, view, &report->findings.items[i]);
+        whole_finding_json(json, view, &report->findings.items[i]);
         json_end_object(json);
     }
     json_end_array(json);

@@ -104,16 +104,13 @@ static void overview_text(const struct report *report, FILE *out)
 {
     char *subject = report_subject(report), *overview;
     size_t length;
-    FILE *text = open_memstream(&overview, &length);
+    FILE *text = xopen_memstream(&overview, &length);
 
-    if (!text)
-        out_of_memory();
     describe_counts(report, text);
     describe_timers(report, text);
     putc('.', text);
     describe_device_time(report, text);
-    if (fclose(text) != 0)
-        out_of_memory();
+    xclose_memstream(text);
 
     putc('\n', out);
     terminal_paragraph(out, 0, 0, STYLE_PLAIN, "%s%s%s", subject, *subject ? ": " : "", overview);

@@ -1,0 +1,13 @@
+/* A report or a comparison as one page that works offline. */
+#ifndef KWATCH_RENDER_HTML_H
+#define KWATCH_RENDER_HTML_H
+
+#include "analyzer/compare/comparison.h"
+#include "analyzer/render/report_view.h"
+
+#include <stdio.h>
+
+void report_html(const struct report_view *view, FILE *out);
+void comparison_html(const struct comparison *comparison, FILE *out);
+
+#endif

@@ -1,0 +1,74 @@
+// The histogram and the sparkline, and what all charts share.
+
+function segment(kind, x1, y1, x2, y2) {
+  return svg("line", { class: kind, x1, y1, x2, y2 });
+}
+
+function caption(x, y, anchor, text, kind) {
+  return svg("text", { class: kind, x, y, "text-anchor": anchor }, text);
+}
+
+function pathThrough(points) {
+  return points.map(([x, y], i) => `${i ? "L" : "M"}${x.toFixed(1)} ${y.toFixed(1)}`).join("") + "h0";
+}
+
+// An element that calls draw(width) for its picture, now and whenever its width changes.
+function canvasFor(draw) {
+  const element = html("div");
+  let width = 0;
+  const redraw = () => width > 0 && element.replaceChildren(draw(width));
+  new ResizeObserver(() => {
+    if (element.clientWidth === width) return;
+    width = element.clientWidth;
+    requestAnimationFrame(redraw);
+  }).observe(element);
+  return { element, redraw };
+}
+
+function horizontalAxis(scale, ticks, y, width) {
+  return ticks.map(({ value, text }) => {
+    const x = scale(value);
+    const anchor = x > width - 24 ? "end" : x < 24 ? "start" : "middle";
+    return [segment("axis", x, y, x, y + 4), caption(x, y + 16, anchor, text, "tick")];
+  });
+}
+
+// Bins are evenly spaced in the logarithm. `sets` are {name, kind, counts}, drawn one above another.
+function histogramChart({ name, low, high, sets }) {
+  const rowHeight = 196 / sets.length;
+
+  function row({ name: setName, kind, counts }, index, width) {
+    const base = (index + 1) * rowHeight;
+    const step = width / counts.length;
+    const most = Math.max(...counts);
+    const total = counts.reduce((sum, count) => sum + count, 0);
+    const bars = counts.map((count, i) => {
+      // A bin of one launch in a million still shows.
+      const height = Math.max(2, (count / most) * (rowHeight - 22));
+      const [from, until] = [i, i + 1].map((edge) => formatDuration(low * (high / low) ** (edge / counts.length)));
+      return count > 0 && svg("rect", { x: i * step, y: base - height, width: Math.max(1, step - 1), height },
+        svg("title", {}, `${from} to ${until}: ${formatShare(count / total)}`));
+    });
+    return svg("g", { class: kind },
+      svg("g", { class: "bars" }, bars),
+      segment("axis", 0, base + 0.5, width, base + 0.5),
+      caption(0, base - rowHeight + 15, "start", setName, "panel-name"));
+  }
+
+  const canvas = canvasFor((width) => {
+    const x = logScale(low, high, 0, width);
+    return svg("svg", { width, height: 218, role: "img", "aria-label": name },
+      sets.map((set, index) => row(set, index, width)),
+      horizontalAxis(x, x.ticks(width / 62), 196, width));
+  });
+  return html("figure", { class: "histogram" }, html("figcaption", {}, name), canvas.element);
+}
+
+function sparkline(values) {
+  const [width, height] = [96, 20];
+  const y = valueScale(values.filter((value) => value != null), "", height - 2, 2);
+  const points = values.map((value, i) => value != null && [2 + (i * (width - 4)) / (values.length - 1), y(value)]);
+  // Where the kernel did not run, the line has a hole.
+  const d = points.map((point, i) => (point ? pathThrough([points[i - 1] || point, point]) : "")).join("");
+  return svg("svg", { class: "usual", width, height, "aria-hidden": "true" }, svg("path", { class: "line", d }));
+}

@@ -1,0 +1,38 @@
+# Installing, and the Debian package. The command finds the library and the workloads relative to
+# itself, so the folders under PREFIX are fixed and the whole tree can be moved.
+
+PREFIX ?= /usr/local
+
+.PHONY: install uninstall deb
+
+all: $(BUILD)/kwatch.1
+
+$(BUILD)/kwatch.1: packaging/man-page.sh packaging/kwatch.1.in $(BUILD)/kwatch
+	$< $(BUILD)/kwatch > $@
+
+# $(call installed_files,F) is $(call F,SOURCE,PATH UNDER PREFIX,MODE) for each file.
+define installed_files
+$(call $(1),$(BUILD)/kwatch,bin/kwatch,755)
+$(call $(1),$(BUILD)/libkwatch.so,lib/libkwatch.so,644)
+$(call $(1),$(BUILD)/kernels/workload,libexec/kwatch/workload,755)
+$(call $(1),$(BUILD)/kwatch.1,share/man/man1/kwatch.1,644)
+$(call $(1),packaging/kwatch.bash,share/bash-completion/completions/kwatch,644)
+$(call $(1),LICENSE,share/doc/kwatch/copyright,644)
+endef
+install_file = install -D -m $(3) $(1) "$(DESTDIR)$(PREFIX)/$(2)"
+remove_file = rm -f "$(DESTDIR)$(PREFIX)/$(2)"
+
+install: all ## install under PREFIX (/usr/local), within DESTDIR if that is set
+	$(call installed_files,install_file)
+	install -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/kwatch" $(wildcard docs/*.md docs/*.png)
+	$(if $(DESTDIR),,@packaging/tell-loader.sh "$(PREFIX)/lib")
+
+uninstall: ## remove what `make install` put there
+	$(call installed_files,remove_file)
+	rm -rf "$(DESTDIR)$(PREFIX)/libexec/kwatch" "$(DESTDIR)$(PREFIX)/share/doc/kwatch"
+	$(if $(DESTDIR),,@packaging/tell-loader.sh "$(PREFIX)/lib")
+
+deb: all ## build a Debian package in build/
+	rm -rf $(BUILD)/deb
+	$(MAKE) install DESTDIR=$(BUILD)/deb/root PREFIX=/usr
+	packaging/make-deb.sh $(BUILD)/deb $(VERSION) $(BUILD)

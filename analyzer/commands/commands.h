@@ -15,7 +15,7 @@
     /* watch */ \
     \
     X(convert) \
-    /* redact */ \
+    X(redact) \
     \
     X(repro) \
     \

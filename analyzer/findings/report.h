@@ -55,7 +55,8 @@ struct finding {
     enum cause cause;
     LIST(char *) kernels; /* as the driver spells them; the first lost most */
     int device;
-    char *process; /* in a report of several processes, whose it is, as "rank 3" */
+    char *process;    /* in a report of several processes, whose it is, as "rank 3" */
+    size_t recording; /* the same, as an index; the finding's moments are that process's */
 
     int64_t lost_ns;
     double lost_share; /* of the run's time */

@@ -1,12 +1,14 @@
 #include "analyzer/output/format.h"
 
 #include "analyzer/output/csv.h"
+#include "analyzer/output/perfetto.h"
 #include "analyzer/output/trace_writer.h"
 
 #include <string.h>
 
 static const struct output_format *const formats[] = {
     &kwatch_output,
+    &perfetto_output,
     &csv_output,
 };
 

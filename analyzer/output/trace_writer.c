@@ -74,7 +74,7 @@ static bool take(void *context, const struct trace_batch *batch, struct error *e
 {
     struct trace_writer *writer = context;
     struct trace_batch *gathered = &writer->gathered;
-    bool fits = true;
+    bool fits = !batch->losses.count; /* a hole lies before its batch, and must stay there */
 
 #define X(type, member) \
     fits = fits && gathered->member.count + batch->member.count <= TRACE_MAX_FRAME_LAUNCHES;

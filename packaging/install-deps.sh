@@ -6,7 +6,7 @@
 set -euo pipefail
 
 build=(gcc g++ make libc6-dev libzstd-dev zlib1g-dev libyajl-dev libcsv-dev libsqlite3-dev
-    libdw-dev libelf-dev libsodium-dev libunwind-dev ocl-icd-opencl-dev)
+    libdw-dev libelf-dev libsodium-dev libunwind-dev libxxhash-dev ocl-icd-opencl-dev)
 demo=(pocl-opencl-icd)
 deb=(dpkg-dev)
 test=("${demo[@]}" "${deb[@]}"

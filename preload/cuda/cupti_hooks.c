@@ -46,15 +46,25 @@ static struct hook hooks[] = {
 };
 /* clang-format on */
 
-const struct api cupti_api = {
-    .prefix = "cupti", .library = "libcupti.so", .hooks = hooks, .hook_count = CLAIM_COUNT};
-
-static int give_way(struct hook *hook, void *a, void *b, void *c, void *d)
+static void leave_cupti(void)
 {
     int saved_errno = errno;
     timer_leave_cupti("the app started its own profiler");
-    claim *real = (claim *)hook_real(&cupti_api, hook);
     errno = saved_errno;
+}
+
+const struct api cupti_api = {
+    .prefix = "cupti",
+    .library = "libcupti.so",
+    .hooks = hooks,
+    .hook_count = CLAIM_COUNT,
+    .on_namesake = leave_cupti,
+};
+
+static int give_way(struct hook *hook, void *a, void *b, void *c, void *d)
+{
+    leave_cupti();
+    claim *real = (claim *)hook_real(&cupti_api, hook);
     return real ? real(a, b, c, d) : CUPTI_ERROR_NOT_INITIALIZED;
 }
 

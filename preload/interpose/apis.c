@@ -1,5 +1,7 @@
 #include "preload/interpose/interpose.h"
 
+#include "preload/opencl/api.h"
+
 #ifdef KWATCH_CUDA
 #include "preload/cuda/cupti_hooks.h"
 #include "preload/cuda/driver.h"
@@ -10,5 +12,6 @@ const struct api *const hooked_apis[] = {
     &cuda_api,
     &cupti_api,
 #endif
+    &opencl_api,
     NULL,
 };

@@ -5,7 +5,6 @@
 #include "preload/interpose/interpose.h"
 
 #include <dlfcn.h>
-#include <stdbool.h>
 
 #if defined(__x86_64__)
 #define FIRST_GLIBC "GLIBC_2.2.5"
@@ -72,13 +71,6 @@ static struct hook *find_hook(const struct api *api, const char *name)
     return NULL;
 }
 
-static bool is_ours(const void *symbol)
-{
-    Dl_info theirs, ours;
-    return dladdr(symbol, &theirs) && dladdr(hooked_apis, &ours) &&
-           theirs.dli_fbase == ours.dli_fbase;
-}
-
 /* In each case the loader's last call is one that leaves dlerror() as the app expects it. */
 static struct dlsym_answer look_up_hook(const struct api *api, struct hook *hook, void *handle)
 {
@@ -88,7 +80,7 @@ static struct dlsym_answer look_up_hook(const struct api *api, struct hook *hook
     /* These depend on the caller. They find our export unless the caller comes after us, as
      * another interposer does, which must not be sent back here. */
     if (handle == RTLD_DEFAULT || handle == RTLD_NEXT) {
-        if (real || !is_ours(real_dlsym(RTLD_DEFAULT, hook->name)))
+        if (real || !symbol_is_ours(real_dlsym(RTLD_DEFAULT, hook->name)))
             return pass;
         return (struct dlsym_answer){.symbol = real_dlsym(RTLD_NEXT, hook->name)};
     }
@@ -100,10 +92,12 @@ static struct dlsym_answer look_up_hook(const struct api *api, struct hook *hook
         return pass;
     if (found == real)
         return (struct dlsym_answer){.symbol = hook->replacement};
-    if (!real && is_ours(found))
-        return (struct dlsym_answer){.symbol = real_dlsym(RTLD_NEXT, hook->name)};
-    /* Our export, or a namesake: a vendor's driver behind the loader, say. */
-    return (struct dlsym_answer){.symbol = found};
+    if (symbol_is_ours(found))
+        return (struct dlsym_answer){.symbol = real ? found : real_dlsym(RTLD_NEXT, hook->name)};
+    /* A namesake: a vendor's driver behind the loader, say. */
+    if (api->on_namesake)
+        api->on_namesake();
+    return pass;
 }
 
 struct dlsym_answer dlsym_decide(void *handle, const char *name)

@@ -3,6 +3,7 @@
 #define KWATCH_INTERPOSE_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -19,13 +20,17 @@ struct api {
     const char *library; /* what the file name of its library starts with, as "libcuda.so" */
     struct hook *hooks;
     size_t hook_count;
+    /* Optional. The app has looked a hooked name up in another copy of the library, and will call
+     * it past us. */
+    void (*on_namesake)(void);
 };
 
 /* Ends in NULL. */
 extern const struct api *const hooked_apis[];
 
 /* Looks in the libraries after ours, then in the API's library if the process has loaded it,
- * even with RTLD_LOCAL. Loads nothing. NULL if the function is not there. */
+ * even with RTLD_LOCAL, or else in all that it has. Loads nothing. NULL if the function is not
+ * there. */
 void *hook_resolve(const struct api *api, struct hook *hook);
 
 static inline void *hook_real(const struct api *api, struct hook *hook)
@@ -36,6 +41,8 @@ static inline void *hook_real(const struct api *api, struct hook *hook)
 
 /* The same search, with nothing remembered. */
 void *api_function(const struct api *api, const char *name);
+
+bool symbol_is_ours(const void *symbol);
 
 /* dlsym without our hooks. RTLD_NEXT means the libraries after ours. */
 void *real_dlsym(void *handle, const char *name);

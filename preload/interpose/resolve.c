@@ -10,6 +10,7 @@
 
 struct library_search {
     const char *prefix;
+    size_t to_skip;
     char path[PATH_MAX];
 };
 
@@ -17,19 +18,51 @@ static int match_library(struct dl_phdr_info *library, size_t size, void *argume
 {
     (void)size;
     struct library_search *search = argument;
-    if (strncmp(basename(library->dlpi_name), search->prefix, strlen(search->prefix)) != 0)
+    const char *name = basename(library->dlpi_name);
+    if (!*name || strncmp(name, search->prefix, strlen(search->prefix)) != 0 || search->to_skip--)
         return 0;
     snprintf(search->path, sizeof search->path, "%s", library->dlpi_name);
     return 1;
 }
 
-void *loaded_library(const char *prefix)
+/* False if fewer libraries match. The handle is NULL for one of another namespace. */
+static bool open_match(const char *prefix, size_t number, void **handle)
 {
     /* Opening it inside the walk would take the loader's two locks in the wrong order. */
-    struct library_search search = {.prefix = prefix};
+    struct library_search search = {.prefix = prefix, .to_skip = number};
     if (!dl_iterate_phdr(match_library, &search))
-        return NULL;
-    return dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
+        return false;
+    *handle = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
+    return true;
+}
+
+void *loaded_library(const char *prefix)
+{
+    void *handle = NULL;
+    open_match(prefix, 0, &handle);
+    return handle;
+}
+
+bool symbol_is_ours(const void *symbol)
+{
+    Dl_info theirs, ours;
+    return dladdr(symbol, &theirs) && dladdr(hooked_apis, &ours) &&
+           theirs.dli_fbase == ours.dli_fbase;
+}
+
+/* A plug-in's calls bind to our exports even when it brings the API under another file name, or in
+ * itself, and would fail if we did not find that. */
+static void *search_all_libraries(const char *name)
+{
+    void *library;
+    for (size_t number = 0; open_match("", number, &library); number++) {
+        void *function = library ? real_dlsym(library, name) : NULL;
+        if (function && !symbol_is_ours(function))
+            return function;
+        if (library)
+            dlclose(library);
+    }
+    return NULL;
 }
 
 void *api_function(const struct api *api, const char *name)
@@ -38,7 +71,7 @@ void *api_function(const struct api *api, const char *name)
     void *function = real_dlsym(RTLD_NEXT, name);
     if (!function) {
         void *library = loaded_library(api->library);
-        function = library ? real_dlsym(library, name) : NULL;
+        function = library ? real_dlsym(library, name) : search_all_libraries(name);
     }
     if (!function)
         dlerror(); /* the failure is ours, and the app must not find it */

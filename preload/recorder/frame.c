@@ -2,12 +2,10 @@
 
 #include "preload/trace/limits.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* With FRAME_LAUNCHES, these keep a frame under 2 MiB. */
 #define FRAME_SHAPES 2048
-#define FRAME_LANES 2048
 #define FRAME_STRINGS 1024
 #define FRAME_OTHER_ROWS 4096
 
@@ -35,83 +33,6 @@ void frame_clear(struct frame *frame)
     trace_batch_clear(&frame->batch);
     trace_catalog_clear(frame->catalog);
     frame->is_last = false;
-}
-
-struct place {
-    int64_t key_ns;
-    size_t index;
-};
-
-static int compare_places(const void *left, const void *right)
-{
-    const struct place *a = left, *b = right;
-    if (a->key_ns != b->key_ns)
-        return a->key_ns < b->key_ns ? -1 : 1;
-    return a->index < b->index ? -1 : 1;
-}
-
-static bool is_sorted(const struct trace_launch *launches, size_t count)
-{
-    for (size_t i = 1; i < count; i++)
-        if (launches[i].call_ns < launches[i - 1].call_ns)
-            return false;
-    return true;
-}
-
-/* Two threads can reach one stream in another order than they called, so a launch is placed by
- * the latest call of its stream so far. */
-static void place_launches(const struct frame *frame, struct place *places)
-{
-    const struct trace_lane *lanes = trace_catalog_lanes(frame->catalog);
-    uint16_t stream_of[FRAME_LANES]; /* the first lane of the same stream */
-    int64_t latest_ns[FRAME_LANES];
-    for (uint32_t lane = 0; lane < trace_catalog_lane_count(frame->catalog); lane++) {
-        uint16_t first = 0;
-        while (lanes[first].device != lanes[lane].device ||
-               lanes[first].stream != lanes[lane].stream)
-            first++;
-        stream_of[lane] = first;
-        latest_ns[lane] = INT64_MIN;
-    }
-    for (size_t i = 0; i < frame->batch.launches.count; i++) {
-        const struct trace_launch *launch = &frame->batch.launches.rows[i];
-        int64_t *latest = &latest_ns[stream_of[launch->lane]];
-        if (launch->call_ns > *latest || lanes[launch->lane].flags & TRACE_LANE_UNORDERED)
-            *latest = launch->call_ns;
-        places[i] = (struct place){.key_ns = *latest, .index = i};
-    }
-}
-
-/* Moves each launch to its place, a cycle at a time. */
-static void rearrange(struct trace_launch *launches, struct place *places, size_t count)
-{
-    for (size_t first = 0; first < count; first++) {
-        struct trace_launch displaced = launches[first];
-        size_t to = first;
-        while (places[to].index != first) {
-            size_t from = places[to].index;
-            launches[to] = launches[from];
-            places[to].index = to;
-            to = from;
-        }
-        launches[to] = displaced;
-        places[to].index = to;
-    }
-}
-
-void frame_sort(struct frame *frame)
-{
-    struct trace_launch *launches = frame->batch.launches.rows;
-    size_t count = frame->batch.launches.count;
-    if (count < 2 || is_sorted(launches, count))
-        return;
-    struct place *places = malloc(count * sizeof *places);
-    if (!places)
-        return;
-    place_launches(frame, places);
-    qsort(places, count, sizeof *places, compare_places);
-    rearrange(launches, places, count);
-    free(places);
 }
 
 void loss_tally_add(struct loss_tally *tally, const struct trace_loss *loss)

@@ -8,6 +8,7 @@
 
 /* Half of what the format allows: it compresses as well, in half the memory. */
 #define FRAME_LAUNCHES 32768
+#define FRAME_LANES 2048
 
 struct frame {
     struct trace_catalog *catalog;
@@ -21,7 +22,8 @@ uint32_t frame_string(struct frame *frame, const char *text);
 bool frame_is_full(const struct frame *frame);
 void frame_clear(struct frame *frame);
 
-/* Sorts the launches by call time, except that those of one in-order stream keep their order. */
+/* Sorts the launches by call time, except that each in-order stream is left in the device's order:
+ * by start where the device's own clock timed it, and otherwise as it was emitted. */
 void frame_sort(struct frame *frame);
 
 /* Losses that no frame holds yet, one for each reason. All zeros is none. */

@@ -88,11 +88,25 @@ static void register_handlers(void)
     at_quick_exit(lifecycle_save);
 }
 
+/* Not with %g, which follows the app's locale. */
+static void state_budget(void)
+{
+    long thousandths = (long)(settings()->budget * 100 * 1000 + 0.5);
+    int decimals = 3;
+    long fraction = thousandths % 1000;
+    for (; decimals && fraction % 10 == 0; decimals--)
+        fraction /= 10;
+    recorder_fact(TRACE_WHOLE_RUN, FACT_BUDGET, "%ld%s%.*ld%%", thousandths / 1000,
+                  decimals ? "." : "", decimals, fraction);
+}
+
 static bool start(void)
 {
     ticks_calibrate();
     settings_complain();
     recorder_fact(TRACE_WHOLE_RUN, FACT_KWATCH, "%s", KWATCH_VERSION);
+    if (settings()->budget > 0)
+        state_budget();
     if (!writer_start()) {
         has_failed = true;
         recorder_warn("no memory or no thread is left for the recorder; nothing is recorded");

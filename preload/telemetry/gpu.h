@@ -4,6 +4,8 @@
 
 #include "preload/trace/records.h"
 
+#include <stdio.h>
+
 #define PCI_VENDOR_AMD 0x1002
 #define PCI_VENDOR_INTEL 0x8086
 #define PCI_VENDOR_NVIDIA 0x10de
@@ -14,6 +16,15 @@ struct gpu_identity {
     char pci[16];    /* as 0000:3b:00.0 */
     uint32_t vendor; /* PCI_VENDOR_* */
 };
+
+static inline void gpu_identity_set_uuid(struct gpu_identity *identity, const void *sixteen_bytes)
+{
+    char *end = identity->uuid + sprintf(identity->uuid, "GPU");
+    for (int i = 0; i < 16; i++) {
+        const char *dash = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "";
+        end += sprintf(end, "%s%02x", dash, ((const unsigned char *)sixteen_bytes)[i]);
+    }
+}
 
 /* What is not known is "" or TRACE_UNKNOWN. */
 struct gpu_facts {

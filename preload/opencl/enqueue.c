@@ -1,0 +1,81 @@
+#include "preload/opencl/enqueue.h"
+
+#include "preload/opencl/kernels.h"
+#include "preload/recorder/budget.h"
+
+#include <string.h>
+
+/* What an event adds to a launch, for the budget. docs/performance.md has the measurement. */
+#define EVENT_COST_NS 2000
+
+void enqueue_begin(struct enqueue *enqueue, cl_command_queue queue, enum trace_kind kind,
+                   cl_kernel kernel, cl_event *event)
+{
+    *enqueue = (struct enqueue){.event = event};
+    struct call *call = recorder_begin(&opencl_source);
+    if (!call)
+        return;
+    struct command *command = &enqueue->command;
+    const struct route *route = opencl_route(queue);
+    if (route && kind == TRACE_KERNEL)
+        call->kernel = opencl_kernel(kernel, route->device_id, &command->shared_bytes);
+    if (!route || (kind == TRACE_KERNEL && !call->kernel)) {
+        recorder_cancel(call);
+        return;
+    }
+    enqueue->call = call;
+    command->stream = route->stream;
+    command->device = route->device;
+    command->kind = kind;
+    command->flags = route->is_unordered ? TRACE_LANE_UNORDERED : 0;
+
+    recorder_stamp(call);
+    if (!route->is_profiled)
+        command->timer = TRACE_UNTIMED_FAILED;
+    else if (!budget_admits(call->kernel, call->call_ns, EVENT_COST_NS))
+        command->timer = TRACE_UNTIMED_BUDGET;
+    else
+        command->timer = TRACE_TIMER_OPENCL;
+    if (command->timer == TRACE_TIMER_OPENCL && !event)
+        enqueue->event = &command->event;
+}
+
+bool enqueue_succeeded(struct enqueue *enqueue, cl_int status)
+{
+    if (enqueue->call && status != CL_SUCCESS)
+        recorder_cancel(enqueue->call);
+    return enqueue->call && status == CL_SUCCESS;
+}
+
+/* A library's destructor runs just before the runtime's own, with no time for the writer between.
+ */
+static cl_int after_waiting(cl_int status)
+{
+    if (recorder_is_ending() && opencl_is_recorded())
+        recorder_flush();
+    return status;
+}
+
+void enqueue_commit(struct enqueue *enqueue)
+{
+    struct command *command = &enqueue->command;
+    if (command->timer == TRACE_TIMER_OPENCL && enqueue->event != &command->event &&
+        CL(clRetainEvent)(*enqueue->event) == CL_SUCCESS)
+        command->event = *enqueue->event;
+    if (command->timer == TRACE_TIMER_OPENCL && !command->event)
+        command->timer = TRACE_UNTIMED_FAILED;
+    memcpy(enqueue->call->detail, command, sizeof *command);
+    recorder_commit(enqueue->call);
+    if (command->kind == TRACE_COPY)
+        after_waiting(CL_SUCCESS);
+}
+
+EXPORT cl_int clFinish(cl_command_queue command_queue)
+{
+    return after_waiting(CL(clFinish)(command_queue));
+}
+
+EXPORT cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
+{
+    return after_waiting(CL(clWaitForEvents)(num_events, event_list));
+}

@@ -1,0 +1,25 @@
+/* The app's command queues: they get profiling, and the app does not see that. */
+#ifndef KWATCH_OPENCL_QUEUES_H
+#define KWATCH_OPENCL_QUEUES_H
+
+#include "preload/opencl/devices.h"
+
+/* A queue as the timer knows it. It is never freed, and serves again when its handle does. */
+struct stream {
+    uint32_t number;
+    struct backlog *backlog; /* the writer's */
+};
+
+/* What a command needs to know of its queue. */
+struct route {
+    struct stream *stream;
+    struct device *device;
+    cl_device_id device_id;
+    bool is_profiled;
+    bool is_unordered;
+};
+
+/* NULL if the handle is no queue. Keeps errno. */
+const struct route *opencl_route(cl_command_queue handle);
+
+#endif

@@ -12,7 +12,8 @@ KW_CFLAGS = -std=c11 -pthread $(WARNINGS) $(KW_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) -
 
 CUPTI_HEADER := $(firstword $(wildcard $(CUDA_HOME)/include/cupti.h \
                                        $(CUDA_HOME)/extras/CUPTI/include/cupti.h))
-HAVE_CUDA := $(and $(wildcard $(CUDA_HOME)/include/cuda.h),$(CUPTI_HEADER))
+CUDA_VERSION := $(shell sed -n 's/^.define CUDA_VERSION //p' $(CUDA_HOME)/include/cuda.h 2>/dev/null)
+HAVE_CUDA := $(and $(filter-out 9% 10% 11%,$(CUDA_VERSION)),$(CUPTI_HEADER))
 ifneq ($(HAVE_CUDA),)
 CUDA_INCLUDES := $(filter-out /usr/include/,$(sort $(CUDA_HOME)/include/ $(dir $(CUPTI_HEADER))))
 KW_CPPFLAGS += -DKWATCH_CUDA $(addprefix -isystem ,$(CUDA_INCLUDES))
@@ -27,8 +28,8 @@ sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.S'))
 
 all: ## build the command, the library and the bundled workloads
 ifeq ($(HAVE_CUDA),)
-	@echo "No CUDA toolkit with CUPTI in $(CUDA_HOME): this build records OpenCL only." \
-	      "Set CUDA_HOME to add CUDA."
+	@echo "No CUDA toolkit (12 or later, with CUPTI) in $(CUDA_HOME):" \
+	      "this build records OpenCL only. Set CUDA_HOME to add CUDA."
 endif
 
 include $(wildcard preload/rules.mk analyzer/rules.mk kernels/rules.mk packaging/rules.mk \

@@ -2,4 +2,4 @@
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "reproducers")
+pytest.register_assert_rewrite("harness", "cuda_checks", "reproducers")

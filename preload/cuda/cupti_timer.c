@@ -245,7 +245,7 @@ static void retire_accepted_before(int64_t limit_ns)
         retire(first);
     }
     if (has_missed_a_kernel && !has_timed_a_kernel && limit_ns != INT64_MAX)
-        timer_abandon_cupti("CUPTI delivers no times on this machine");
+        timer_abandon_cupti("CUPTI delivers no times here");
 }
 
 static void watch_oldest_unfinished(void)

@@ -1,0 +1,105 @@
+#include "tests/cuda/driver_api.h"
+
+#include <cupti_activity.h>
+#include <cupti_callbacks.h>
+#include <dlfcn.h>
+#include <err.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TEXT(name) #name
+#define SYMBOL(name) TEXT(name)
+#define BUFFER_BYTES (1 << 20)
+
+struct driver driver;
+
+static void *look_up(const char *library, const char *symbol)
+{
+    void *function = dlsym(dlopen(library, RTLD_NOW | RTLD_LOCAL), symbol);
+    if (!function)
+        errx(3, "%s has no %s", library, symbol);
+    return function;
+}
+
+static void *find(const char *how, const char *name, const char *symbol)
+{
+    if (strcmp(how, "dlsym") == 0)
+        return look_up("libcuda.so.1", symbol);
+
+    /* As the runtime does, ask for cuGetProcAddress itself first. */
+    __typeof__(&cuGetProcAddress) get = look_up("libcuda.so.1", "cuGetProcAddress_v2");
+    void *function;
+    int flags = strcmp(how, "per-thread") == 0 ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : 0;
+    if (get("cuGetProcAddress", (void **)&get, 12000, 0, NULL) ||
+        get(name, &function, 12000, flags, NULL) || !function)
+        errx(3, "cuGetProcAddress has no %s", name);
+    return function;
+}
+
+void driver_load(const char *how)
+{
+#ifdef LINKED
+#define X(name) driver.name = name;
+    DRIVER_FUNCTIONS(X)
+#undef X
+#endif
+    if (strcmp(how, "linked") == 0)
+        return;
+#define X(name) driver.name = find(how, #name, SYMBOL(name));
+    DRIVER_FUNCTIONS(X)
+#undef X
+}
+
+#define CUPTI(name) ((__typeof__(&(name)))look_up("libcupti.so." SYMBOL(CUDA_MAJOR), #name))
+
+static atomic_int profiled;
+static CUpti_SubscriberHandle subscriber;
+
+static void lend(uint8_t **buffer, size_t *size, size_t *record_limit)
+{
+    *buffer = malloc(BUFFER_BYTES);
+    *size = BUFFER_BYTES;
+    *record_limit = 0;
+    if (*buffer)
+        memset(*buffer, 0xff, BUFFER_BYTES); /* CUPTI must clear it, as it does by default */
+}
+
+static void take_back(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size, size_t used)
+{
+    __typeof__(&cuptiActivityGetNextRecord) next = CUPTI(cuptiActivityGetNextRecord);
+
+    (void)context, (void)stream, (void)size;
+    for (CUpti_Activity *record = NULL; next(buffer, used, &record) == CUPTI_SUCCESS;) {
+        const CUpti_ActivityKernel9 *kernel = (const void *)record;
+        if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+            errx(3, "the profiler got a record of kind %d, which it did not ask for", record->kind);
+        uint64_t now = 0;
+        CUPTI(cuptiGetTimestamp)(&now);
+        profiled += kernel->end > kernel->start && llabs((long long)(now - kernel->end)) < 60e9;
+    }
+    free(buffer);
+}
+
+static void ignore(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
+{
+    (void)user, (void)domain, (void)id, (void)data;
+}
+
+void profiler_start(void)
+{
+    if (CUPTI(cuptiSubscribe)(&subscriber, ignore, NULL) ||
+        CUPTI(cuptiActivityRegisterCallbacks)(lend, take_back) ||
+        CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL))
+        errx(3, "the profiler cannot start");
+}
+
+void profiler_stop(void)
+{
+    if (CUPTI(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) ||
+        CUPTI(cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) ||
+        CUPTI(cuptiUnsubscribe)(subscriber))
+        errx(3, "the profiler cannot stop");
+    printf("profiled %d\n", profiled);
+}

@@ -1,0 +1,49 @@
+/* The CUDA driver as an app reaches it: linked, by dlsym or by cuGetProcAddress. */
+#ifndef KWATCH_TESTS_CUDA_DRIVER_API_H
+#define KWATCH_TESTS_CUDA_DRIVER_API_H
+
+#include <cuda.h>
+
+/* cuda.h renames most of these to their current symbols, the members too. */
+#define DRIVER_FUNCTIONS(X)        \
+    X(cuCtxSetCurrent)             \
+    X(cuCtxSynchronize)            \
+    X(cuDeviceGetCount)            \
+    X(cuDevicePrimaryCtxRelease)   \
+    X(cuDevicePrimaryCtxReset)     \
+    X(cuDevicePrimaryCtxRetain)    \
+    X(cuGraphExecDestroy)          \
+    X(cuGraphGetNodes)             \
+    X(cuGraphInstantiateWithFlags) \
+    X(cuGraphLaunch)               \
+    X(cuGraphNodeSetEnabled)       \
+    X(cuInit)                      \
+    X(cuLaunchCooperativeKernel)   \
+    X(cuLaunchKernel)              \
+    X(cuLaunchKernelEx)            \
+    X(cuMemAlloc)                  \
+    X(cuMemcpyDtoH)                \
+    X(cuMemcpyHtoD)                \
+    X(cuMemsetD32)                 \
+    X(cuModuleGetFunction)         \
+    X(cuModuleLoadData)            \
+    X(cuModuleUnload)              \
+    X(cuStreamBeginCapture)        \
+    X(cuStreamCreate)              \
+    X(cuStreamEndCapture)          \
+    X(cuStreamSynchronize)
+
+extern struct driver {
+#define X(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+    DRIVER_FUNCTIONS(X)
+#undef X
+} driver;
+
+/* `how` is linked, dlsym, getproc or per-thread. Ends the program if that fails. */
+void driver_load(const char *how);
+
+/* CUPTI as an app's own profiler uses it. Stopping prints how many kernels it timed. */
+void profiler_start(void);
+void profiler_stop(void);
+
+#endif

@@ -1,0 +1,350 @@
+/* A driver API program that runs on a real GPU and on the fake driver alike.
+ *
+ *     driver_app linked|dlsym|getproc|per-thread SCENARIO
+ *
+ * Each kernel spins for the nanoseconds of its first argument and then adds 1 to a counter. */
+#include "tests/cuda/driver_api.h"
+
+#include <err.h>
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MS 1000000ULL
+#define FOREVER (3600000 * MS)
+#define THREADS 8
+
+#define CHECK(call)                                          \
+    do {                                                     \
+        CUresult failure = driver.call;                      \
+        if (failure)                                         \
+            errx(3, "line %d: error %d", __LINE__, failure); \
+    } while (0)
+
+static const char ptx[] = ".version 7.0\n.target sm_50\n.address_size 64\n"
+                          ".visible .entry %s(.param .u64 ns, .param .u64 counter) {\n"
+                          "  .reg .u64 %%t<4>; .reg .pred %%p;\n"
+                          "  ld.param.u64 %%t0, [ns]; mov.u64 %%t1, %%globaltimer;\n"
+                          "  add.u64 %%t0, %%t0, %%t1;\n"
+                          "again: mov.u64 %%t2, %%globaltimer; setp.lt.u64 %%p, %%t2, %%t0;\n"
+                          "  @%%p bra again;\n"
+                          "  ld.param.u64 %%t3, [counter]; red.global.add.u32 [%%t3], 1; ret; }\n";
+
+static CUcontext context;
+static CUdeviceptr counter;
+static CUmodule last_module;
+
+static void open_device(CUdevice device)
+{
+    CHECK(cuDevicePrimaryCtxRetain(&context, device));
+    CHECK(cuCtxSetCurrent(context));
+    CHECK(cuMemAlloc(&counter, 4096));
+    CHECK(cuMemsetD32(counter, 0, 1024));
+    CHECK(cuCtxSynchronize());
+}
+
+static CUfunction load(const char *name)
+{
+    char text[sizeof ptx + 32];
+    CUfunction function;
+
+    snprintf(text, sizeof text, ptx, name);
+    CHECK(cuModuleLoadData(&last_module, text));
+    CHECK(cuModuleGetFunction(&function, last_module, name));
+    return function;
+}
+
+static CUstream new_stream(void)
+{
+    CUstream stream;
+    CHECK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    return stream;
+}
+
+static void launch(CUfunction function, int times, unsigned long long ns, CUstream stream)
+{
+    for (int i = 0; i < times; i++)
+        CHECK(
+            cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&ns, &counter}, NULL));
+}
+
+static void forms(void)
+{
+    unsigned long long ns = 0;
+    void *values[] = {&ns, &counter};
+    CUfunction plain = load("plain"), extended = load("extended"), together = load("cooperative");
+    CUlaunchConfig config = {4, 3, 2, 32, 2, 1, 128, NULL, NULL, 0};
+
+    CHECK(cuMemcpyHtoD(counter, (unsigned[256]){0}, 1024));
+    launch(plain, 100, 0, NULL);
+    for (int i = 0; i < 20; i++)
+        CHECK(cuLaunchKernelEx(&config, extended, values, NULL));
+    for (int i = 0; i < 3; i++)
+        CHECK(cuLaunchCooperativeKernel(together, 2, 1, 1, 1, 1, 1, 0, NULL, values));
+}
+
+static void spin(void)
+{
+    launch(load("spin"), 50, MS, new_stream());
+}
+
+static void *launch_many(void *function)
+{
+    static atomic_int started;
+
+    CHECK(cuCtxSetCurrent(context));
+    CUstream stream = started++ % 2 ? new_stream() : NULL;
+    launch(function, 2000, 0, stream);
+    CHECK(cuStreamSynchronize(stream));
+    return NULL;
+}
+
+static void threads(void)
+{
+    CUfunction function = load("threaded");
+    pthread_t all[THREADS];
+
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&all[i], NULL, launch_many, function);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(all[i], NULL);
+}
+
+/* One launch of `first`, then `times` of `second`. */
+static CUgraphExec capture(CUstream stream, CUfunction first, CUfunction second, int times,
+                           unsigned long long ns, CUgraph *graph)
+{
+    CUgraphExec replay;
+
+    CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    launch(first, 1, 0, stream);
+    launch(second, times, ns, stream);
+    CHECK(cuStreamEndCapture(stream, graph));
+    CHECK(cuGraphInstantiateWithFlags(&replay, *graph, 0));
+    return replay;
+}
+
+static void graph(void)
+{
+    CUstream stream = new_stream();
+    CUgraph source;
+    CUgraphNode first;
+    CUgraphExec replay = capture(stream, load("first"), load("second"), 4, MS / 10, &source);
+
+    for (int i = 0; i < 30; i++)
+        CHECK(cuGraphLaunch(replay, stream));
+    CHECK(cuGraphGetNodes(source, &first, &(size_t){1}));
+    CHECK(cuGraphNodeSetEnabled(replay, first, 0));
+    for (int i = 0; i < 10; i++)
+        CHECK(cuGraphLaunch(replay, stream));
+    CHECK(cuGraphExecDestroy(replay));
+}
+
+/* The writer polls the events of earlier launches while captures are under way. */
+static void captures(void)
+{
+    CUfunction plain = load("plain"), captured = load("captured");
+    CUstream busy = new_stream();
+    CUgraph source;
+
+    for (int i = 0; i < 20; i++) {
+        launch(plain, 10, MS, busy);
+        CHECK(cuStreamBeginCapture(busy, CU_STREAM_CAPTURE_MODE_GLOBAL));
+        launch(captured, 2, 0, busy);
+        usleep(35000);
+        CHECK(cuStreamEndCapture(busy, &source));
+    }
+}
+
+/* Handles come back with other meanings. */
+static void reuse(void)
+{
+    static const char *const names[] = {"one", "two", "three", "four", "five", "six"};
+
+    for (int i = 0; i < 6; i++) {
+        launch(load(names[i]), 10 + i, MS / 10, NULL);
+        CHECK(cuCtxSynchronize());
+        if (i % 3 == 0) {
+            CHECK(cuModuleUnload(last_module));
+            continue;
+        }
+        if (i % 3 == 1)
+            CHECK(cuDevicePrimaryCtxReset(0));
+        CHECK(cuDevicePrimaryCtxRelease(0));
+        open_device(0);
+    }
+}
+
+static void devices(void)
+{
+    int count;
+
+    CHECK(cuDeviceGetCount(&count));
+    for (int device = 0; device < count; device++) {
+        open_device(device);
+        launch(load("plain"), 10, 0, NULL);
+        CHECK(cuCtxSynchronize());
+    }
+    printf("devices %d\n", count);
+}
+
+static void errors(void)
+{
+    unsigned long long ns = 0;
+    void *values[] = {&ns, &counter};
+    CUfunction function = load("plain");
+
+    launch(function, 1, 0, NULL);
+    for (int i = 0; i < 3; i++) {
+        errno = EDOM;
+        int too_large = driver.cuLaunchKernel(function, 1, 1, 1, 4096, 1, 1, 0, NULL, values, NULL);
+        int no_function = driver.cuLaunchKernel(NULL, 1, 1, 1, 1, 1, 1, 0, NULL, values, NULL);
+        int no_config = driver.cuLaunchKernelEx(NULL, function, values, NULL);
+        int no_graph = driver.cuGraphLaunch(NULL, NULL);
+        launch(function, 1, 0, NULL);
+        printf("%d %d %d %d errno %d\n", too_large, no_function, no_config, no_graph, errno);
+    }
+}
+
+static void hang(bool in_graph)
+{
+    CUfunction before = load("before"), endless = load("endless"), beside = load("beside");
+    CUstream stuck = new_stream(), other = new_stream();
+    CUgraph source;
+    CUgraphExec replay = capture(stuck, before, endless, 1, FOREVER, &source);
+
+    launch(beside, 1, 0, other);
+    launch(before, 100, 0, stuck);
+    if (in_graph)
+        CHECK(cuGraphLaunch(replay, stuck));
+    else
+        launch(endless, 1, FOREVER, stuck);
+    launch(beside, 199, 0, other);
+    CHECK(cuStreamSynchronize(other));
+}
+
+static void endless_exit(void)
+{
+    hang(false);
+    usleep(100000);
+}
+
+static void endless_graph_exit(void)
+{
+    hang(true);
+    sleep(1);
+}
+
+static void endless_kill(void)
+{
+    hang(false);
+    sleep(8);
+    raise(SIGKILL);
+}
+
+static void quick_exit_after_sync(void)
+{
+    launch(load("plain"), 500, 0, NULL);
+    CHECK(cuCtxSynchronize());
+    _exit(0);
+}
+
+static void forks(void)
+{
+    CUfunction function = load("plain");
+    int status;
+
+    for (int i = 0; i < 5; i++) {
+        launch(function, 100, MS / 100, NULL);
+        if (fork() == 0)
+            errx(0, "child");
+        if (wait(&status) < 0 || status)
+            errx(3, "the child failed");
+    }
+}
+
+static void profile_midway(void)
+{
+    CUfunction function = load("plain");
+
+    launch(function, 300, MS / 10, NULL);
+    CHECK(cuCtxSynchronize());
+    profiler_start();
+    launch(function, 300, MS / 10, NULL);
+    CHECK(cuCtxSynchronize());
+    profiler_stop();
+    launch(function, 300, MS / 10, NULL);
+}
+
+/* Two kernels in turn for two seconds, one of them long. */
+static void loop(void)
+{
+    CUfunction brief = load("brief"), lengthy = load("lengthy");
+
+    for (int i = 0; i < 500; i++) {
+        launch(brief, 100, MS / 50, NULL);
+        launch(lengthy, 1, 2 * MS, NULL);
+        CHECK(cuCtxSynchronize());
+    }
+}
+
+static const struct {
+    const char *name;
+    void (*run)(void);
+    bool leaves_work; /* that will never end */
+} scenarios[] = {
+    {"forms", forms, false},
+    {"spin", spin, false},
+    {"threads", threads, false},
+    {"graph", graph, false},
+    {"captures", captures, false},
+    {"reuse", reuse, false},
+    {"devices", devices, false},
+    {"errors", errors, false},
+    {"endless-exit", endless_exit, true},
+    {"endless-graph-exit", endless_graph_exit, true},
+    {"endless-kill", endless_kill, true},
+    {"quick-exit", quick_exit_after_sync, false},
+    {"forks", forks, false},
+    {"profile-midway", profile_midway, false},
+    {"loop", loop, false},
+};
+
+int main(int argc, char **argv)
+{
+    unsigned total;
+
+    if (argc != 3)
+        errx(2, "usage: driver_app HOW SCENARIO");
+    driver_load(argv[1]);
+    CHECK(cuInit(0));
+    if (strcmp(argv[2], "idle") == 0)
+        return 0;
+    if (strcmp(argv[2], "profile-all") == 0) {
+        profiler_start();
+        open_device(0);
+        spin();
+        CHECK(cuCtxSynchronize());
+        profiler_stop();
+        return 0;
+    }
+    for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
+        if (strcmp(argv[2], scenarios[i].name) != 0)
+            continue;
+        open_device(0);
+        scenarios[i].run();
+        if (!scenarios[i].leaves_work) {
+            CHECK(cuCtxSynchronize());
+            CHECK(cuMemcpyDtoH(&total, counter, sizeof total));
+            printf("counter %u\n", total);
+        }
+        return 0;
+    }
+    errx(2, "no scenario %s", argv[2]);
+}

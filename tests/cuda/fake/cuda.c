@@ -1,0 +1,314 @@
+/* The fake driver. With FAKE_CUDA_OLD it cannot name a function, like drivers before 12.3. */
+#include "tests/cuda/fake/fake.h"
+
+#define __CUDA_API_VERSION_INTERNAL
+#include <cuda.h>
+#include <dlfcn.h>
+#include <err.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
+
+#define DEVICES 2
+#define MOST_NODES 16
+#define LATENCY_NS 2000
+
+struct CUstream_st {
+    CUcontext context;
+    unsigned number;
+    uint64_t idle_ns; /* when its work ends */
+    CUgraph capture;
+};
+
+struct CUctx_st {
+    CUdevice device;
+    int references;
+    unsigned life; /* events of an earlier one are dead */
+    struct CUstream_st legacy;
+    _Atomic uint64_t idle_ns;
+};
+
+struct CUevent_st {
+    CUcontext context;
+    unsigned life;
+    _Atomic uint64_t time_ns;
+};
+
+struct CUfunc_st {
+    const char *name;
+};
+
+struct CUmod_st {
+    struct CUfunc_st function;
+};
+
+struct CUgraphNode_st {
+    CUDA_KERNEL_NODE_PARAMS_v2 sizes;
+    uint64_t duration_ns;
+    unsigned *counter;
+    bool is_disabled;
+};
+
+struct CUgraph_st {
+    size_t count;
+    struct CUgraphNode_st nodes[MOST_NODES];
+};
+
+struct fake_tool fake_tool;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct CUctx_st contexts[DEVICES];
+/* Handles are handed out again as soon as they are free, as the real driver does. */
+static struct CUmod_st modules[16];
+static atomic_uint stream_count, captures;
+static atomic_bool capture_is_spoiled;
+static _Thread_local CUcontext stack[8];
+static _Thread_local int depth;
+static _Thread_local struct CUstream_st own_stream;
+static _Thread_local CUstreamCaptureMode capture_mode;
+
+uint64_t fake_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+static CUresult wait_until(uint64_t time_ns)
+{
+    while (fake_now_ns() < time_ns)
+        usleep(50);
+    return CUDA_SUCCESS;
+}
+
+static CUstream resolve(CUstream stream, bool per_thread)
+{
+    if (stream == CU_STREAM_PER_THREAD || (!stream && per_thread)) {
+        if (own_stream.context != stack[depth])
+            own_stream = (struct CUstream_st){.context = stack[depth], .number = ++stream_count};
+        return &own_stream;
+    }
+    return stream && stream != CU_STREAM_LEGACY ? stream : &stack[depth]->legacy;
+}
+
+static void announce(const char *symbol)
+{
+    if (fake_tool.on_call)
+        fake_tool.on_call(symbol);
+}
+
+static void schedule(CUstream stream, struct fake_work work, uint64_t duration_ns)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t soonest_ns = fake_now_ns() + LATENCY_NS;
+    work.start_ns = stream->idle_ns > soonest_ns ? stream->idle_ns : soonest_ns;
+    stream->idle_ns = work.end_ns = work.start_ns + duration_ns + 500;
+    if (stream->context->idle_ns < work.end_ns)
+        stream->context->idle_ns = work.end_ns;
+    work.device = stream->context->device;
+    work.stream = stream->number;
+    if (fake_tool.on_work)
+        fake_tool.on_work(&work);
+    pthread_mutex_unlock(&lock);
+}
+
+static void run_node(CUstream stream, const struct CUgraphNode_st *node)
+{
+    const CUDA_KERNEL_NODE_PARAMS_v2 *sizes = &node->sizes;
+    struct fake_work work = {.kernel = sizes->func->name,
+                             .grid = {sizes->gridDimX, sizes->gridDimY, sizes->gridDimZ},
+                             .block = {sizes->blockDimX, sizes->blockDimY, sizes->blockDimZ}};
+
+    __atomic_fetch_add(node->counter, 1, __ATOMIC_RELAXED);
+    schedule(stream, work, node->duration_ns);
+}
+
+static CUresult launch(const char *symbol, CUfunction function, const CUlaunchConfig *config,
+                       void **values)
+{
+    announce(symbol);
+    if (!function || !config)
+        return function ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_INVALID_HANDLE;
+    if (config->blockDimX > 1024)
+        return CUDA_ERROR_INVALID_VALUE;
+
+    CUstream stream = resolve(config->hStream, strstr(symbol, "_ptsz"));
+    struct CUgraphNode_st node = {
+        .sizes = {.func = function},
+        .duration_ns = *(uint64_t *)values[0],
+        .counter = *(unsigned **)values[1],
+    };
+    memcpy(&node.sizes.gridDimX, &config->gridDimX, 7 * sizeof(unsigned));
+    if (stream->capture)
+        stream->capture->nodes[stream->capture->count++] = node;
+    else
+        run_node(stream, &node);
+    return CUDA_SUCCESS;
+}
+
+static CUresult replay(const char *symbol, CUgraph graph, CUstream stream)
+{
+    announce(symbol);
+    for (size_t i = 0; graph && i < graph->count; i++)
+        if (!graph->nodes[i].is_disabled)
+            run_node(resolve(stream, strstr(symbol, "_ptsz")), &graph->nodes[i]);
+    return graph ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+/* With no source it fills with zeros. */
+static CUresult transfer(const char *symbol, int kind, void *to, const void *from, size_t bytes)
+{
+    CUstream stream = resolve(NULL, strstr(symbol, "_ptds"));
+
+    announce(symbol);
+    schedule(stream, (struct fake_work){.copy_kind = kind, .bytes = bytes}, bytes);
+    from ? memcpy(to, from, bytes) : memset(to, 0, bytes);
+    return wait_until(stream->idle_ns);
+}
+
+/* Asking after an event spoils any capture that is under way, unless the thread is relaxed. */
+static CUresult event_state(CUevent event)
+{
+    if (event->life != event->context->life)
+        errx(4, "an event was used after the end of its context");
+    if (captures && capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED)
+        capture_is_spoiled = true;
+    return event->time_ns <= fake_now_ns() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+static void end_context(CUcontext context)
+{
+    context->life++;
+    memset(modules, 0, sizeof modules);
+}
+
+static void *find_symbol(const char *name, int version, cuuint64_t flags)
+{
+    static const char *const twins[] = {"_ptsz", "_ptds", ""};
+    bool has_v2 = strcmp(name, "cuStreamGetCtx") != 0 &&
+                  version >= (strcmp(name, "cuGetProcAddress") == 0 ? 12000 : 11000);
+    void *self = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), *function = NULL;
+    void *(*plain_dlsym)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.34");
+    char symbol[80];
+
+    if (!plain_dlsym)
+        errx(4, "the fake driver needs glibc 2.34");
+    for (int i = flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM ? 0 : 2; i < 3; i++)
+        for (int v2 = has_v2; v2 >= 0 && !function; v2--) {
+            snprintf(symbol, sizeof symbol, "%s%s%s", name, v2 ? "_v2" : "", twins[i]);
+            function = plain_dlsym(self, symbol);
+        }
+    return function;
+}
+
+/* clang-format off */
+#define OK return CUDA_SUCCESS
+#define SIZES unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared
+#define CONFIG (&(CUlaunchConfig){gx, gy, gz, bx, by, bz, shared, stream, NULL, 0})
+#define TWINS(name, suffix, parameters, result) \
+    CUresult name parameters { return result; } CUresult name##suffix parameters { return result; }
+
+TWINS(cuLaunchKernel, _ptsz, (CUfunction f, SIZES, CUstream stream, void **values, void **extra),
+      launch(__func__, f, CONFIG, values))
+TWINS(cuLaunchCooperativeKernel, _ptsz, (CUfunction f, SIZES, CUstream stream, void **values),
+      launch(__func__, f, CONFIG, values))
+TWINS(cuLaunchKernelEx, _ptsz, (const CUlaunchConfig *config, CUfunction f, void **values, void **extra),
+      launch(__func__, f, config, values))
+TWINS(cuGraphLaunch, _ptsz, (CUgraphExec graph, CUstream stream), replay(__func__, (CUgraph)graph, stream))
+TWINS(cuMemcpyHtoD_v2, _ptds, (CUdeviceptr to, const void *from, size_t bytes),
+      transfer(__func__, 1, (void *)to, from, bytes))
+TWINS(cuMemcpyDtoH_v2, _ptds, (void *to, CUdeviceptr from, size_t bytes),
+      transfer(__func__, 2, to, (void *)from, bytes))
+TWINS(cuMemsetD32_v2, _ptds, (CUdeviceptr to, unsigned value, size_t count),
+      transfer(__func__, 0, (void *)to, NULL, count * 4))
+TWINS(cuStreamSynchronize, _ptsz, (CUstream stream),
+      wait_until(resolve(stream, strstr(__func__, "_ptsz"))->idle_ns))
+
+CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags)
+{ *function = find_symbol(name, version, flags); OK; }
+CUresult cuGetProcAddress_v2(const char *name, void **function, int version, cuuint64_t flags,
+                             CUdriverProcAddressQueryResult *status)
+{ *function = find_symbol(name, version, flags); OK; }
+
+CUresult cuInit(unsigned flags) { OK; }
+CUresult cuDriverGetVersion(int *version) { *version = CUDA_VERSION; OK; }
+CUresult cuDeviceGetCount(int *count) { *count = DEVICES; OK; }
+CUresult cuDeviceGetName(char *name, int size, CUdevice device) { snprintf(name, size, "Fake GPU"); OK; }
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) { memset(uuid, 0xa0 + device, sizeof *uuid); OK; }
+CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) { *address = (CUdeviceptr)malloc(bytes); OK; }
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{ *context = &contexts[device]; (*context)->device = device; (*context)->legacy.context = *context;
+  __atomic_fetch_add(&(*context)->references, 1, __ATOMIC_SEQ_CST); OK; }
+CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
+{ if (!__atomic_sub_fetch(&contexts[device].references, 1, __ATOMIC_SEQ_CST)) end_context(&contexts[device]); OK; }
+CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) { end_context(&contexts[device]); OK; }
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active)
+{ *active = contexts[device].references > 0; OK; }
+CUresult cuCtxSetCurrent(CUcontext context) { stack[depth] = context; OK; }
+CUresult cuCtxPushCurrent_v2(CUcontext context) { stack[++depth] = context; OK; }
+CUresult cuCtxPopCurrent_v2(CUcontext *context) { *context = stack[depth--]; OK; }
+CUresult cuCtxGetDevice(CUdevice *device) { *device = stack[depth]->device; OK; }
+CUresult cuCtxSynchronize(void) { return wait_until(stack[depth]->idle_ns); }
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{ for (*module = modules; (*module)->function.name;) ++*module; (*module)->function.name = ""; OK; }
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
+{ *function = &module->function; (*function)->name = strdup(name); OK; }
+CUresult cuModuleUnload(CUmodule module) { module->function.name = NULL; OK; }
+CUresult cuFuncGetName(const char **name, CUfunction function)
+{ if (getenv("FAKE_CUDA_OLD")) return CUDA_ERROR_NOT_FOUND; *name = function->name; OK; }
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction function)
+{ *value = which == CU_FUNC_ATTRIBUTE_NUM_REGS ? 16 : 0; OK; }
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags)
+{ *stream = calloc(1, sizeof **stream); (*stream)->context = stack[depth]; (*stream)->number = ++stream_count; OK; }
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) { *context = resolve(stream, false)->context; OK; }
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
+{ *status = resolve(stream, false)->capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE; OK; }
+CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode)
+{ stream->capture = calloc(1, sizeof *stream->capture); captures++; OK; }
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
+{ *graph = stream->capture; stream->capture = NULL; captures--;
+  return capture_is_spoiled ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS; }
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
+{ CUstreamCaptureMode old = capture_mode; capture_mode = *mode; *mode = old; OK; }
+
+CUresult cuEventCreate(CUevent *event, unsigned flags)
+{ *event = calloc(1, sizeof **event); (*event)->context = stack[depth]; (*event)->life = stack[depth]->life; OK; }
+CUresult cuEventDestroy_v2(CUevent event) { free(event); OK; }
+CUresult cuEventQuery(CUevent event) { return event_state(event); }
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
+{ *milliseconds = (float)((double)(int64_t)(end->time_ns - start->time_ns) / 1e6);
+  return event_state(start) ? CUDA_ERROR_NOT_READY : event_state(end); }
+
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
+{ for (size_t i = 0; nodes && i < *count; i++) nodes[i] = &graph->nodes[i]; *count = graph->count; OK; }
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) { *type = CU_GRAPH_NODE_TYPE_KERNEL; OK; }
+CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v2 *sizes) { *sizes = node->sizes; OK; }
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *handle, CUgraph graph, unsigned long long flags)
+{ *handle = (CUgraphExec)graph; OK; }
+CUresult cuGraphNodeSetEnabled(CUgraphExec handle, CUgraphNode node, unsigned enabled) { node->is_disabled = !enabled; OK; }
+CUresult cuGraphExecDestroy(CUgraphExec handle) { OK; }
+/* clang-format on */
+
+CUresult cuEventRecord(CUevent event, CUstream stream)
+{
+    stream = resolve(stream, false);
+    if (stream->capture || event->context != stream->context || event->life != event->context->life)
+        errx(4, "an event was recorded into a capture, or in a context that is not its own");
+    pthread_mutex_lock(&lock);
+    uint64_t now_ns = fake_now_ns();
+    event->time_ns = stream->idle_ns > now_ns ? stream->idle_ns : now_ns;
+    pthread_mutex_unlock(&lock);
+    return CUDA_SUCCESS;
+}
+
+/* NOLINTEND(misc-unused-parameters) */

@@ -1,0 +1,216 @@
+/* The fake CUPTI. Like the real one it has one subscriber and a buffer for each thread, fills in
+ * times where the records lie, and holds a buffer back until all its work has ended.
+ * With FAKE_CUPTI_MUTE it accepts every call and records nothing. */
+#include "tests/cuda/fake/fake.h"
+
+#include <cupti_activity.h>
+#include <cupti_callbacks.h>
+#include <cupti_version.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
+
+union record {
+    CUpti_ActivityKernel9 kernel;
+    CUpti_ActivityMemcpy5 copy;
+    CUpti_ActivityMemset4 fill;
+};
+
+struct buffer {
+    union record *records;
+    struct fake_work *work;
+    size_t count, capacity;
+    pthread_t thread;
+    bool is_open;
+    struct buffer *next;
+};
+
+static const char *const callback_names[] = {"", "cuLaunchKernel", "cuMemAlloc_v2"};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct buffer *buffers;
+static CUpti_BuffersCallbackRequestFunc lend;
+static CUpti_BuffersCallbackCompleteFunc take_back;
+static CUpti_TimestampCallbackFunc read_clock;
+static _Atomic(CUpti_CallbackFunc) subscriber;
+static atomic_bool callbacks_are_on, enabled[CUPTI_ACTIVITY_KIND_COUNT];
+static bool buffers_come_zeroed;
+static atomic_uint call_count;
+static _Thread_local uint32_t correlation;
+
+static void on_call(const char *symbol)
+{
+    CUpti_CallbackFunc callback = subscriber;
+
+    correlation = ++call_count;
+    if (callback && callbacks_are_on)
+        callback(NULL, CUPTI_CB_DOMAIN_DRIVER_API, 1,
+                 &(CUpti_CallbackData){.correlationId = correlation});
+}
+
+static CUpti_ActivityKind kind_of(const struct fake_work *work)
+{
+    if (work->kernel)
+        return CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    return work->copy_kind ? CUPTI_ACTIVITY_KIND_MEMCPY : CUPTI_ACTIVITY_KIND_MEMSET;
+}
+
+/* The times are those of the client's clock, which is `shift` ahead of ours; or 0. */
+static void write_record(union record *record, const struct fake_work *work, uint32_t id,
+                         bool has_ended, uint64_t shift)
+{
+#define COMMON                                                                 \
+    .kind = kind_of(work), .correlationId = id, .deviceId = work->device,      \
+    .streamId = work->stream, .start = has_ended ? work->start_ns + shift : 0, \
+    .end = has_ended ? work->end_ns + shift : 0
+
+    if (work->kernel)
+        record->kernel = (CUpti_ActivityKernel9){COMMON,
+                                                 .name = work->kernel,
+                                                 .gridX = work->grid[0],
+                                                 .gridY = work->grid[1],
+                                                 .gridZ = work->grid[2],
+                                                 .blockX = work->block[0],
+                                                 .blockY = work->block[1],
+                                                 .blockZ = work->block[2]};
+    else if (work->copy_kind)
+        record->copy =
+            (CUpti_ActivityMemcpy5){COMMON, .bytes = work->bytes, .copyKind = work->copy_kind};
+    else
+        record->fill = (CUpti_ActivityMemset4){COMMON, .bytes = work->bytes};
+}
+
+static struct buffer *open_buffer(void)
+{
+    struct buffer **link = &buffers;
+    uint8_t *data;
+    size_t size, limit;
+
+    for (; *link; link = &(*link)->next)
+        if ((*link)->is_open && pthread_equal((*link)->thread, pthread_self()))
+            return *link;
+    lend(&data, &size, &limit);
+    if (!data)
+        return NULL;
+    if (!buffers_come_zeroed)
+        memset(data, 0, size);
+    else if (data[size - 1])
+        abort();
+    size_t capacity = size / sizeof(union record);
+    *link = malloc(sizeof **link);
+    **link = (struct buffer){(union record *)data, calloc(capacity, sizeof(struct fake_work)),
+                             .capacity = capacity, .thread = pthread_self(), .is_open = true};
+    return *link;
+}
+
+static void on_work(const struct fake_work *work)
+{
+    pthread_mutex_lock(&lock);
+    struct buffer *buffer = enabled[kind_of(work)] ? open_buffer() : NULL;
+    if (buffer) {
+        buffer->work[buffer->count] = *work;
+        buffer->work[buffer->count].correlation = correlation;
+        write_record(&buffer->records[buffer->count], work, correlation, false, 0);
+        buffer->is_open = ++buffer->count < buffer->capacity;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+CUptiResult cuptiGetTimestamp(uint64_t *time_ns)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    *time_ns = read_clock ? read_clock() : now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+    return CUPTI_SUCCESS;
+}
+
+/* How far the client's clock is ahead of ours, unmoved by a pause between the two readings. */
+static uint64_t clock_shift(void)
+{
+    int64_t most = INT64_MIN;
+
+    for (int i = 0; i < 5; i++) {
+        uint64_t theirs;
+        cuptiGetTimestamp(&theirs);
+        int64_t shift = (int64_t)(theirs - fake_now_ns());
+        most = shift > most ? shift : most;
+    }
+    return llabs(most) < 1000000 ? 0 : most;
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flags)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t shift = clock_shift(), now_ns = fake_now_ns();
+    for (struct buffer **link = &buffers, *buffer; (buffer = *link);) {
+        bool is_complete = true;
+        for (size_t i = 0; i < buffer->count; i++) {
+            const struct fake_work *work = &buffer->work[i];
+            is_complete &= work->end_ns <= now_ns;
+            write_record(&buffer->records[i], work, work->correlation, work->end_ns <= now_ns,
+                         shift);
+        }
+        buffer->is_open = false;
+        if (!is_complete && !(flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)) {
+            link = &buffer->next;
+            continue;
+        }
+        *link = buffer->next;
+        take_back(NULL, 0, (uint8_t *)buffer->records, 0, buffer->count * sizeof(union record));
+        free(buffer->work);
+        free(buffer);
+    }
+    pthread_mutex_unlock(&lock);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, CUpti_Activity **record)
+{
+    uint8_t *next = *record ? (uint8_t *)*record + sizeof(union record) : buffer;
+    if (next >= buffer + used)
+        return CUPTI_ERROR_MAX_LIMIT_REACHED;
+    *record = (CUpti_Activity *)next;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *user)
+{
+    if (subscriber)
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    subscriber = callback;
+    fake_tool = (struct fake_tool){on_call, getenv("FAKE_CUPTI_MUTE") ? NULL : on_work};
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char **name)
+{
+    if (id >= sizeof callback_names / sizeof *callback_names)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    *name = callback_names[id];
+    return CUPTI_SUCCESS;
+}
+
+/* clang-format off */
+#define OK return CUPTI_SUCCESS
+CUptiResult cuptiGetVersion(uint32_t *version) { *version = CUPTI_API_VERSION; OK; }
+CUptiResult cuptiGetLastError(void) { OK; }
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) { subscriber = NULL; callbacks_are_on = false; OK; }
+CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain,
+                                CUpti_CallbackId id) { callbacks_are_on = on; OK; }
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) { enabled[kind] = true; OK; }
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { enabled[kind] = false; OK; }
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc clock) { read_clock = clock; OK; }
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete)
+{ lend = request; take_back = complete; OK; }
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute which, size_t *size, void *value)
+{ buffers_come_zeroed = *(uint8_t *)value; OK; }
+/* clang-format on */
+
+/* NOLINTEND(misc-unused-parameters) */

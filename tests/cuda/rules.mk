@@ -1,0 +1,47 @@
+# CUDA programs for tests, and the fake driver that the driver API one also runs on.
+
+CUDA_TESTS := $(BUILD)/tests/cuda
+
+.PHONY: test-gpu
+
+test-gpu: all test-programs ## run the tests that need an NVIDIA GPU
+	KWATCH_BUILD=$(abspath $(BUILD)) python3 -m pytest -p no:cacheprovider -q -rs tests/gpu \
+	    $(PYTEST_ARGS)
+
+ifneq ($(HAVE_CUDA),)
+CUDA_MAJOR := $(shell expr $(CUDA_VERSION) / 1000)
+FAKE_CUDA := $(CUDA_TESTS)/fake/libcuda.so.1
+FAKE_CUPTI := $(CUDA_TESTS)/fake/libcupti.so.$(CUDA_MAJOR)
+DRIVER_API := $(BUILD)/obj/tests/cuda/driver_api.c.o
+
+test-programs: $(FAKE_CUPTI) $(CUDA_TESTS)/driver_app $(CUDA_TESTS)/driver_app_linked
+
+$(BUILD)/obj/tests/cuda/%.o $(BUILD)/tidy/tests/cuda/%.ok: KW_CPPFLAGS += -DCUDA_MAJOR=$(CUDA_MAJOR)
+
+$(FAKE_CUDA): tests/cuda/fake/cuda.c
+$(FAKE_CUPTI): tests/cuda/fake/cupti.c $(FAKE_CUDA)
+$(FAKE_CUDA) $(FAKE_CUPTI):
+	@mkdir -p $(@D)
+	$(CC) $(KW_CFLAGS) -shared -fPIC -Wl,-soname,$(@F) -Wl,-Bsymbolic-functions $(LDFLAGS) -o $@ \
+	    $(filter-out %.h,$^) -ldl
+
+$(CUDA_TESTS)/driver_app: $(BUILD)/obj/tests/cuda/driver_app.c.o $(DRIVER_API)
+	@mkdir -p $(@D)
+	$(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ -ldl
+
+$(CUDA_TESTS)/driver_app_linked: tests/cuda/driver_api.c $(BUILD)/obj/tests/cuda/driver_app.c.o \
+                                 $(FAKE_CUDA)
+	$(CC) $(KW_CFLAGS) -DLINKED -DCUDA_MAJOR=$(CUDA_MAJOR) $(LDFLAGS) -o $@ $(filter-out %.h,$^) -ldl
+endif
+
+ifneq ($(and $(NVCC),$(wildcard $(CUDA_HOME)/include/cublas_v2.h)),)
+RUNTIME_FLAGS_shared := -cudart shared
+RUNTIME_FLAGS_per_thread := -default-stream per-thread
+
+test-programs: $(addprefix $(CUDA_TESTS)/runtime_app_,default shared per_thread)
+
+$(CUDA_TESTS)/runtime_app_%: tests/cuda/runtime_app.cu $(DRIVER_API)
+	@mkdir -p $(@D)
+	$(NVCC) -I. -O2 -Wno-deprecated-gpu-targets $(RUNTIME_FLAGS_$*) -o $@ $^ -lcublas \
+	    -Xlinker -rpath,$(CUDA_HOME)/lib64
+endif

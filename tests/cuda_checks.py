@@ -1,0 +1,171 @@
+"""What must hold for a driver API program, on the fake driver and on a real GPU alike."""
+
+import csv
+import signal
+from collections import defaultdict
+from statistics import median
+
+import pytest
+from harness import BUILD, counts, kwatch, record, report, run, traces
+
+PROGRAMS = BUILD / "tests/cuda"
+TIMERS = ["cupti", "events"]
+FORMS = {"plain": 100, "extended": 20, "cooperative": 3}
+
+each_timer = pytest.mark.parametrize("timer", TIMERS)
+
+
+def launches(folder):
+    """The rows of a folder's one trace, with numbers as numbers."""
+    (trace,) = traces(folder)
+    kwatch("convert", trace, "-o", folder / "launches.csv")
+    csv.field_size_limit(1 << 30)
+    with open(folder / "launches.csv", newline="") as file:
+        rows = [
+            {k: int(v) if v.isdigit() else v for k, v in r.items()} for r in csv.DictReader(file)
+        ]
+    return [defaultdict(int, row) for row in rows]
+
+
+def kernel_counts(result):
+    return {k["name"]: k["launches"] for k in result["kernels"] if k["kind"] == "kernel"}
+
+
+def check_all_timed(result, timer, expected):
+    assert counts(result) == expected
+    assert result["by_timer"] == {timer: sum(expected.values())}
+    assert (result["untimed"], result["lost"]) == (0, 0)
+
+
+class DriverChecks:
+    environment = {}
+
+    @pytest.fixture
+    def play(self, tmp_path):
+        """Records a scenario of driver_app.c, which must print what it prints on its own."""
+
+        def play(scenario, timer="auto", how="getproc", env=None, status=0, stderr=""):
+            command = PROGRAMS / ("driver_app_linked" if how == "linked" else "driver_app")
+            env = self.environment | {"KWATCH_TIMER": timer} | (env or {})
+            done = record(tmp_path, command, how, scenario, env=env, status=status, timeout=60)
+            assert done.stderr == stderr
+            if status == 0:
+                assert done.stdout == run(command, how, scenario, env=env).stdout
+            return report(tmp_path) if traces(tmp_path) else None
+
+        return play
+
+    @each_timer
+    @pytest.mark.parametrize("how", ["linked", "dlsym", "getproc", "per-thread"])
+    def test_each_launch_is_counted_once(self, play, how, timer):
+        result = play("forms", timer, how)
+        check_all_timed(result, timer, FORMS)
+        assert {t["name"]: t["timed"] for t in result["transfers"]} == dict(fill=1, HtoD=1, DtoH=1)
+
+    def test_cupti_is_the_default(self, play):
+        check_all_timed(play("forms"), "cupti", FORMS)
+
+    @each_timer
+    def test_a_launch_has_its_shape_and_its_times_on_one_clock(self, play, timer, tmp_path):
+        play("forms", timer)
+        rows = [row for row in launches(tmp_path) if row["kernel"] == "extended"]
+        assert len(rows) == 20
+        for row in rows:
+            sizes = [row[f"{what}_{axis}"] for what in ("grid", "block") for axis in "xyz"]
+            assert (sizes, row["shared_bytes"]) == ([4, 3, 2, 32, 2, 1], 128)
+            assert row["registers"] > 0 and row["thread"] > 0 and row["code_hash"] != "x" + "0" * 16
+            assert -100e6 < row["start_ns"] - row["launch_ns"] < 10e9
+
+    @each_timer
+    @pytest.mark.parametrize("how", ["getproc", "per-thread"])
+    def test_many_threads_and_streams(self, play, timer, how, tmp_path):
+        check_all_timed(play("threads", timer, how), timer, {"threaded": 16000})
+        by_thread = defaultdict(list)
+        for row in launches(tmp_path):
+            if row["kernel"] == "threaded":
+                by_thread[row["thread"]].append(row["stream"])
+        assert [(len(s), len(set(s))) for s in by_thread.values()] == [(2000, 1)] * 8
+        assert len({s[0] for s in by_thread.values()}) == (8 if how == "per-thread" else 5)
+
+    @each_timer
+    def test_each_device_is_told_apart(self, play, timer):
+        result = play("devices", timer)
+        uuids = {fact["value"] for fact in result["facts"] if fact["key"] == "uuid"}
+        check_all_timed(result, timer, {"plain": 10 * len(uuids)})
+        assert result["devices"] == len(uuids)
+
+    def test_cupti_times_the_kernels_in_a_graph(self, play):
+        check_all_timed(play("graph", "cupti"), "cupti", {"first": 30, "second": 160})
+
+    def test_events_time_a_graph_as_a_whole_and_count_its_kernels(self, play):
+        result = play("graph", "events")
+        assert kernel_counts(result) == {"first": 30, "second": 160}
+        (whole,) = [kernel for kernel in result["kernels"] if kernel["kind"] == "graph"]
+        assert (whole["timed"], result["launches"], result["lost"]) == (40, 190, 0)
+        assert whole["min_ns"] >= 390_000
+
+    @each_timer
+    def test_captured_launches_do_not_count_and_the_capture_succeeds(self, play, timer):
+        check_all_timed(play("captures", timer), timer, {"plain": 200})
+
+    @each_timer
+    def test_handles_are_reused_after_unloading_and_resets(self, play, timer):
+        names = ["one", "two", "three", "four", "five", "six"]
+        check_all_timed(play("reuse", timer), timer, dict(zip(names, range(10, 16), strict=True)))
+
+    @each_timer
+    def test_failed_launches_keep_their_errors_and_do_not_count(self, play, timer):
+        check_all_timed(play("errors", timer), timer, {"plain": 4})
+
+    @each_timer
+    def test_an_endless_kernel_holds_up_neither_exit_nor_other_records(self, play, timer):
+        result = play("endless-exit", timer)
+        timed = {kernel["name"]: kernel["timed"] for kernel in result["kernels"]}
+        assert timed == {"before": 100, "beside": 200, "endless": 0}
+        assert (result["launches"], result["untimed"], result["lost"]) == (301, 1, 0)
+        assert "endless" in str(result["unfinished"])
+
+    @each_timer
+    def test_an_endless_graph_holds_up_neither_exit_nor_other_records(self, play, timer):
+        result = play("endless-graph-exit", timer)
+        assert kernel_counts(result) == {"before": 101, "beside": 200, "endless": 1}
+        assert ("endless" if timer == "cupti" else "graph") in str(result["unfinished"])
+
+    @each_timer
+    def test_a_hung_program_that_is_killed_leaves_all_that_ended(self, play, timer):
+        result = play("endless-kill", timer, status=-signal.SIGKILL)
+        check_all_timed(result, timer, {"before": 100, "beside": 200})
+        assert "endless" in str(result["unfinished"])
+
+    @each_timer
+    def test_nothing_is_lost_at__exit(self, play, timer):
+        check_all_timed(play("quick-exit", timer), timer, {"plain": 500})
+
+    @each_timer
+    def test_forked_children_end_and_leave_no_trace(self, play, timer, tmp_path):
+        check_all_timed(
+            play("forks", timer, stderr="driver_app: child\n" * 5), timer, {"plain": 500}
+        )
+        assert len(traces(tmp_path)) == 1
+
+    def test_a_program_that_launches_nothing_gets_no_file(self, play):
+        assert play("idle") is None
+
+    def test_the_apps_own_profiler_has_cupti_from_the_start(self, play):
+        check_all_timed(play("profile-all"), "events", {"spin": 50})
+
+    def test_the_apps_own_profiler_takes_cupti_over_midway(self, play):
+        result = play("profile-midway")
+        assert result["by_timer"] == {"cupti": 300, "events": 600}
+        assert (result["untimed"], result["lost"]) == (0, 0)
+
+    def test_a_budget_counts_all_and_times_bursts_and_long_kernels(self, play, tmp_path):
+        result = play("loop", env={"KWATCH_BUDGET": "1%"})
+        assert (counts(result), result["lost"]) == ({"brief": 50000, "lengthy": 500}, 0)
+        timed = {kernel["name"]: kernel["timed"] for kernel in result["kernels"]}
+        assert timed["lengthy"] == 500 and 500 < timed["brief"] < 25000
+
+        brief = [row for row in launches(tmp_path) if row["kernel"] == "brief"]
+        places = {i % 100 for i, row in enumerate(brief) if i > 10000 and row["timer"] == "events"}
+        assert len(places) == 100
+        assert median(row["duration_ns"] for row in brief if row["timer"] == "events") >= 20_000

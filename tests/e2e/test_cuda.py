@@ -1,0 +1,32 @@
+"""The CUDA hooks and timers, against the fake driver. tests/gpu shows how a real one behaves."""
+
+import pytest
+from cuda_checks import FORMS, PROGRAMS, DriverChecks, check_all_timed, each_timer
+from harness import counts
+
+pytestmark = pytest.mark.skipif(
+    not (PROGRAMS / "driver_app").exists(), reason="this build has no CUDA toolkit"
+)
+
+
+class TestFakeDriver(DriverChecks):
+    environment = {"LD_LIBRARY_PATH": PROGRAMS / "fake"}
+
+    @each_timer
+    def test_kernels_have_names_where_the_driver_cannot_tell_them(self, play, timer):
+        check_all_timed(play("forms", timer, env={"FAKE_CUDA_OLD": 1}), timer, FORMS)
+
+    def test_cupti_times_are_exact(self, play):
+        (spin,) = play("spin", "cupti")["kernels"]
+        assert (spin["min_ns"], spin["max_ns"]) == (1_000_500, 1_000_500)
+
+    def test_events_take_over_from_a_cupti_that_delivers_nothing(self, play):
+        warning = "kwatch: timing with events from here on: CUPTI delivers no times here\n"
+        result = play("loop", env={"FAKE_CUPTI_MUTE": 1}, stderr=warning)
+        assert counts(result) == {"brief": 50000, "lengthy": 500}
+        assert result["untimed"] + result["by_timer"]["events"] == 50500
+
+    def test_cupti_is_left_to_a_tool_that_injected_itself(self, play):
+        warning = "kwatch: timing with events instead of CUPTI: another profiler is attached\n"
+        result = play("forms", "cupti", env={"CUDA_INJECTION64_PATH": "tool.so"}, stderr=warning)
+        check_all_timed(result, "events", FORMS)

@@ -1,0 +1,133 @@
+"""Driver API and runtime API programs on a real GPU, under each timer."""
+
+import os
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pytest
+from cuda_checks import PROGRAMS, DriverChecks, check_all_timed, each_timer, kernel_counts
+from harness import LIBRARY, counts, record, report, run
+
+FORMS = {"chevrons": 100, "by_call": 30, "extended": 20, "cooperative": 3}
+NSYS = os.environ.get("NSYS") or shutil.which("nsys")
+OTHER_CUPTI = os.environ.get("CUPTI_12_LIBRARY")
+
+each_build = pytest.mark.parametrize("build", ["default", "shared", "per_thread"])
+
+
+class TestRealDriver(DriverChecks):
+    @pytest.mark.alone
+    @each_timer
+    def test_a_kernel_that_spins_for_1_ms_reads_within_1_percent(self, play, timer):
+        (spin,) = play("spin", timer)["kernels"]
+        print(timer, spin)
+        assert spin["p50_ns"] == pytest.approx(1e6, rel=0.01)
+
+    @pytest.mark.alone
+    def test_a_change_of_timer_is_no_finding(self, play):
+        result = play("profile-midway")
+        assert [f for f in result["findings"] if f["kind"] in ("step", "drift", "modes")] == []
+
+    @pytest.mark.skipif(not OTHER_CUPTI, reason="CUPTI_12_LIBRARY does not name a libcupti.so.12")
+    @pytest.mark.parametrize("scenario", ["graph", "threads"])
+    def test_cupti_12(self, play, scenario):
+        result = play(scenario, "cupti", env={"LD_PRELOAD": f"{LIBRARY} {OTHER_CUPTI}"})
+        assert result["by_timer"] == {"cupti": {"graph": 190, "threads": 16000}[scenario]}
+        assert [f["value"][:2] for f in result["facts"] if f["key"] == "cupti"] == ["12"]
+
+
+@pytest.fixture
+def play(tmp_path):
+    """Records a scenario of runtime_app.cu, which must print what it prints on its own."""
+
+    def play(scenario, timer, build="default"):
+        command = PROGRAMS / f"runtime_app_{build}", scenario
+        done = record(tmp_path, *command, env={"KWATCH_TIMER": timer})
+        assert (done.stdout, done.stderr) == (run(*command).stdout, "")
+        return report(tmp_path)
+
+    return play
+
+
+@each_timer
+@each_build
+def test_each_form_of_launch_is_counted_once(play, timer, build):
+    result = play("forms", timer, build)
+    check_all_timed(result, timer, FORMS)
+    assert {each["name"]: each["timed"] for each in result["transfers"]} == {"fill": 1, "DtoH": 1}
+
+
+@each_timer
+@each_build
+def test_threads(play, timer, build):
+    check_all_timed(play("threads", timer, build), timer, {"chevrons": 16000})
+
+
+@each_timer
+@each_build
+def test_a_graph_with_a_child_that_is_updated(play, timer, build):
+    result = play("graphs", timer, build)
+    assert kernel_counts(result) == {"chevrons": 75, "updated": 75, "inner": 50}
+    assert (result["untimed"], result["lost"]) == (0 if timer == "cupti" else 200, 0)
+
+
+@each_timer
+def test_cublas_launches_as_many_as_a_profiler_of_its_own_sees(play, timer):
+    profiled = run(PROGRAMS / "runtime_app_default", "blas-profiled").stdout
+    result = play("blas", timer)
+    assert f"profiled {result['by_timer'][timer]}\n" in profiled
+    assert result["launches"] == result["by_timer"][timer] >= 80
+    assert "(unnamed)" not in counts(result)
+
+
+@each_timer
+def test_device_resets(play, timer):
+    check_all_timed(play("resets", timer), timer, {name: 3 * n for name, n in FORMS.items()})
+
+
+@each_timer
+def test_the_last_error_is_the_apps_own(play, timer):
+    result = play("errors", timer)
+    assert (counts(result), result["lost"]) == ({"chevrons": 2, "fault": 1}, 0)
+
+
+@each_timer
+def test_capture_in_another_thread_succeeds(play, timer):
+    check_all_timed(play("capture-beside", timer), timer, {"chevrons": 1000})
+
+
+@pytest.mark.skipif(not NSYS, reason="nsys is not on the PATH, and NSYS is not set")
+@pytest.mark.parametrize("order", ["inside", "outside"])
+def test_nsys_gets_its_whole_profile(tmp_path, order):
+    preload = "env", f"LD_PRELOAD={LIBRARY}", f"KWATCH_DIR={tmp_path}"
+    profile = NSYS, "profile", "-t", "cuda", "-s", "none", "--cpuctxsw=none", "-o", tmp_path / "n"
+    app = PROGRAMS / "runtime_app_default", "forms"
+    inner = "-e", f"LD_PRELOAD={LIBRARY},KWATCH_DIR={tmp_path}"
+    done = run(*profile, *inner, *app) if order == "inside" else run(*preload, *profile, *app)
+    assert "counter 153" in done.stdout
+    check_all_timed(report(tmp_path), "events", FORMS)
+
+    if not (tmp_path / "n.nsys-rep").exists():  # the nsys in Nsight Compute stops a step short
+        (importer,) = Path(NSYS).parent.parent.glob("*/QdstrmImporter")
+        run(importer, "-i", tmp_path / "n.qdstrm")
+    run(NSYS, "export", "--type", "sqlite", "-o", tmp_path / "n.sqlite", tmp_path / "n.nsys-rep")
+    database = sqlite3.connect(tmp_path / "n.sqlite")
+    timed = "SELECT count(*) FROM CUPTI_ACTIVITY_KIND_KERNEL WHERE end > start"
+    assert database.execute(timed).fetchall() == [(153,)]
+    assert database.execute("SELECT text FROM DIAGNOSTIC_EVENT WHERE severity = 3").fetchall() == []
+
+
+@pytest.mark.alone
+def test_soak(tmp_path):
+    millions = int(os.environ.get("SOAK_MILLIONS", 100))
+    done = record(tmp_path, PROGRAMS / "runtime_app_default", "soak", timeout=1200)
+    samples = [line.split() for line in done.stdout.splitlines() if line.startswith("memory")]
+    host_kib, device_kib = ([int(s[i]) for s in samples[millions // 10 :]] for i in (1, 2))
+    print(
+        "host KiB", host_kib[::10], max(host_kib), "device KiB", device_kib[::10], max(device_kib)
+    )
+    print("trace bytes", sum(path.stat().st_size for path in tmp_path.iterdir()))
+    check_all_timed(report(tmp_path), "cupti", {"empty": millions * 1_000_000})
+    assert max(host_kib) - host_kib[0] < 8192
+    assert max(device_kib) == device_kib[0]

@@ -2,6 +2,7 @@
 # itself, so the folders under PREFIX are fixed and the whole tree can be moved.
 
 PREFIX ?= /usr/local
+DEB_DIR ?= $(BUILD)
 
 .PHONY: install uninstall deb
 
@@ -34,5 +35,5 @@ uninstall: ## remove what `make install` put there
 
 deb: all ## build a Debian package in build/
 	rm -rf $(BUILD)/deb
-	$(MAKE) install DESTDIR=$(BUILD)/deb/root PREFIX=/usr
-	packaging/make-deb.sh $(BUILD)/deb $(VERSION) $(BUILD)
+	$(MAKE) -o all install DESTDIR=$(BUILD)/deb/root PREFIX=/usr
+	packaging/make-deb.sh $(BUILD)/deb $(VERSION) "$(DEB_DIR)"

@@ -1,4 +1,4 @@
-/* Profilers list the device's work apart from the host's calls, in no useful order. A profile
+/* Profilers list the device's work apart from the host's calls, in no useful order. This
  * gathers both, at 64 bytes a launch, and hands on launches in order, each with its call. */
 #ifndef KWATCH_INPUT_PROFILE_H
 #define KWATCH_INPUT_PROFILE_H

@@ -80,6 +80,9 @@ bool csv_header_take_units(struct csv_header *header, const struct csv_row *row)
 {
     if (!csv_unit_parse(csv_header_cell(header, header->key, row).text))
         return false;
+    for (size_t cell = 0; cell < row->count; cell++)
+        if (strpbrk(row->cells[cell].text, "0123456789"))
+            return false;
     for (int column = 0; column < CSV_MAX_COLUMNS; column++) {
         const struct csv_unit *unit = csv_unit_parse(csv_header_cell(header, column, row).text);
 
@@ -173,7 +176,7 @@ bool csv_layout_find(struct csv_layout *layout, const struct csv_schema *schema,
         /* Titles have spaces in them, so these separate columns only when nothing else does. */
         struct trial trial = try_separator(importer->file, schema, ' ');
 
-        if (trial.has_data)
+        if (trial.has_data && trial.layout.header.cell_count > 1)
             best = trial;
     }
     *layout = best.layout;

@@ -12,7 +12,7 @@ struct csv_column {
     const char *name;  /* as kwatch writes it, or NULL if it does not */
     const char *stems; /* of the titles that it may have (csv_title), the likeliest first */
     enum csv_quantity quantity;
-    bool is_guess; /* its title has other uses: if its first value is unreadable, it is not this */
+    bool is_guess; /* without a unit its title has other uses, so its first value must fit */
 };
 
 struct csv_header;

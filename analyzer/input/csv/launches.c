@@ -16,6 +16,7 @@
 /* Streams and threads that have names, or addresses, are numbered from here. */
 #define FIRST_NAMED_ID 1000000000
 #define NAMELESS_KERNEL "kernel"
+#define TOTAL_LABELS "total totals grandtotal sum"
 
 struct reader {
     struct importer importer;
@@ -248,20 +249,23 @@ static void drop_total(struct reader *reader)
 {
     const double rounding = 0.99;
     const struct trace_catalog *catalog = reader->importer.file->catalog;
+    const struct trace_shape *shapes = trace_catalog_shapes(catalog);
     struct trace_batch *batch = &reader->importer.batch;
 
-    if (batch->launches.count < 2 || reader->importer.failed)
+    if (batch->launches.count < 3 || reader->importer.failed)
         return;
 
     const struct trace_launch *last = &batch->launches.rows[batch->launches.count - 1];
-    const char *name =
-        trace_catalog_string(catalog, trace_catalog_shapes(catalog)[last->shape].name);
-    if (csv_word_rank("total totals grandtotal sum", csv_title_parse(name).stem) < 0)
+    uint32_t name = shapes[last->shape].name;
+    if (csv_word_rank(TOTAL_LABELS, csv_title_parse(trace_catalog_string(catalog, name)).stem) < 0)
         return;
 
     double others_ns = 0;
-    for (const struct trace_launch *launch = batch->launches.rows; launch < last; launch++)
+    for (const struct trace_launch *launch = batch->launches.rows; launch < last; launch++) {
+        if (shapes[launch->shape].name == name)
+            return;
         others_ns += launch->duration_ns == TRACE_UNKNOWN ? 0 : launch->duration_ns;
+    }
     if (last->duration_ns >= others_ns * rounding && last->duration_ns * rounding <= others_ns)
         batch->launches.count--;
 }
@@ -278,7 +282,8 @@ static bool read_launches(const struct input_file *file, struct error *error)
                               .context = &reader};
 
     csv_table_read(&table);
-    drop_total(&reader);
+    if (!csv_table_has(&table, COLUMN_TIMER))
+        drop_total(&reader);
     flush(&reader);
     for (size_t i = 0; i < COUNT_OF(reader.labels); i++)
         trace_catalog_free(reader.labels[i]);

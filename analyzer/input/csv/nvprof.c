@@ -34,7 +34,7 @@ bool nvprof_read_name(const struct csv_table *table, struct csv_cell *name, uint
 {
     const char *copy = "[CUDA memcpy ", *fill = "[CUDA memset]";
 
-    if (csv_table_has(table, COLUMN_DEVICE) && !csv_table_cell(table, COLUMN_DEVICE).length)
+    if (csv_table_has(table, COLUMN_STREAM) && !csv_table_cell(table, COLUMN_STREAM).length)
         return false;
     if (!strncasecmp(name->text, copy, strlen(copy))) {
         *kind = TRACE_COPY;
@@ -45,7 +45,6 @@ bool nvprof_read_name(const struct csv_table *table, struct csv_cell *name, uint
         *name = (struct csv_cell){IMPORTER_FILL_NAME, strlen(IMPORTER_FILL_NAME)};
     } else {
         cut_number(name, '[', ']'); /* the launch's correlation id */
-        return name->text[0] != '[';
     }
     return true;
 }

@@ -8,6 +8,7 @@
 
 #define SUMMARY_LABELS \
     "total totals grandtotal sum average avg mean median min max std stdev stddev"
+#define SPREADSHEET_ERRORS "#DIV/0! #N/A #NAME? #NULL! #NUM! #REF! #VALUE!"
 
 void csv_table_reject(struct csv_table *table, int column, const char *problem)
 {
@@ -108,24 +109,20 @@ int64_t csv_table_number(struct csv_table *table, int column)
 
 static bool is_comment(const struct csv_row *row)
 {
-    const struct csv_cell *first = &row->cells[0];
-    bool is_spreadsheet_error = !strpbrk(first->text, " abcdefghijklmnopqrstuvwxyz");
+    const char *first = row->cells[0].text;
 
-    if (first->text[0] == '#')
-        return first->length == 1 || row->count > 1 || !is_spreadsheet_error;
-    return !strncmp(first->text, "==", 2); /* nvprof's */
+    if (first[0] == '#')
+        return csv_word_rank(SPREADSHEET_ERRORS, first) < 0;
+    return !strncmp(first, "==", 2); /* nvprof's */
 }
 
+/* A lone dash is a missing value. */
 static bool is_ruler(const struct csv_row *row)
 {
-    size_t longest = 0;
-
-    for (size_t i = 0; i < row->count; i++) {
-        if (strspn(row->cells[i].text, "-=+:|# ") < row->cells[i].length)
+    for (size_t i = 0; i < row->count; i++)
+        if (strspn(row->cells[i].text, "-=+:|` ") < row->cells[i].length)
             return false;
-        longest = row->cells[i].length > longest ? row->cells[i].length : longest;
-    }
-    return longest >= strlen("---");
+    return row->count > 1 || row->cells[0].length > 1;
 }
 
 static bool is_remark(const struct csv_header *header, const struct csv_row *row)
@@ -174,7 +171,8 @@ static bool is_data(struct csv_table *table, const struct csv_row *row)
         return false;
     return isdigit((unsigned char)*key) ||
            !(is_comment(row) || is_ruler(row) || is_remark(header, row) ||
-             csv_header_take_units(header, row) || take_repeated_header(table, row));
+             (!table->has_rows && csv_header_take_units(header, row)) ||
+             take_repeated_header(table, row));
 }
 
 /* The first row of data settles which columns are in use. */
@@ -186,7 +184,8 @@ static void settle_columns(struct csv_table *table)
     for (size_t column = 0; column < table->schema->column_count; column++) {
         int64_t value;
 
-        if (table->schema->columns[column].is_guess && read_typed_number(table, column, &value))
+        if (table->schema->columns[column].is_guess && !places[column].unit &&
+            read_typed_number(table, column, &value))
             places[column].cell = CSV_ABSENT;
         if (places[column].cell >= (int)table->needed_cells)
             table->needed_cells = places[column].cell + 1;

@@ -1,0 +1,37 @@
+"""Shows what kwatch read from a foreign file, by converting it and reading the trace."""
+
+import trace_format
+from harness import kwatch
+
+KERNEL, GRAPH, COPY, FILL = range(4)
+IMPORTED, CUPTI, FAILED = 0, 1, 7
+IN_GRAPH = 1
+WHOLE_RUN = -1
+
+
+def imported(path, *options, **run_options):
+    trace = path.with_name("imported.kwatch")
+    kwatch("convert", path, *options, "-o", trace, **run_options)
+    return trace_format.read(trace)
+
+
+def refusal(path, *options, **run_options):
+    """The one line with which a report of the file is refused."""
+    done = kwatch("report", path, *options, status=2, **run_options)
+    assert done.stdout == "" and done.stderr.count("\n") == 1, done.stderr
+    assert str(path.parent) in done.stderr
+    return done.stderr
+
+
+def pick(rows, *fields):
+    return [tuple(row[field] for field in fields) if fields[1:] else row[fields[0]] for row in rows]
+
+
+def facts(trace, device):
+    return {fact["key"]: fact["value"] for fact in trace["facts"] if fact["device"] == device}
+
+
+def saved(folder, name, content):
+    path = folder / name
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path

@@ -1,6 +1,14 @@
 # The kwatch command. All but main() is also an archive, which tests and fuzzers link.
 
-ANALYZER_SOURCES := $(filter-out analyzer/main.c,$(call sources,analyzer preload/trace))
+# `kwatch doctor` must agree with the library, so it is given the library's own look-ups.
+DOCTOR_SOURCES := preload/callsite/libunwind_loader.c preload/opencl/identity.c \
+                  preload/recorder/settings.c \
+                  $(patsubst %,preload/telemetry/%.c,cgroup gpu jetson nvml_source sysfs_source \
+                                                     system_file thread_times) \
+                  $(if $(HAVE_CUDA),preload/cuda/cupti_search.c preload/cuda/identity.c)
+
+ANALYZER_SOURCES := $(filter-out analyzer/main.c,$(call sources,analyzer preload/trace)) \
+                    $(DOCTOR_SOURCES)
 ANALYZER_OBJECTS := $(ANALYZER_SOURCES:%=$(BUILD)/obj/%.o)
 ANALYZER_LIBS := -Wl,--as-needed -lzstd -lz -lyajl -lcsv -lsqlite3 -ldw -lelf -lsodium -lstdc++ \
                  -ldl -lm

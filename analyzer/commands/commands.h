@@ -19,7 +19,7 @@
     \
     X(repro) \
     \
-    /* doctor */ \
+    X(doctor) \
     \
     X(help)
 // clang-format on

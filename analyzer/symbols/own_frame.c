@@ -11,10 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#ifndef TRACE_PYTHON_FRAME
-#define TRACE_PYTHON_FRAME "python"
-#endif
-
 #define MAX_INLINED 32
 
 /* Without symbols, the frames of a static CUDA runtime cannot be told from the app's. This many
@@ -75,6 +71,16 @@ static uint64_t call_address(const struct frame *frame)
     return frame->offset - 1;
 }
 
+/* Without the ".isra.0" or ".cold" of a compiler's copy. The caller frees it. */
+static char *full_name_of(const char *symbol)
+{
+    char *plain = xasprintf("%.*s", (int)strcspn(symbol, "."), symbol);
+    char *name = name_demangle(plain);
+
+    free(plain);
+    return name;
+}
+
 static void offer(struct search *search, enum worth worth, const struct frame *frame,
                   struct location location)
 {
@@ -100,7 +106,7 @@ static void consider_python(struct search *search, const struct frame *frame)
 
 static enum worth worth_in_app(struct search *search, const struct location *location)
 {
-    char *function = location->function ? name_demangle(location->function) : NULL;
+    char *function = location->function ? full_name_of(location->function) : NULL;
     enum owner owner = owner_of_code(function, location->file);
 
     /* The last stub has the kernel's own name, and the line of its definition. */
@@ -173,7 +179,7 @@ static char *describe(const struct search *search)
 
     if (!search->location.function)
         return place;
-    char *full_name = name_demangle(search->location.function);
+    char *full_name = full_name_of(search->location.function);
     char **short_name = names_shorten(&full_name, 1);
     char *text = xasprintf("%s (%s)", short_name[0], place);
     free(short_name[0]);

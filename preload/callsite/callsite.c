@@ -4,13 +4,12 @@
 #include "preload/callsite/peek.h"
 #include "preload/callsite/python_stack.h"
 #include "preload/callsite/schedule.h"
-#include "preload/recorder/clock.h"
 #include "preload/telemetry/loader.h"
+#include "preload/telemetry/thread_times.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* Of 10 KB each, should the writer stop collecting. */
 #define MAX_WAITING 256
@@ -51,15 +50,6 @@ static bool walkers_are_ready(void)
     return can_walk;
 }
 
-/* Being preempted in a capture is not a cost of it. */
-static int64_t thread_cpu_ns(void)
-{
-    struct timespec time;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return time.tv_sec * SECOND_NS + time.tv_nsec;
-}
-
 static __attribute__((noinline)) struct callsite *capture(struct kernel *kernel, int64_t now_ns,
                                                           int64_t stall_ns)
 {
@@ -68,7 +58,8 @@ static __attribute__((noinline)) struct callsite *capture(struct kernel *kernel,
 
     /* If another thread is capturing, this kernel stays due. */
     if (waiting_count < MAX_WAITING && walkers_are_ready() && loader_try_lock()) {
-        int64_t began_ns = thread_cpu_ns();
+        /* Being preempted in a capture is not a cost of it. */
+        int64_t began_ns = thread_cpu_ns(THIS_THREAD);
 
         site = malloc(sizeof *site);
         if (site) {
@@ -79,7 +70,7 @@ static __attribute__((noinline)) struct callsite *capture(struct kernel *kernel,
             native_stack_walk(&site->stack, interpreter);
             python_stack_walk(&site->stack);
         }
-        schedule_charge(kernel, now_ns, stall_ns, thread_cpu_ns() - began_ns);
+        schedule_charge(kernel, now_ns, stall_ns, thread_cpu_ns(THIS_THREAD) - began_ns);
         loader_unlock();
     }
     errno = saved_errno;

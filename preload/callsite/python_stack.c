@@ -13,10 +13,6 @@
 #include <string.h>
 #include <sys/types.h>
 
-#ifndef TRACE_PYTHON_FRAME
-#define TRACE_PYTHON_FRAME "python"
-#endif
-
 #define OBJECT_TYPE 8 /* elsewhere in builds without a GIL, which then show no frames */
 #define POINTER_TAGS 3
 #define NONE (-1)

@@ -4,6 +4,7 @@
 
 #include "preload/trace/records.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #define PCI_VENDOR_AMD 0x1002
@@ -49,17 +50,24 @@ struct gpu_facts {
                                .reasons = TRACE_UNKNOWN,  \
                                .processes = TRACE_UNKNOWN})
 
-static inline int gpu_sample_has_readings(const struct trace_gpu_sample *sample)
-{
-    return sample->sm_mhz != TRACE_UNKNOWN || sample->temp_c != TRACE_UNKNOWN ||
-           sample->power_mw != TRACE_UNKNOWN;
-}
-
 /* An open GPU. Each source's own state follows this in memory. */
 struct gpu {
     void (*describe)(struct gpu *gpu, struct gpu_facts *facts);
     void (*sample)(struct gpu *gpu, struct trace_gpu_sample *sample); /* time_ns is set */
     void (*close)(struct gpu *gpu);
 };
+
+/* Loads the library that the GPU's source needs, if any. False if that is not installed. */
+bool gpu_load_source(const struct gpu_identity *identity);
+
+/* NULL if no source has the GPU. before_files, if not NULL, is called once it is known that NVML is
+ * not the source. NVML's descriptors must be in the app's table, since the app may call it too. */
+struct gpu *gpu_open(const struct gpu_identity *identity, void (*before_files)(void));
+
+static inline bool gpu_sample_has_readings(const struct trace_gpu_sample *sample)
+{
+    return sample->sm_mhz != TRACE_UNKNOWN || sample->temp_c != TRACE_UNKNOWN ||
+           sample->power_mw != TRACE_UNKNOWN;
+}
 
 #endif

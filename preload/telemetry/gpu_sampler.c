@@ -3,9 +3,7 @@
 #include "preload/recorder/clock.h"
 #include "preload/recorder/descriptor.h"
 #include "preload/recorder/recorder.h"
-#include "preload/telemetry/nvml_source.h"
 #include "preload/telemetry/sampling.h"
-#include "preload/telemetry/sysfs_source.h"
 #include "preload/trace/facts.h"
 
 #include <inttypes.h>
@@ -83,24 +81,13 @@ static int64_t take_sample(struct sampler *sampler)
     return rest_ns < PERIOD_NS ? PERIOD_NS : rest_ns > MAX_PERIOD_NS ? MAX_PERIOD_NS : rest_ns;
 }
 
-/* NVML's descriptors must stay in the app's table, since the app may call NVML too. */
-static struct gpu *open_gpu(const struct gpu_identity *identity)
-{
-    struct gpu *gpu = identity->vendor == PCI_VENDOR_NVIDIA ? nvml_open(identity) : NULL;
-
-    if (gpu)
-        return gpu;
-    descriptors_make_private();
-    return sysfs_open("", identity);
-}
-
 /* It begins within the library, so that an early exit waits for the first sample. */
 static void *run(void *argument)
 {
     struct sampler sampler = *(struct sampler *)argument;
 
     free(argument);
-    sampler.gpu = open_gpu(&sampler.identity);
+    sampler.gpu = gpu_open(&sampler.identity, descriptors_make_private);
     if (!sampler.gpu) {
         sampling_leave_library();
         return NULL;
@@ -122,8 +109,7 @@ void gpu_sampler_start(uint32_t device, const struct gpu_identity *identity)
         return;
     *sampler = (struct sampler){device, *identity, .stated = GPU_FACTS_UNKNOWN};
     /* Not on the new thread: the app could fork in the middle of its dlopen. */
-    if (identity->vendor == PCI_VENDOR_NVIDIA)
-        nvml_load();
+    gpu_load_source(identity);
     sampling_watch_exit();
     if (!sampling_enter_library()) {
         free(sampler);

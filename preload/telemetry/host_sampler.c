@@ -6,13 +6,10 @@
 #include "preload/telemetry/cgroup.h"
 #include "preload/telemetry/libraries.h"
 #include "preload/telemetry/sampling.h"
-#include "preload/telemetry/system_file.h"
+#include "preload/telemetry/thread_times.h"
 
-#include <inttypes.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 /* The stalls that people notice last 10 ms and more. With many threads the period is stretched, so
  * that cost and trace size stay those of a few. */
@@ -69,30 +66,6 @@ static void forget(size_t place, const struct watched *as_seen)
     pthread_mutex_unlock(&lock);
 }
 
-/* TRACE_UNKNOWN if the thread has ended. The clock's id is the kernel's encoding of a thread's
- * time on a core; pthread_getcpuclockid would need the thread to be alive. */
-static int64_t read_cpu_ns(uint32_t thread)
-{
-    struct timespec time;
-
-    if (clock_gettime((clockid_t)(~thread << 3 | 6), &time) != 0)
-        return TRACE_UNKNOWN;
-    return time.tv_sec * SECOND_NS + time.tv_nsec;
-}
-
-/* A kernel that does not keep these figures has no file, or one of zeros. */
-static int64_t read_run_queue_ns(uint32_t thread)
-{
-    char path[64], text[96];
-    int64_t waited_ns, slices;
-
-    snprintf(path, sizeof path, "/proc/self/task/%" PRIu32 "/schedstat", thread);
-    if (!system_file_text(path, text, sizeof text) ||
-        sscanf(text, "%*s %" SCNd64 " %" SCNd64, &waited_ns, &slices) != 2 || !slices)
-        return TRACE_UNKNOWN;
-    return waited_ns;
-}
-
 static void keep_newest(struct history *history)
 {
     if (history->kept_ns == history->newest.time_ns)
@@ -106,7 +79,7 @@ static bool sample_thread(uint32_t thread, struct history *history, int64_t thro
 {
     struct trace_host_sample *newest = &history->newest;
     struct trace_host_sample sample = {
-        .cpu_ns = read_cpu_ns(thread),
+        .cpu_ns = thread_cpu_ns(thread),
         .time_ns = recorder_now_ns(),
         .thread = thread,
         .throttled_ns = throttled_ns,
@@ -117,7 +90,7 @@ static bool sample_thread(uint32_t thread, struct history *history, int64_t thro
     bool has_run = newest->thread != thread || sample.cpu_ns != newest->cpu_ns;
     bool has_changed = has_run || throttled_ns != newest->throttled_ns;
     /* The kernel adds a wait to the total when the thread gets its core. */
-    sample.run_queue_ns = has_run ? read_run_queue_ns(thread) : newest->run_queue_ns;
+    sample.run_queue_ns = has_run ? thread_run_queue_ns(thread) : newest->run_queue_ns;
     if (has_changed)
         keep_newest(history);
     *newest = sample;

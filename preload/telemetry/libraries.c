@@ -68,7 +68,9 @@ static const struct library {
     {"libcudart", FACT_CUDA_RUNTIME, "cudaRuntimeGetVersion", ask_cuda_runtime},
     {"libcublas", LIBRARY("cublas"), "cublasGetProperty", ask_properties},
     {"libcublasLt", LIBRARY("cublaslt"), "cublasLtGetProperty", ask_properties},
-    {"libcudnn", LIBRARY("cudnn"), "cudnnGetProperty", ask_properties},
+    /* Of cuDNN 9 and 8. Asking libcudnn itself would make it load these. */
+    {"libcudnn_graph", LIBRARY("cudnn"), "cudnnGetProperty", ask_properties},
+    {"libcudnn_ops_infer", LIBRARY("cudnn"), "cudnnGetProperty", ask_properties},
     {"libcufft", LIBRARY("cufft"), "cufftGetProperty", ask_properties},
     {"libcurand", LIBRARY("curand"), "curandGetProperty", ask_properties},
     {"libcusolver", LIBRARY("cusolver"), "cusolverGetProperty", ask_properties},

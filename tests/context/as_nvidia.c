@@ -24,7 +24,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
     static const cl_device_pci_bus_info_khr address = {.pci_bus = 0x3b};
     static const cl_device_type type = CL_DEVICE_TYPE_GPU;
     static const cl_uint vendor = 0x10de;
-    __typeof__(clGetDeviceInfo) *real = dlsym(dlopen("libOpenCL.so.1", RTLD_LAZY), __func__);
+    __typeof__(clGetDeviceInfo) *real = dlsym(RTLD_NEXT, __func__);
 
     switch (name) {
     case CL_DEVICE_EXTENSIONS:

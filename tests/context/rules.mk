@@ -25,3 +25,5 @@ $(CONTEXT)/nvml/libnvidia-ml.so.1: tests/context/fake_nvml.c
 $(CONTEXT)/cuda_sites: tests/context/cuda_sites.cu
 	@mkdir -p $(@D)
 	$(NVCC) -g -O2 -Wno-deprecated-gpu-targets -Xlinker --build-id -o $@ $< -ldl
+
+$(BUILD)/tests/unit/test_stack_schedule: $(BUILD)/obj/preload/callsite/schedule.c.o

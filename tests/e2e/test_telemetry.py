@@ -1,0 +1,170 @@
+"""Run facts, host samples, and GPU samples from a stand-in for NVML."""
+
+import os
+import platform
+import re
+import shutil
+import time
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+from evidence import PROGRAMS, evidence
+from harness import LIBRARY, record, run, traces
+
+HOST_WORK = PROGRAMS / "host_work"
+TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")) / "lib64"
+
+
+def facts(folder, **env):
+    record(folder, HOST_WORK, "steady", 0, env=env)
+    return evidence(folder).run
+
+
+def on_fake_gpu(folder, behaviour="", milliseconds=700):
+    env = {
+        "LD_PRELOAD": f"{LIBRARY} {PROGRAMS}/libas_nvidia.so",
+        "LD_LIBRARY_PATH": PROGRAMS / "nvml",
+        "FAKE_NVML": behaviour,
+    }
+    done = record(folder, HOST_WORK, "steady", milliseconds, env=env, timeout=60)
+    assert done.stderr == ""
+    return evidence(folder)
+
+
+def test_a_run_says_what_and_where_it_was(tmp_path):
+    began = time.time_ns()
+    pid = record(tmp_path, HOST_WORK, "steady", 0).stdout.strip()
+    trace = evidence(tmp_path)
+    stated = [trace.run[key] for key in ("program", "pid", "host", "system")]
+    assert stated == ["host_work", pid, platform.node(), platform.release()]
+    assert began < int(trace.run["epoch_ns"]) + trace.launches[0]["call_ns"] < time.time_ns()
+    assert not {"job", "rank", "ranks"} & trace.run.keys()
+
+
+SRUN = {"SLURM_JOB_ID": 77, "SLURM_STEP_ID": 2, "SLURM_PROCID": 3, "SLURM_STEP_NUM_TASKS": 4}
+TORCHRUN = {"RANK": 9, "WORLD_SIZE": 16, "MASTER_ADDR": "head", "TORCHELASTIC_RUN_ID": "none"}
+MPIRUN = {"OMPI_COMM_WORLD_RANK": 5, "OMPI_COMM_WORLD_SIZE": 8, "PMIX_NAMESPACE": "prte-head-1@1"}
+
+
+@pytest.mark.parametrize(
+    "env, job, rank, ranks",
+    [
+        (SRUN, r"slurm-77\.2", "3", "4"),
+        (SRUN | TORCHRUN, r"slurm-77\.2", "9", "16"),
+        (SRUN | MPIRUN, "mpi-[0-9a-f]{8}", "5", "8"),
+        (TORCHRUN, "torchrun-[0-9a-f]{8}", "9", "16"),
+        (SRUN | {"KWATCH_JOB": "nightly"}, "nightly", "3", "4"),
+        ({"PMI_RANK": 0, "PMI_SIZE": 2}, "", "0", "2"),
+        ({"SLURM_JOB_ID": 77, "SLURM_PROCID": 0, "SLURM_NTASKS": 4}, "", None, None),  # sbatch
+        (SRUN | {"SLURM_PROCID": 0, "SLURM_STEP_NUM_TASKS": 1}, "", None, None),  # srun --pty
+        ({"RANK": "captain", "WORLD_SIZE": 2}, "", None, None),
+        ({"RANK": 2, "WORLD_SIZE": 2}, "", None, None),
+    ],
+)
+def test_the_innermost_launcher_gives_job_and_rank(tmp_path, env, job, rank, ranks):
+    stated = facts(tmp_path, **env)
+    assert re.fullmatch(job, stated.get("job", ""))
+    assert (stated.get("rank"), stated.get("ranks")) == (rank, ranks)
+
+
+def test_two_torchruns_with_one_run_id_are_two_jobs(tmp_path):
+    def job(log, rank):
+        error_file = f"/tmp/torchelastic_{log}/none_x/attempt_0/{rank}/error.json"
+        env = TORCHRUN | {"RANK": rank, "LOCAL_WORLD_SIZE": 16}
+        return facts(tmp_path / f"{log}{rank}", TORCHELASTIC_ERROR_FILE=error_file, **env)["job"]
+
+    assert job("a", 0) == job("a", 1) != job("b", 0)
+
+
+@pytest.mark.skipif(not shutil.which("mpirun"), reason="Open MPI is not installed")
+def test_the_ranks_of_a_real_mpirun_share_a_job(tmp_path):
+    as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
+    under_kwatch = ["env", f"LD_PRELOAD={LIBRARY}", f"KWATCH_DIR={tmp_path}"]
+    run("mpirun", *as_root, "--oversubscribe", "-n", 2, *under_kwatch, HOST_WORK, "steady", 0)
+    stated = [evidence(trace).run for trace in traces(tmp_path)]
+    assert sorted((each["rank"], each["ranks"]) for each in stated) == [("0", "2"), ("1", "2")]
+    assert stated[0]["job"] == stated[1]["job"]
+
+
+def test_arguments_and_the_environment_stay_out_of_the_trace(tmp_path):
+    env = {"TOKEN": "hunter2", "MASTER_ADDR": "hunter2", "TORCHELASTIC_RUN_ID": "hunter2"}
+    record(tmp_path, HOST_WORK, "steady", 0, "hunter2", env=TORCHRUN | env)
+    assert "hunter2" not in repr(evidence(tmp_path))
+
+
+def test_a_library_that_is_loaded_late_is_asked_its_version(tmp_path):
+    (tmp_path / "nccl.c").write_text("int ncclGetVersion(int *v) { *v = 22105; return 0; }")
+    nccl, clblast = tmp_path / "libnccl-d0da41ae.so.2", tmp_path / "libclblast.so.1.6.3"
+    run("cc", "-shared", "-fPIC", "-o", nccl, tmp_path / "nccl.c")
+    shutil.copy(nccl, clblast)
+    (tmp_path / "libclblast.so.1").symlink_to(clblast)
+    record(tmp_path / "traces", HOST_WORK, "load", nccl, tmp_path / "libclblast.so.1")
+    stated = evidence(tmp_path / "traces").run
+    libraries = {key: value for key, value in stated.items() if key.startswith("library.")}
+    assert libraries == {"library.nccl": "2.21.5", "library.clblast": "1.6.3"}
+
+
+@pytest.mark.skipif(not (TOOLKIT / "libcurand.so").exists(), reason="the toolkit is not installed")
+def test_nvidias_libraries_tell_their_versions_without_a_driver(tmp_path):
+    record(tmp_path, HOST_WORK, "load", TOOLKIT / "libcudart.so", TOOLKIT / "libcurand.so")
+    stated = evidence(tmp_path).run
+    assert re.fullmatch(r"10\.\d+\.\d+", stated["library.curand"])
+    assert re.fullmatch(r"1\d\.\d", stated["cuda_runtime"])
+
+
+def test_host_samples_are_running_totals_of_the_launching_thread(tmp_path):
+    pid = int(record(tmp_path, HOST_WORK, "computing").stdout)
+    samples = evidence(tmp_path).host_samples
+    assert {sample["thread"] for sample in samples} == {pid}
+    for before, after in pairwise(samples):
+        assert before["time_ns"] < after["time_ns"]
+        assert before["cpu_ns"] <= after["cpu_ns"]
+    assert samples[-1]["cpu_ns"] - samples[0]["cpu_ns"] > 0.7e9  # of 0.9 s spent spinning
+
+
+def test_threads_that_have_ended_make_room_for_others(tmp_path):
+    pid = int(record(tmp_path, HOST_WORK, "threads").stdout)
+    assert evidence(tmp_path).host_samples[-1]["thread"] == pid
+
+
+def test_a_cpu_device_gets_no_gpu_samples(tmp_path):
+    record(tmp_path, HOST_WORK, "steady", 200, env={"LD_LIBRARY_PATH": PROGRAMS / "nvml"})
+    assert evidence(tmp_path).gpu_samples == []
+
+
+def test_the_gpu_is_found_by_its_uuid_and_sampled(tmp_path):
+    trace = on_fake_gpu(tmp_path)
+    readings = {"sm_mhz": 1755, "mem_mhz": 2619, "temp_c": 61, "power_mw": 312000}
+    assert len(trace.gpu_samples) >= 2
+    for sample in trace.gpu_samples:
+        assert sample.items() > (readings | {"device": 0, "reasons": 4, "processes": 2}).items()
+    assert all(b["time_ns"] - a["time_ns"] >= 50e6 for a, b in pairwise(trace.gpu_samples))
+    limits = {"max_sm_mhz": "1980", "max_mem_mhz": "3201", "power_limit_mw": "700000"}
+    assert trace.devices[0].items() > (limits | {"telemetry": "nvml"}).items()
+    assert trace.run["driver"] == "580.1.02"
+
+
+def test_a_partition_is_found_by_address_and_its_neighbours_are_not_counted(tmp_path):
+    sample = on_fake_gpu(tmp_path, "partitioned").gpu_samples[0]
+    assert (sample["sm_mhz"], sample["processes"]) == (1755, None)
+
+
+@pytest.mark.parametrize("behaviour", ["other_gpu", "zeros", "hang_at_init"])
+def test_no_samples_are_better_than_wrong_ones(tmp_path, behaviour):
+    trace = on_fake_gpu(tmp_path, behaviour)
+    assert trace.gpu_samples == []
+    assert "telemetry" not in trace.devices[0]
+    assert trace.launches and trace.host_samples
+
+
+def test_launches_and_exit_go_on_when_nvml_hangs(tmp_path):
+    trace = on_fake_gpu(tmp_path, "hang_later", 1500)
+    assert 1 <= len(trace.gpu_samples) <= 2
+    assert trace.launches[-1]["call_ns"] - trace.launches[0]["call_ns"] > 1e9
+
+
+def test_a_slow_nvml_is_asked_less_often(tmp_path):
+    samples = on_fake_gpu(tmp_path, "slow", 1500).gpu_samples
+    assert samples
+    assert all(b["time_ns"] - a["time_ns"] >= 600e6 for a, b in pairwise(samples))

@@ -12,7 +12,7 @@
     \
     /* diff */ \
     \
-    /* watch */ \
+    X(watch) \
     \
     X(convert) \
     X(redact) \

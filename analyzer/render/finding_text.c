@@ -25,15 +25,16 @@ void finding_headline_text(const struct finding *finding, const char *label, con
     char *headline = finding->process ? xasprintf("[%s] %s", finding->process, finding->headline)
                                       : xstrdup(finding->headline);
     size_t at = terminal_print(out, STYLE_BOLD, "%s ", label), width = terminal_width(out);
+    bool fits = cost && at + columns_of(headline) + SPACING + strlen(cost) <= width;
 
-    if (at + columns_of(headline) + SPACING + strlen(cost) <= width) {
+    if (fits)
         at += terminal_print(out, STYLE_BOLD, "%s", headline);
-        terminal_pad(out, at, width - strlen(cost));
-    } else {
+    else
         terminal_paragraph(out, at, INDENT, STYLE_BOLD, "%s", headline);
-        terminal_pad(out, 0, INDENT);
+    if (cost) {
+        terminal_pad(out, fits ? at : 0, fits ? width - strlen(cost) : INDENT);
+        terminal_line(out, STYLE_WARNING, "%s", cost);
     }
-    terminal_line(out, STYLE_WARNING, "%s", cost);
     free(headline);
 }
 

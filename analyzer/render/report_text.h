@@ -8,7 +8,8 @@
 
 void report_text(const struct report_view *view, FILE *out);
 
-/* A finding's headline and cost after a label such as "1.", and all that goes below them. */
+/* A finding's headline after a label such as "1.", with its cost unless that is NULL; and all
+ * that goes below. */
 void finding_headline_text(const struct finding *finding, const char *label, const char *cost,
                            FILE *out);
 void finding_body_text(const struct report_view *view, const struct finding *finding, FILE *out);

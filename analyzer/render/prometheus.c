@@ -1,0 +1,174 @@
+#include "analyzer/base/text.h"
+#include "analyzer/render/report_view.h"
+#include "analyzer/render/watch_output.h"
+#include "preload/trace/facts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Each is a time series that the server must keep. */
+enum {
+    KERNELS_A_PROCESS = 10
+};
+
+/* The samples of one metric for one process. */
+struct samples {
+    const char *metric;
+    const struct watched_process *process;
+    const struct report_view *view;
+    FILE *out;
+};
+
+static void write_label(const char *name, const char *value, FILE *out)
+{
+    char *printable = text_printable(value);
+
+    fprintf(out, "%s=\"", name);
+    for (const char *next = printable; *next; next++) {
+        if (*next == '"' || *next == '\\')
+            putc('\\', out);
+        putc(*next, out);
+    }
+    putc('"', out);
+    free(printable);
+}
+
+/* `labels` has names and values in turn, and ends with NULL. A value of NULL leaves a label out. */
+static void write_sample(const struct samples *samples, const char *const *labels, double value)
+{
+    if (isnan(value))
+        return;
+    fprintf(samples->out, "%s{", samples->metric);
+    write_label("process", samples->process->name, samples->out);
+    for (; labels && labels[0]; labels += 2) {
+        if (labels[1]) {
+            putc(',', samples->out);
+            write_label(labels[0], labels[1], samples->out);
+        }
+    }
+    fprintf(samples->out, "} %.15g\n", value);
+}
+
+static void process_info(const struct samples *samples)
+{
+    static const char *const keys[] = {FACT_PROGRAM, FACT_HOST, FACT_PID, FACT_RANK};
+    const char *labels[2 * COUNT_OF(keys) + 1] = {NULL};
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        labels[2 * i] = keys[i];
+        labels[2 * i + 1] = process_fact(samples->process, keys[i]);
+    }
+    write_sample(samples, labels, 1);
+}
+
+static void launches(const struct samples *samples)
+{
+    write_sample(samples, NULL, (double)samples->process->totals.launches);
+}
+
+static void untimed(const struct samples *samples)
+{
+    write_sample(samples, NULL, (double)samples->process->totals.untimed);
+}
+
+static void lost(const struct samples *samples)
+{
+    write_sample(samples, NULL, (double)samples->process->totals.lost);
+}
+
+static void kernel_time(const struct samples *samples)
+{
+    write_sample(samples, NULL, samples->process->totals.kernel_ns / 1e9);
+}
+
+static void last_launch(const struct samples *samples)
+{
+    int64_t unix_ns = process_unix_ns(samples->process, samples->process->last_launch_ns);
+
+    write_sample(samples, NULL, number_or_nan(unix_ns) / 1e9);
+}
+
+/* Each kind has a sample from the start, so that a rise from 0 is seen as one. */
+static void findings(const struct samples *samples)
+{
+    for (int kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        write_sample(samples, (const char *[]){"kind", finding_kind_name(kind), NULL},
+                     (double)samples->process->totals.findings[kind]);
+}
+
+static void active_findings(const struct samples *samples)
+{
+    const struct ledger *ledger = &samples->process->ledger;
+    unsigned counts[FINDING_KIND_COUNT][CAUSE_COUNT] = {{0}};
+
+    for (size_t i = 0; i < ledger->entries.count; i++) {
+        const struct entry *entry = &ledger->entries.items[i];
+
+        counts[entry->sighting.kind][entry->sighting.cause] += entry_is_active(entry);
+    }
+    for (int kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        for (int cause = 0; cause < CAUSE_COUNT; cause++)
+            if (counts[kind][cause] > 0)
+                write_sample(samples,
+                             (const char *[]){"kind", finding_kind_name(kind), "cause",
+                                              cause_name(cause), NULL},
+                             counts[kind][cause]);
+}
+
+static void kernel_durations(const struct samples *samples, bool is_tail)
+{
+    const struct report *report = samples->view->report;
+
+    for (size_t i = 0; i < report->kernels.count && i < KERNELS_A_PROCESS; i++) {
+        const struct report_kernel *kernel = &report->kernels.items[i];
+        const char *name = kernel_name_short(&samples->view->names, kernel->name);
+        const char *kind = kernel->kind == TRACE_GRAPH ? "graph" : NULL;
+
+        write_sample(samples, (const char *[]){"kernel", name, "kind", kind, NULL},
+                     number_or_nan(is_tail ? kernel->p99_ns : kernel->p50_ns) / 1e9);
+    }
+}
+
+static void kernel_p50(const struct samples *samples)
+{
+    kernel_durations(samples, false);
+}
+
+static void kernel_p99(const struct samples *samples)
+{
+    kernel_durations(samples, true);
+}
+
+static const struct {
+    const char *name, *type, *help;
+    void (*write)(const struct samples *samples);
+} metrics[] = {
+    {"kwatch_process_info", "gauge", "A watched process, and what it is.", process_info},
+    {"kwatch_launches_total", "counter", "Kernel launches, timed or not.", launches},
+    {"kwatch_untimed_launches_total", "counter", "Kernel launches with no time.", untimed},
+    {"kwatch_lost_launches_total", "counter", "Launches missing from the trace.", lost},
+    {"kwatch_kernel_seconds_total", "counter", "Device time of the timed launches.", kernel_time},
+    {"kwatch_last_launch_timestamp_seconds", "gauge", "Unix time of the last launch.", last_launch},
+    {"kwatch_findings_total", "counter", "Findings that were printed.", findings},
+    {"kwatch_active_findings", "gauge", "Findings that still hold.", active_findings},
+    {"kwatch_kernel_p50_seconds", "gauge", "Recent median duration of a kernel.", kernel_p50},
+    {"kwatch_kernel_p99_seconds", "gauge", "Recent 99th percentile of a kernel.", kernel_p99},
+};
+
+void prometheus_text(const struct watched_process *const *processes, FILE *out)
+{
+    LIST(struct report_view) views = {0};
+
+    for (size_t i = 0; processes[i]; i++)
+        *LIST_ADD(&views) = report_view_of(&processes[i]->latest);
+    for (size_t m = 0; m < COUNT_OF(metrics); m++) {
+        const char *name = metrics[m].name;
+
+        fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, metrics[m].help, name, metrics[m].type);
+        for (size_t i = 0; i < views.count; i++)
+            metrics[m].write(&(struct samples){name, processes[i], &views.items[i], out});
+    }
+    for (size_t i = 0; i < views.count; i++)
+        report_view_free(&views.items[i]);
+    free(views.items);
+}

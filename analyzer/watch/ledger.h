@@ -1,0 +1,72 @@
+/* Remembers a process's findings, so that each is told once although every look at a sliding window
+ * finds it again, a little differently. */
+#ifndef KWATCH_WATCH_LEDGER_H
+#define KWATCH_WATCH_LEDGER_H
+
+#include "analyzer/findings/report.h"
+
+enum view {
+    VIEW_RECENT, /* the last minute, in full */
+    VIEW_LONG,   /* bursts from the last half hour, for changes that are too slow to show in that */
+    VIEW_COUNT
+};
+
+#define SECONDS(count) ((count)*INT64_C(1000000000))
+#define RECENT_VIEW_NS SECONDS(60)
+#define LONG_VIEW_NS SECONDS(1800)
+
+/* What identifies a finding. Moments count from the run's first launch, as in a report. */
+struct sighting {
+    enum finding_kind kind;
+    enum metric metric;
+    enum cause cause;
+    int device;
+    uint32_t kernels[16]; /* hashes of the first names; 0 is none */
+    double change;        /* the logarithm of after over before */
+    int64_t at_ns, until_ns;
+};
+
+struct entry {
+    struct sighting sighting; /* the latest */
+    int64_t first_seen_ns, last_seen_ns;
+    bool in_view[VIEW_COUNT]; /* at the last look */
+    bool claimed;             /* by a finding of the look in hand */
+    bool lasts;               /* a slowdown whose end has not been seen */
+    unsigned number;          /* under which it was told, or 0 */
+    bool end_told;
+};
+
+/* All zeros is an empty one; free(ledger.entries.items) ends it. */
+struct ledger {
+    LIST(struct entry) entries;
+};
+
+struct look {
+    const struct report *report;
+    enum view view;
+    bool has_slid; /* the window no longer holds the beginning */
+    bool is_last;  /* no more launches are coming for now */
+};
+
+/* A finding to tell, or the end of one that was told. */
+struct news {
+    unsigned number;
+    size_t finding;   /* its index in the report */
+    int64_t ended_ns; /* TRACE_UNKNOWN for a new finding */
+};
+
+struct bulletin {
+    LIST(struct news) list;
+};
+
+/* A finding is news when two looks in a row have it, or the last look does. It gets the number
+ * after *told, which counts through all processes. The caller frees the list. */
+struct bulletin ledger_update(struct ledger *ledger, struct look look, unsigned *told);
+
+/* Whether a finding is waiting for the next look to confirm it. */
+bool ledger_awaits(const struct ledger *ledger, enum view view);
+
+/* Whether it was told and still holds. */
+bool entry_is_active(const struct entry *entry);
+
+#endif

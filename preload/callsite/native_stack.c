@@ -70,6 +70,17 @@ static int read_memory(unw_addr_space_t as, unw_word_t address, unw_word_t *valu
     return peek_word(address, value) ? 0 : -UNW_EINVAL;
 }
 
+/* libunwind's own search, which only reads the tables of loaded modules. From release 1.8 on, it
+ * works only in libunwind's own address space. */
+static int find_rules(unw_addr_space_t as, unw_word_t address, unw_proc_info_t *rules,
+                      int with_details, void *context)
+{
+    unw_addr_space_t local = *libunwind.local_space;
+
+    (void)as, (void)context;
+    return libunwind.accessors(local)->find_proc_info(local, address, rules, with_details, NULL);
+}
+
 static int find_no_registered_code(unw_addr_space_t as, unw_word_t *list, void *context)
 {
     (void)as, (void)list, (void)context;
@@ -86,9 +97,8 @@ bool native_stack_load(void)
 
     if (!libunwind_load(&libunwind))
         return false;
-    const unw_accessors_t *local = libunwind.accessors(*libunwind.local_space);
-    table.accessors.find_proc_info = local->find_proc_info;
-    table.accessors.put_unwind_info = local->put_unwind_info;
+    table.accessors.find_proc_info = find_rules;
+    table.accessors.put_unwind_info = libunwind.accessors(*libunwind.local_space)->put_unwind_info;
     table.accessors.get_dyn_info_list_addr = find_no_registered_code;
     table.accessors.access_mem = read_memory;
     table.accessors.access_reg = read_register;

@@ -38,7 +38,7 @@ static __uint128_t times_power_of_ten(__uint128_t number, int64_t exponent)
             return 0;
         divisor *= 10;
     }
-    return (number + divisor / 2) / divisor;
+    return divisor == 1 ? number : (number + divisor / 2) / divisor;
 }
 
 bool decimal_parse(const char *text, size_t length, uint32_t factor, int64_t *value)

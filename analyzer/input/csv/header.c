@@ -6,12 +6,14 @@
 
 /* The first wins a tie. That is the tab, so that a lone column keeps its decimal commas. */
 #define SEPARATORS "\t,;|"
+#define MAX_ROWS_ABOVE_DATA 500
 
 /* One reading of the file's head. */
 struct trial {
     const struct csv_schema *schema;
     struct csv_layout layout;
     bool has_header, has_data;
+    int rows_above_data;
 };
 
 void csv_header_assign(struct csv_header *header, int column, const struct csv_row *row, int cell)
@@ -125,6 +127,8 @@ static bool try_row(void *context, const struct csv_row *row)
         trial->layout.decimal_mark = proven_decimal_mark(trial, row);
         return !trial->layout.decimal_mark;
     }
+    if (!trial->has_data && ++trial->rows_above_data > MAX_ROWS_ABOVE_DATA)
+        return false;
     if (trial->has_data || (trial->has_header && csv_header_take_units(header, row)))
         return true;
     if (csv_header_match(&candidate, trial->schema, row) &&

@@ -9,6 +9,7 @@
 
 #define DIGITS "0123456789"
 #define NS_PER_S 1000000000
+#define LONGEST_TITLE 100
 
 static const struct csv_unit units[] = {
     {"ns nsec nsecs nanos nanosecond nanoseconds", CSV_TIME, 1},
@@ -31,18 +32,18 @@ int csv_word_rank(const char *words, const char *word)
     size_t length = strlen(word);
 
     for (int rank = 0; *words; rank++) {
-        size_t size = strcspn(words, " ");
+        const char *end = strchrnul(words, ' ');
 
-        if (size == length && !strncasecmp(words, word, length))
+        if (words + length == end && !strncasecmp(words, word, length))
             return rank;
-        words += size + (words[size] == ' ');
+        words = end + (*end == ' ');
     }
     return -1;
 }
 
 static const struct csv_unit *find_unit(const char *word)
 {
-    for (size_t i = 0; i < COUNT_OF(units); i++)
+    for (size_t i = 0; i < COUNT_OF(units) && isalpha(*word); i++)
         if (csv_word_rank(units[i].names, word) >= 0)
             return &units[i];
     return NULL;
@@ -93,6 +94,8 @@ struct csv_title csv_title_parse(const char *text)
     size_t used = 0;
     bool after_per = false;
 
+    if (strnlen(text, LONGEST_TITLE + 1) > LONGEST_TITLE)
+        return title;
     while (*text) {
         char word[sizeof title.stem];
         const char *rest = take_word(text, word, sizeof word);

@@ -138,6 +138,7 @@ static void take_call(struct reader *reader, const struct pytorch_value *event)
         .api = profile_api_of(function),
     };
     struct trace_shape geometry = geometry_of(event); /* AMD's profiles have it here */
+
     profile_add_call(reader->profile, &call, event[FIELD_GRID].length ? &geometry : NULL);
 }
 

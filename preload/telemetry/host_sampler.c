@@ -25,6 +25,9 @@
 /* A thread that sleeps is still given a sample this often. */
 #define MAX_SILENCE_NS SECOND_NS
 
+/* Parts of a microsecond tell nothing here, and do not compress. */
+#define NOISE_BITS INT64_C(1023)
+
 #define LIBRARIES_PERIOD_NS (100 * MILLISECOND_NS)
 
 struct watched {
@@ -70,7 +73,11 @@ static void keep_newest(struct history *history)
 {
     if (history->kept_ns == history->newest.time_ns)
         return;
-    sampling_keep_host(&history->newest);
+    struct trace_host_sample sample = history->newest;
+    sample.time_ns &= ~NOISE_BITS;
+    sample.cpu_ns &= ~NOISE_BITS;
+    sample.run_queue_ns &= ~NOISE_BITS;
+    sampling_keep_host(&sample);
     history->kept_ns = history->newest.time_ns;
 }
 

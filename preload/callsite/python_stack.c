@@ -16,6 +16,7 @@
 #define OBJECT_TYPE 8 /* elsewhere in builds without a GIL, which then show no frames */
 #define POINTER_TAGS 3
 #define NONE (-1)
+#define MAX_DEPTH 256
 
 #define PUBLIC_LINE "PyFrame_GetLineNumber"
 #define UNSTABLE_LINE "PyUnstable_InterpreterFrame_GetLine"
@@ -106,38 +107,52 @@ static int line_of(uintptr_t frame, uintptr_t code)
     return python.line_of_instruction(code, (int)(instruction - code - CODE_INSTRUCTIONS_3_11));
 }
 
-static void add_frame(struct stack *stack, uintptr_t frame)
+/* 0 unless the frame is one of Python code. */
+static uintptr_t file_of(uintptr_t code)
+{
+    if (follow(code, OBJECT_TYPE) != python.code_type)
+        return 0;
+    uintptr_t file = follow(code, python.layout->code_file);
+    return follow(file, OBJECT_TYPE) == python.text_type ? file : 0;
+}
+
+static void add_frame(struct stack *stack, uintptr_t file, int line)
 {
     static char path[1024];
-    uintptr_t code = follow(frame, python.layout->frame_code);
-
-    if (follow(code, OBJECT_TYPE) != python.code_type)
-        return;
-    uintptr_t file = follow(code, python.layout->code_file);
-    if (follow(file, OBJECT_TYPE) != python.text_type)
-        return;
-
     ssize_t length = python.text_length(file);
     char *end = path;
+
     for (ssize_t i = 0; i < length && end + UTF8_MAX_BYTES < path + sizeof path; i++)
         end = text_put_utf8(end, python.text_character(file, i));
     *end = '\0';
-    int line = line_of(frame, code);
     if (line > 0)
         stack_add(stack, (struct stack_frame){path, TRACE_PYTHON_FRAME, (uintptr_t)line});
 }
 
+/* Only the innermost frame of each file is kept, which is all that a report would show. The app's
+ * may lie under a hundred of a framework's. */
 void python_stack_walk(struct stack *stack)
 {
     const struct layout *layout = python.layout;
+    uintptr_t files[STACK_MAX_PYTHON_FRAMES];
+    size_t file_count = 0;
 
     if (!layout || !python.is_initialized())
         return;
     uintptr_t frame = follow(python.thread_state(), layout->state_frame);
     if (layout->cframe_frame != NONE)
         frame = follow(frame, layout->cframe_frame);
-    for (int depth = 0; frame && depth < STACK_MAX_PYTHON_FRAMES; depth++) {
-        add_frame(stack, frame);
+    for (int depth = 0; frame && depth < MAX_DEPTH && file_count < STACK_MAX_PYTHON_FRAMES;
+         depth++) {
+        uintptr_t code = follow(frame, layout->frame_code), file = file_of(code);
+        size_t same = 0;
+
+        while (same < file_count && files[same] != file)
+            same++;
+        if (file && same == file_count) {
+            files[file_count++] = file;
+            add_frame(stack, file, line_of(frame, code));
+        }
         frame = follow(frame, layout->frame_caller);
     }
 }

@@ -8,7 +8,7 @@
  * process has none of a release that is known here. */
 uintptr_t python_stack_load(void);
 
-/* Under the loader's lock. Adds the frames, if the thread has any. */
+/* Under the loader's lock. Adds a frame for each file that the thread is in. */
 void python_stack_walk(struct stack *stack);
 
 #endif

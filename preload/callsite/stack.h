@@ -8,7 +8,7 @@
 
 /* The app's own frame is near the inner end, so a deeper stack loses only its outer part. */
 #define STACK_MAX_NATIVE_FRAMES 64
-#define STACK_MAX_PYTHON_FRAMES 32
+#define STACK_MAX_PYTHON_FRAMES 48
 
 struct stack_frame {
     const char *module, *build_id; /* as in struct trace_stack_frame */

@@ -14,7 +14,9 @@
 #define PERIOD_NS (50 * MILLISECOND_NS)
 
 /* A driver may hold up launches while it answers, so a slow one is asked less often: it is given
- * this many times as long to itself, up to a limit. */
+ * this many times as long to itself, up to a limit. A few slow answers in a row
+ * are no sign: they come whenever another process starts on the GPU, which is worth seeing. */
+#define SLOW_ANSWERS 3
 #define REST_FACTOR 20
 #define MAX_PERIOD_NS (2 * SECOND_NS)
 
@@ -30,6 +32,7 @@ struct sampler {
     struct gpu *gpu;
     struct gpu_facts stated;
     int64_t next_facts_ns;
+    int64_t slow_answers; /* in a row */
 };
 
 static void state_text(int device, const char *key, const char *text, const char *stated)
@@ -78,7 +81,10 @@ static int64_t take_sample(struct sampler *sampler)
     if (took_ns <= MAX_SAMPLE_NS && gpu_sample_has_readings(&sample))
         sampling_keep_gpu(&sample);
     int64_t rest_ns = took_ns * REST_FACTOR;
-    return rest_ns < PERIOD_NS ? PERIOD_NS : rest_ns > MAX_PERIOD_NS ? MAX_PERIOD_NS : rest_ns;
+    sampler->slow_answers = rest_ns > PERIOD_NS ? sampler->slow_answers + 1 : 0;
+    if (sampler->slow_answers <= SLOW_ANSWERS)
+        return PERIOD_NS;
+    return rest_ns < MAX_PERIOD_NS ? rest_ns : MAX_PERIOD_NS;
 }
 
 /* It begins within the library, so that an early exit waits for the first sample. */

@@ -27,3 +27,5 @@ $(CONTEXT)/cuda_sites: tests/context/cuda_sites.cu
 	$(NVCC) -g -O2 -Wno-deprecated-gpu-targets -Xlinker --build-id -o $@ $< -ldl
 
 $(BUILD)/tests/unit/test_stack_schedule: $(BUILD)/obj/preload/callsite/schedule.c.o
+
+test-programs: $(BUILD)/obj/tests/context/nvml_api_check.c.o

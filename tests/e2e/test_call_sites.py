@@ -122,18 +122,30 @@ def test_a_plugin_loaded_where_another_was_is_not_taken_for_it(tmp_path):
         assert trace.sites[kernel] == f"plugin_launch ({place('plugin.c', 'plugin')})"
 
 
+PYOPENCL = """\
+import pyopencl as cl
+queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+work = cl.Program(queue.context, "kernel void work() {}").build().work
+"""
+
+
 def test_a_python_program_is_traced_to_its_own_line(tmp_path):
     script = tmp_path / "größe.py"
-    script.write_text(
-        "import pyopencl as cl\n"
-        "queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))\n"
-        "work = cl.Program(queue.context, 'kernel void work() {}').build().work\n"
-        "def step():\n"
-        "    work(queue, (1,), None).wait()\n"
-        "step()\n"
-    )
+    script.write_text(PYOPENCL + "def step():\n    work(queue, (1,), None).wait()\nstep()\n")
     record(tmp_path / "traces", sys.executable, script)
     assert sites(tmp_path, cwd=tmp_path)["work"] == "größe.py:5"
+
+
+def test_a_python_line_is_found_under_many_frames_of_a_package(tmp_path):
+    (tmp_path / "site-packages").mkdir()
+    (tmp_path / "site-packages/framework.py").write_text(
+        PYOPENCL + "def descend(depth):\n"
+        "    return descend(depth - 1) if depth else work(queue, (1,), None).wait()\n"
+    )
+    (tmp_path / "own.py").write_text("import framework\nframework.descend(200)\n")
+    env = {"PYTHONPATH": tmp_path / "site-packages"}
+    record(tmp_path / "traces", sys.executable, tmp_path / "own.py", env=env)
+    assert sites(tmp_path, cwd=tmp_path)["work"] == "own.py:2"
 
 
 def test_stacks_are_few_in_a_long_run(tmp_path):

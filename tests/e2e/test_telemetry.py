@@ -166,5 +166,5 @@ def test_launches_and_exit_go_on_when_nvml_hangs(tmp_path):
 
 def test_a_slow_nvml_is_asked_less_often(tmp_path):
     samples = on_fake_gpu(tmp_path, "slow", 1500).gpu_samples
-    assert samples
-    assert all(b["time_ns"] - a["time_ns"] >= 600e6 for a, b in pairwise(samples))
+    assert len(samples) >= 3
+    assert all(b["time_ns"] - a["time_ns"] >= 600e6 for a, b in pairwise(samples[3:]))

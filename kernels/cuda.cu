@@ -26,7 +26,7 @@ enum {
     DEPTH = 3 * TILE,
     ROW_HALVES = DEPTH + 8, /* the padding keeps loads off each other's banks */
     PANEL_VECTORS = ROWS * ROW_HALVES * sizeof(half) / sizeof(uint4),
-    FRESH_VECTORS = 3, /* a thread and step */
+    FRESH_VECTORS = 4, /* a thread and step */
 };
 
 typedef fragment<accumulator, TILE, TILE, TILE, float> sum_tile;

@@ -62,9 +62,9 @@ static struct outcome play(const struct script *script, double seconds, double f
 {
     struct outcome outcome = {.shortest_round = INFINITY};
     double start = seconds_now(), now = start;
-    while (now - start < seconds) {
+    while (now - start < seconds || outcome.rounds < 2) {
         double began = now, share = (now - start) / seconds;
-        bool disturbed = share >= from && share < until;
+        bool disturbed = share >= from && (share < until || until == 1);
         script->round(disturbed);
         now = seconds_now();
         if (disturbed && outcome.disturbed_from == 0)
@@ -81,9 +81,8 @@ static struct outcome play(const struct script *script, double seconds, double f
 
 static void tell(const char *name, const struct script *script, const struct outcome *outcome)
 {
-    if (outcome->rounds > 1)
-        fprintf(stderr, "%s: %ld rounds, of %.1f to %.1f us by the host's clock\n", name,
-                outcome->rounds, outcome->shortest_round * 1e6, outcome->longest_round * 1e6);
+    fprintf(stderr, "%s: %ld rounds, of %.1f to %.1f us by the host's clock\n", name,
+            outcome->rounds, outcome->shortest_round * 1e6, outcome->longest_round * 1e6);
     if (outcome->disturbed_from > 0)
         fprintf(stderr, "%s: from %.2f s to %.2f s, %s\n", name,
                 fmax(0, outcome->disturbed_from - first_launch_seconds),
@@ -122,5 +121,7 @@ int main(int argc, char **argv)
     struct outcome outcome = play(script, seconds, from, until);
     neighbours_stop();
     tell(name, script, &outcome);
+    if (until > 0 && outcome.disturbed_from == 0)
+        warnx("the run was too short for this device to be disturbed; give it more --seconds");
     return 0;
 }

@@ -6,19 +6,19 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* The times are those of an H100. */
+/* The times are those of an H200. */
 enum {
     UNIT_BYTES = 1 << 20, /* of a buffer, for each unit: more than a unit's share of any L2 */
     VECTOR_BYTES = 16,
     TABLE_MASK = UNIT_BYTES / 4 - 1, /* picks a word of a buffer's first UNIT_BYTES */
     FILLING_BLOCKS = 8,              /* a unit: as many as can be resident */
     SHARING_BLOCKS = 2,              /* a unit: leaves room for another kernel */
-    ITERATIONS_PER_MS = 120000,
+    ITERATIONS_PER_MS = 100000,
     SHORT_ITERATIONS = 50000,
     HISTOGRAM_SAMPLES = 4096, /* a block */
     COLLIDING_MASK = 15,
     LOOKUP_STEPS = 500,   /* 75 us for each wave of resident blocks */
-    PRODUCT_STEPS = 1500, /* about 1 ms */
+    PRODUCT_STEPS = 1500, /* 1.4 ms */
 };
 
 #define HOST_STALL_SECONDS 0.003
@@ -249,11 +249,18 @@ enum {
 
 static void *transfer_from, *transfer_to;
 
+static size_t transfer_bytes(void)
+{
+    return buffer_bytes() * 3 / 2;
+}
+
 static void swings_prepare(void)
 {
     stream_copy = plan_copy("stream_copy", SWING_BLOCKS);
-    transfer_from = random_buffer();
-    transfer_to = random_buffer();
+    transfer_from = device.allocate(transfer_bytes());
+    transfer_to = device.allocate(transfer_bytes());
+    device.copy(transfer_to, transfer_from, transfer_bytes(), SIDE_STREAM); /* maps their pages */
+    device.wait(SIDE_STREAM);
 }
 
 static void swings_round(bool disturbed)
@@ -264,7 +271,7 @@ static void swings_round(bool disturbed)
         transferring = !transferring;
     for (size_t i = 0; i < sizeof sizes / sizeof sizes[0]; i++) {
         if (disturbed && transferring)
-            device.copy(transfer_to, transfer_from, buffer_bytes() / 2, SIDE_STREAM);
+            device.copy(transfer_to, transfer_from, transfer_bytes(), SIDE_STREAM);
         stream_copy.blocks = sizes[i] * SWING_BLOCKS * device.units;
         run_alone(&stream_copy);
         device.wait(SIDE_STREAM);

@@ -1,17 +1,60 @@
 #include "analyzer/findings/analyze.h"
 
+#include "analyzer/base/units.h"
+#include "analyzer/detect/detect.h"
+#include "analyzer/detect/shifts.h"
+#include "analyzer/findings/finding.h"
 #include "analyzer/findings/overview.h"
 #include "analyzer/findings/table.h"
 
 #include <math.h>
 
+/* With less of the kernels' time judged, the report cannot call the run healthy, or must say so. */
+static const double LEAST_JUDGED = 0.2, MOSTLY_JUDGED = 0.8;
+
+static bool names_wanted_kernel(const struct finding *finding, const struct report_options *options)
+{
+    for (size_t i = 0; i < finding->kernels.count; i++)
+        if (table_wants(options, finding->kernels.items[i]))
+            return true;
+    return false;
+}
+
+static void note_limits(struct report *report, const struct detection *detection)
+{
+    report->too_few = detection->judged_share < LEAST_JUDGED;
+    report->sensitivity = report->too_few ? NAN : detection->sensitivity;
+    if (detection->judged_share < MOSTLY_JUDGED && report->kernels.count)
+        sentences_add(&report->notes,
+                      "%s of kernel time is in kernels with too few launches to tell: it takes %d "
+                      "timed ones of the same shape and place in the loop.",
+                      format_share(1 - detection->judged_share).text, LEAST_VALUES);
+}
+
 bool report_analyze(struct report *report, const struct run *run,
                     const struct report_options *options, struct error *error)
 {
-    (void)error;
-    *report = (struct report){.sensitivity = NAN};
+    struct detection detection = detect(run);
+    struct symptoms *symptoms = &detection.symptoms;
+    struct explanations explanations = explain(symptoms, run);
+    bool read = detect_sharpen(symptoms, run, error);
+
+    *report = (struct report){0};
+    for (size_t i = 0; read && i < symptoms->list.count; i++) {
+        struct finding finding =
+            finding_from(run, &symptoms->list.items[i], &explanations.list.items[i], options);
+        if (names_wanted_kernel(&finding, options))
+            *LIST_ADD(&report->findings) = finding;
+        else
+            finding_free(&finding);
+    }
+    explanations_free(&explanations);
+    symptoms_free(symptoms);
+    if (!read)
+        return false;
     overview_fill(report, run);
     table_fill(report, run, options);
+    note_limits(report, &detection);
     report_conclude(report);
     return true;
 }

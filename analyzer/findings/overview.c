@@ -2,6 +2,7 @@
 
 #include "analyzer/base/units.h"
 #include "analyzer/series/stats.h"
+#include "preload/trace/facts.h"
 
 #include <math.h>
 #include <string.h>
@@ -164,6 +165,11 @@ void overview_fill(struct report *report, const struct run *run)
     sum_device_time(report, run);
     count_losses(report, run);
     note_timers(report, run);
+    double earlier = run_fact_number(run, TRACE_WHOLE_RUN, FACT_EARLIER_LAUNCHES);
+    if (earlier > 0)
+        sentences_add(&report->notes,
+                      "The trace starts after %s earlier launches, in parts that were not read.",
+                      format_count((uint64_t)lesser(earlier, 0x1p62)).text);
     list_unfinished(report, run);
     for (size_t i = 0; i < run->facts.count; i++) {
         const struct trace_fact *fact = &run->facts.items[i];

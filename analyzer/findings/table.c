@@ -151,7 +151,7 @@ static void list_shapes(struct report_kernel *kernel, const struct run *run, str
         size_t count;
         float *sorted = sorted_durations(&series, 1, &count);
         *LIST_ADD(&kernel->shapes) = (struct report_shape){
-            .text = run_shape_text(run, series->shape),
+            .text = shape_text(run_shape(run, series->shape)),
             .device = (int)series->device,
             .launches = llround((double)series->timed * series->scale),
             .total_ns = scaled_total(series),
@@ -186,7 +186,8 @@ static struct report_kernel row_of(const struct run *run, struct group *group, b
         kernel.plot = xcalloc(1, sizeof *kernel.plot);
         plot_draw(kernel.plot, run, subject, NULL);
         list_shapes(&kernel, run, group);
-        (void)options;
+        if (!options->skip_call_sites)
+            kernel.call_site = call_sites_of_kernel(run->call_sites, group->name, run->until_ns);
     }
     return kernel;
 }

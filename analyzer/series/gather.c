@@ -127,6 +127,7 @@ static uint32_t find_series(struct run *run, struct slot *slot, uint32_t shape,
     if (*id == TRACE_NO_ID) {
         *id = run->series.count;
         *LIST_ADD(&run->series) = series_blank(shape, lane->device, lane->timer);
+        run->series.items[*id].launches_before = run->devices.items[lane->device].launches - 1;
     }
     return *id;
 }
@@ -218,6 +219,9 @@ static void take_launch(struct gather *gather, const struct trace_launch *launch
         placed->point.queued = launch->call_ns != TRACE_UNKNOWN &&
                                launch->call_ns + QUEUED_LEAD_NS < stream->last_end_ns;
         placed->call_ns = follows_on ? launch->call_ns : TRACE_UNKNOWN;
+        /* Until a transfer starts, the host is staging it: that is a gap, not a wait. */
+        if (slot->kind >= TRACE_COPY && placed->call_ns != TRACE_UNKNOWN)
+            placed->call_ns = start_ns;
         placed->duration_ns = timed ? launch->duration_ns : TRACE_UNKNOWN;
         placed->shape = launch->shape;
         placed->series = timed && interest == WANTED

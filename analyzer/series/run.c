@@ -1,9 +1,11 @@
 #include "analyzer/series/run.h"
 
+#include "analyzer/base/names.h"
 #include "analyzer/base/units.h"
 #include "analyzer/series/gather.h"
 #include "analyzer/series/stats.h"
 #include "analyzer/series/surroundings.h"
+#include "preload/trace/facts.h"
 #include "preload/trace/limits.h"
 
 #include <math.h>
@@ -76,6 +78,7 @@ bool run_read(struct run *run, struct run_source source, const struct run_option
               struct error *error)
 {
     *run = (struct run){.source = source, .options = *options, .catalog = source.catalog};
+    run->call_sites = call_sites_new(run->catalog);
     struct reading reading = {.run = run, .gather = gather_new(run, NULL, 0)};
     bool read = source.read(&source, (struct input_sink){take_all, &reading}, error);
     gather_end(reading.gather);
@@ -118,6 +121,8 @@ void run_free(struct run *run)
     free(run->devices.items);
     free(run->host_samples.items);
     free(run->spans.items);
+    if (run->call_sites)
+        call_sites_free(run->call_sites);
     free(run->losses.items);
     free(run->facts.items);
     free(run->unfinished.items);
@@ -148,9 +153,23 @@ const char *run_shape_name(const struct run *run, uint32_t shape)
     return trace_catalog_string(run->catalog, run_shape(run, shape)->name);
 }
 
-char *run_shape_text(const struct run *run, uint32_t id)
+char *run_short_name(const struct run *run, uint32_t shape)
 {
-    const struct trace_shape *shape = run_shape(run, id);
+    char *full_name = name_demangle(run_shape_name(run, shape));
+    char **names = names_shorten(&full_name, 1), *name = names[0];
+    free(names);
+    free(full_name);
+    return name;
+}
+
+bool run_has_beginning(const struct run *run)
+{
+    return !run->options.resumed && run->options.from_ns == 0 &&
+           !run_fact(run, TRACE_WHOLE_RUN, FACT_EARLIER_LAUNCHES);
+}
+
+char *shape_text(const struct trace_shape *shape)
+{
     const uint32_t *grid = shape->grid, *block = shape->block;
     if (shape->kind == TRACE_COPY || shape->kind == TRACE_FILL)
         return xstrdup(format_bytes((double)shape->bytes).text);

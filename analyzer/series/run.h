@@ -89,8 +89,14 @@ const struct trace_lane *run_lane(const struct run *run, uint32_t lane);
 const struct trace_shape *run_shape(const struct run *run, uint32_t shape);
 const char *run_shape_name(const struct run *run, uint32_t shape); /* as the driver spells it */
 
+/* Demangled and shortened, for the caller to free. */
+char *run_short_name(const struct run *run, uint32_t shape);
+
 /* As "grid 16x24x1, block 64x1x1", for the caller to free. */
-char *run_shape_text(const struct run *run, uint32_t shape);
+char *shape_text(const struct trace_shape *shape);
+
+/* Whether it begins with the program's first launch. */
+bool run_has_beginning(const struct run *run);
 
 /* Of a device or of TRACE_WHOLE_RUN. NULL and NAN if it was not recorded. */
 const char *run_fact(const struct run *run, int64_t device, const char *key);

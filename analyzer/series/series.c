@@ -10,6 +10,11 @@ enum {
     ENVELOPE_BLOCK = 32
 };
 
+/* A kernel's first launches are kept whatever they took. */
+enum {
+    FIRST_KEPT = 2
+};
+
 /* Less than this far above the recent ceiling is the tail of ordinary noise. */
 static const float ENVELOPE_MARGIN = 1.25F;
 static const float LEAST_EXCESS_NS = 1000;
@@ -37,9 +42,8 @@ void series_free(struct series *series)
  * thicker one, and that falls in step with no loop. */
 static float lot_of(const struct series *series, const struct point *point)
 {
-    uint64_t bits = ((uint64_t)series->shape << 32 | point->ordinal) * 0x9E3779B97F4A7C15U;
-    bits = (bits ^ bits >> 32) * 0xD6E8FEB86659FD93U;
-    return (float)(int64_t)(bits >> 32 | 1) * 0x1.fffffep-33F;
+    return (float)(stats_scatter((uint64_t)series->shape << 32 | point->ordinal) | 1) *
+           0x1.fffffep-33F;
 }
 
 /* The chance of keeping a launch grows with its excess, so sums over outliers stay unbiased. */
@@ -75,14 +79,15 @@ bool series_add(struct series *series, struct point *point, int64_t duration_ns)
     series->last_end_ns = point->start_ns + duration_ns;
     series->min_ns = MIN_OF(series->min_ns, duration_ns);
     series->max_ns = MAX_OF(series->max_ns, duration_ns);
+    series->longest_idle_ns = MAX_OF(point_idle_ns(point), series->longest_idle_ns);
     point->excess_ns = envelope_excess(&series->duration, point->ns[METRIC_DURATION]) +
                        envelope_excess(&series->idle, point_idle_ns(point));
     if (++series->timed % ENVELOPE_BLOCK == 0) {
         envelope_roll(&series->duration);
         envelope_roll(&series->idle);
     }
-    if (series->timed == 1)
-        point->excess_ns = INFINITY; /* first use is always of interest */
+    if (series->timed <= FIRST_KEPT)
+        point->excess_ns = INFINITY;
     if (!draw(series, point))
         return false;
     *LIST_ADD(&series->points) = *point;

@@ -43,8 +43,10 @@ struct series {
     uint32_t shape, device;
     enum trace_timer timer; /* never TRACE_UNTIMED_* */
     int64_t timed, total_ns, min_ns, max_ns, last_end_ns;
-    double scale;              /* launches for each timed one: above 1 under a budget */
-    uint32_t stride;           /* the even sample holds one timed launch in this many */
+    int64_t launches_before; /* on its device, before its first */
+    double scale;            /* launches for each timed one: above 1 under a budget */
+    uint32_t stride;         /* the even sample holds one timed launch in this many */
+    float longest_idle_ns;
     float certain_excess_ns;   /* a launch that stands out by this much is always kept */
     LIST(struct point) points; /* in order of start */
     LIST(struct beat) excerpt; /* consecutive launches, from before it was first thinned */

@@ -109,6 +109,15 @@ float stats_median(const float *values, size_t count)
     return stats_quantile(values, count, 0.5);
 }
 
+float stats_sample_quantile(const float *values, size_t count, double share)
+{
+    float sample[1023];
+    size_t taken = MIN_OF(count, COUNT_OF(sample));
+    for (size_t i = 0; i < taken; i++)
+        sample[i] = values[stats_spread_index(i, taken, count)];
+    return stats_select(sample, taken, share);
+}
+
 size_t stats_lower_bound(const void *rows, size_t count, size_t row_size, int64_t key)
 {
     size_t low = 0;

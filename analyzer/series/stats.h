@@ -12,6 +12,9 @@ float stats_select(float *values, size_t count, double share);
 float stats_quantile(const float *values, size_t count, double share);
 float stats_median(const float *values, size_t count);
 
+/* The same, of up to a thousand values that are spread over all of them. */
+float stats_sample_quantile(const float *values, size_t count, double share);
+
 void stats_sort(float *values, size_t count);
 
 /* The index of the first of `count` rows, sorted by an int64_t in their first bytes, whose key is
@@ -23,6 +26,22 @@ int stats_by_leading_key(const void *left, const void *right);
 
 /* The most common value, or UINT32_MAX if there are none. Reorders the values. */
 uint32_t stats_mode(uint32_t *values, size_t count, size_t *times);
+
+/* A number that looks random and depends on `index` alone. */
+static inline uint32_t stats_scatter(uint64_t index)
+{
+    uint64_t bits = (index + 1) * 0x9E3779B97F4A7C15U;
+    return (uint32_t)((bits ^ bits >> 32) * 0xD6E8FEB86659FD93U >> 32);
+}
+
+/* Index `i` of `taken` rising ones that are spread over `count`, and in step with no cycle. */
+static inline size_t stats_spread_index(size_t i, size_t taken, size_t count)
+{
+    if (taken == count)
+        return i;
+    size_t first = count * i / taken, room = count * (i + 1) / taken - first;
+    return first + (size_t)((uint64_t)stats_scatter(i) * room >> 32);
+}
 
 /* As fmin and fmax, but inlined. If `a` is NAN they give `b`. */
 static inline double lesser(double a, double b)

@@ -99,6 +99,7 @@ void surroundings_add(struct run *run, const struct trace_batch *batch)
         add_host_sample(run, &batch->host_samples.rows[i]);
     for (size_t i = 0; i < batch->spans.count; i++)
         add_span(run, batch->spans.rows[i]);
+    call_sites_add(run->call_sites, batch);
     for (size_t i = 0; i < batch->losses.count; i++)
         *LIST_ADD(&run->losses) = batch->losses.rows[i];
     for (size_t i = 0; i < batch->facts.count; i++)

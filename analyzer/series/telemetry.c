@@ -8,6 +8,7 @@
 enum {
     REASON_APPLICATION_CLOCKS = 0x2,
     REASON_POWER_CAP = 0x4,
+    REASON_HARDWARE_SLOWDOWN = 0x8,
     REASON_SOFTWARE_THERMAL = 0x20,
     REASON_HARDWARE_THERMAL = 0x40,
     REASON_POWER_BRAKE = 0x80,
@@ -23,7 +24,8 @@ struct mean {
 };
 
 struct gpu_means {
-    struct mean sm_mhz, mem_mhz, temp_c, power_mw, processes, power_capped, too_hot, set_by_user;
+    struct mean sm_mhz, mem_mhz, temp_c, power_mw, processes, power_capped, too_hot, set_by_user,
+        slowed_by_hardware;
 };
 
 /* Some drivers give zero for what they cannot measure. */
@@ -54,6 +56,8 @@ static void add_sample(struct gpu_means *means, const struct trace_gpu_sample *s
     add_reading(&means->processes, sample->processes);
     add_reason(&means->power_capped, sample->reasons, REASON_POWER_CAP | REASON_POWER_BRAKE);
     add_reason(&means->too_hot, sample->reasons, REASON_SOFTWARE_THERMAL | REASON_HARDWARE_THERMAL);
+    add_reason(&means->slowed_by_hardware, sample->reasons,
+               REASON_HARDWARE_SLOWDOWN | REASON_HARDWARE_THERMAL | REASON_POWER_BRAKE);
     add_reason(&means->set_by_user, sample->reasons, REASON_APPLICATION_CLOCKS);
 }
 
@@ -72,6 +76,7 @@ static struct gpu_state state_of(const struct gpu_means *means)
         .processes = value_of(means->processes),
         .power_capped = value_of(means->power_capped),
         .too_hot = value_of(means->too_hot),
+        .slowed_by_hardware = value_of(means->slowed_by_hardware),
         .set_by_user = value_of(means->set_by_user),
     };
 }

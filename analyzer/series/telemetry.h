@@ -18,7 +18,8 @@ struct gpu_state {
     /* The share of samples in which the clock was held down by: */
     double power_capped; /* the power limit or the power brake */
     double too_hot;
-    double set_by_user; /* an application or locked clock */
+    double slowed_by_hardware; /* for heat or power, to half or less */
+    double set_by_user;        /* an application or locked clock */
 };
 
 /* With no sample in the interval, uses the nearest if it is close. */

@@ -1,0 +1,153 @@
+#include "analyzer/detect/blocks.h"
+
+#include "analyzer/base/memory.h"
+#include "analyzer/detect/noise.h"
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+
+/* Gaussian noise passes nearly whole, and a heavy tail does not. */
+static const double CLIP_SIGMAS = 2.5;
+
+enum {
+    RAMP_GRID = 16
+}; /* knees tried at first, along each axis */
+
+static float median_of_five(const float *v)
+{
+    float low_a = MIN_OF(v[0], v[1]), high_a = MAX_OF(v[0], v[1]);
+    float low_b = MIN_OF(v[2], v[3]), high_b = MAX_OF(v[2], v[3]);
+    float a = MAX_OF(low_a, low_b), b = MIN_OF(high_a, high_b);
+    float low = MIN_OF(a, b), high = MAX_OF(a, b);
+    high = MIN_OF(high, v[4]);
+    return MAX_OF(low, high);
+}
+
+/* A running median keeps edges, so clipping to it keeps steps and drops lone outliers. */
+static float *clip(const float *values, size_t count, double grain)
+{
+    float reach = (float)(CLIP_SIGMAS * greater(noise_of_neighbours(values, count), grain));
+    float *clipped = xreallocarray(NULL, count, sizeof *clipped);
+    for (size_t i = 0; i < count; i++) {
+        float median = median_of_five(values + MIN_OF(MAX_OF(i, 2) - 2, count - 5));
+        float value = MAX_OF(values[i], median - reach);
+        clipped[i] = MIN_OF(value, median + reach);
+    }
+    return clipped;
+}
+
+void blocks_init(struct blocks *blocks, const float *values, size_t count, double grain)
+{
+    blocks->values = clip(values, count, grain);
+    blocks->value_count = count;
+    blocks->count = count / ((count + MOST_BLOCKS - 1) / MOST_BLOCKS);
+    blocks->sums[0] = blocks->moments[0] = blocks->roughness[0] = 0;
+
+    double low = INFINITY, high = -INFINITY, last = 0;
+    for (size_t block = 0, i = 0; block < blocks->count; block++) {
+        size_t first = i, end = blocks_start(blocks, block + 1);
+        double mean = 0;
+        for (; i < end; i++)
+            mean += blocks->values[i];
+        mean /= (double)(end - first);
+        blocks->sums[block + 1] = blocks->sums[block] + mean;
+        blocks->moments[block + 1] = blocks->moments[block] + mean * (double)block;
+        blocks->roughness[block + 1] = blocks->roughness[block] + (block ? fabs(mean - last) : 0);
+        low = lesser(low, mean);
+        high = greater(high, mean);
+        last = mean;
+    }
+    blocks->range = high - low;
+}
+
+void blocks_measure_noise(struct blocks *blocks, double grain)
+{
+    double variance = grain * grain * (double)blocks->count / (double)blocks->value_count;
+    noise_measure(blocks->sums, blocks->count, variance, blocks->variances);
+}
+
+struct ramp blocks_fit(const struct blocks *blocks, size_t first, size_t end, size_t from,
+                       size_t until)
+{
+    /* Regresses the blocks on x, which is 0 before the ramp and 1 after it. */
+    double count = (double)(end - first), width = (double)(until - from);
+    double sum_y = blocks->sums[end] - blocks->sums[first];
+    double sum_x = (double)(end - until), sum_xx = sum_x;
+    double sum_xy = blocks->sums[end] - blocks->sums[until];
+    if (until > from) {
+        sum_x += width / 2;
+        sum_xx += width / 3 - 1 / (12 * width);
+        sum_xy += (blocks->moments[until] - blocks->moments[from] -
+                   ((double)from - 0.5) * (blocks->sums[until] - blocks->sums[from])) /
+                  width;
+    }
+    double spread = sum_xx - sum_x * sum_x / count, covariance = sum_xy - sum_x * sum_y / count;
+    double rise = spread > 1e-9 ? covariance / spread : 0;
+    double before = (sum_y - rise * sum_x) / count;
+    return (struct ramp){from, until, before, before + rise, rise * covariance};
+}
+
+static void try_ramp(const struct blocks *blocks, size_t first, size_t end, size_t from,
+                     size_t until, struct ramp *best)
+{
+    if (from < first || from > until || until > end)
+        return;
+    struct ramp ramp = blocks_fit(blocks, first, end, from, until);
+    if (ramp.gain > best->gain)
+        *best = ramp;
+}
+
+struct ramp blocks_best_ramp(const struct blocks *blocks, size_t first, size_t end)
+{
+    size_t step = blocks_best_step(blocks, first, end, 1), span = end - first;
+    struct ramp best = blocks_fit(blocks, first, end, step, step);
+    for (size_t from = 0; from < RAMP_GRID; from++)
+        for (size_t until = from + 1; until <= RAMP_GRID; until++)
+            try_ramp(blocks, first, end, first + span * from / RAMP_GRID,
+                     first + span * until / RAMP_GRID, &best);
+
+    for (size_t move = span / RAMP_GRID + 1; move > 0;) {
+        struct ramp old = best;
+        for (size_t i = 0; i < 9; i++) /* each knee back, still or on */
+            try_ramp(blocks, first, end, old.from + i / 3 * move - move,
+                     old.until + i % 3 * move - move, &best);
+        if (best.gain == old.gain)
+            move /= 2;
+    }
+    return best;
+}
+
+size_t blocks_best_step(const struct blocks *blocks, size_t first, size_t end, size_t margin)
+{
+    double mean = blocks_mean(blocks, first, end), best_square = -1, best_weight = 1;
+    size_t best = first + margin;
+    for (size_t at = first + margin; at + margin <= end; at++) {
+        double left = (double)(ptrdiff_t)(at - first);
+        double surplus = blocks->sums[at] - blocks->sums[first] - mean * left;
+        double weight = left * (double)(ptrdiff_t)(end - at);
+        if (surplus * surplus * best_weight > best_square * weight) {
+            best_square = surplus * surplus;
+            best_weight = weight;
+            best = at;
+        }
+    }
+    return best;
+}
+
+/* The variance of a stretch's mean, raised where the stretch is rougher than the whole. */
+static double local_variance(const struct blocks *blocks, size_t first, size_t end)
+{
+    double variance = blocks->variances[end - first];
+    if (end - first < 4)
+        return variance;
+    /* The outermost differences may belong to the step. */
+    double distance =
+        (blocks->roughness[end - 1] - blocks->roughness[first + 2]) / (double)(end - first - 3);
+    double local = distance * distance * M_PI / 4;
+    return variance * greater(local / blocks->variances[1], 1);
+}
+
+double blocks_deviation(const struct blocks *blocks, size_t first, size_t at, size_t end)
+{
+    return sqrt(local_variance(blocks, first, at) + local_variance(blocks, at, end));
+}

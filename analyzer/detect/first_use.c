@@ -1,0 +1,74 @@
+/* Idle time before kernels' first launches, in which code is loaded or compiled. Every program has
+ * some, so only a large amount is a symptom. */
+#include "analyzer/detect/detector.h"
+#include "analyzer/detect/tail.h"
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+
+static const double LEAST_IDLE_NS = 1e6;
+
+struct bar {
+    double share, ns;
+};
+
+static const struct bar AT_START = {0.2, 400e6}, LATER = {0.03, 50e6};
+
+/* Before a kernel that runs only a few times, the host may have been at any other work. */
+static double charged_ns(const struct series *series, enum metric metric)
+{
+    const struct point *first = series->points.items;
+    bool counts = first->ordinal == 0 && (metric == METRIC_WAIT || series->timed >= LEAST_VALUES);
+    return counts && first->ns[metric] >= LEAST_IDLE_NS ? first->ns[metric] : 0;
+}
+
+static void add_idle_times(struct symptom *symptom, const struct scene *scene, bool at_start)
+{
+    const struct run *run = scene->run;
+    for (const struct series *series = run->series.items;
+         series < run->series.items + run->series.count; series++) {
+        const struct point *first = series->points.items;
+        if (series->device == scene->device && run_shape(run, series->shape)->kind <= TRACE_GRAPH &&
+            first->start_ns > run->from_ns && (first->start_ns <= scene->running_ns) == at_start &&
+            charged_ns(series, symptom->metric) > 0) {
+            /* What is usual there anyway, such as a sleep in each round, is not first use. */
+            const struct point *later = &series->points.items[series->points.count / 2];
+            double usual_ns = later == first ? 0 : greater(later->ns[symptom->metric], 0);
+            if (first->ns[symptom->metric] > 2 * usual_ns)
+                *LIST_ADD(&symptom->outliers) = (struct outlier){
+                    moment_of(first, symptom->metric).time_ns, series, first, later, usual_ns, 1};
+        }
+    }
+}
+
+static void detect_first_use_in(const struct scene *scene, enum metric metric, bool at_start,
+                                struct symptoms *symptoms)
+{
+    struct symptom symptom = {.kind = FINDING_WARMUP, .metric = metric, .episodes = 1, .rate = NAN};
+    add_idle_times(&symptom, scene, at_start);
+    if (symptom.outliers.count == 0)
+        return;
+    tail_describe(&symptom);
+
+    const struct bar *bar = at_start ? &AT_START : &LATER;
+    const struct outlier *last = &symptom.outliers.items[symptom.outliers.count - 1];
+    double run_ns = (double)(scene->run->until_ns - scene->run->from_ns),
+           slow_ns = symptom.after_ns;
+    symptom.after_ns = symptom.before_ns;
+    symptom.before_ns = slow_ns;
+    symptom.at.time_ns = symptom.outliers.items[0].time_ns;
+    symptom.until = (struct moment){last->point->start_ns, symptom.at.launch + 1};
+    symptom.from_start = at_start;
+    symptom.least_share = greater(bar->share, bar->ns / run_ns);
+    *LIST_ADD(&symptoms->list) = symptom;
+}
+
+void detect_first_use(const struct scene *scene, struct symptoms *symptoms)
+{
+    if (!run_has_beginning(scene->run))
+        return;
+    for (int metric = METRIC_WAIT; metric <= METRIC_GAP; metric++) {
+        detect_first_use_in(scene, metric, true, symptoms);
+        detect_first_use_in(scene, metric, false, symptoms);
+    }
+}

@@ -1,0 +1,136 @@
+#include "analyzer/detect/join.h"
+
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Only the costliest symptoms gather others, which keeps this linear. */
+enum {
+    MOST_LEADERS = 256
+};
+
+static bool begin_together(const struct symptom *a, const struct symptom *b)
+{
+    return a->earliest_ns <= b->latest_ns && b->earliest_ns <= a->latest_ns;
+}
+
+static bool changes_level(const struct symptom *symptom)
+{
+    return symptom->kind == FINDING_STEP || symptom->kind == FINDING_DRIFT;
+}
+
+/* Whether `other` is only a side of `symptom`, in the same track. */
+static bool supersedes(const struct symptom *symptom, const struct symptom *other)
+{
+    if (other->kind == FINDING_OUTLIERS && other->metric == METRIC_DURATION)
+        return (symptom->kind == FINDING_JITTER && other->after_ns < 2 * symptom->high_ns) ||
+               (symptom->kind == FINDING_MODES && other->after_ns < 1.5 * symptom->after_ns);
+    if (other->kind == FINDING_MODES)
+        return symptom->kind == FINDING_JITTER && symptom->sets_in;
+    if (other->kind == FINDING_JITTER && !other->sets_in)
+        return symptom->kind == FINDING_MODES;
+
+    /* Noise that only adds raises the median too, and a slower level is often a noisier one. */
+    const struct symptom *jitter = symptom->kind == FINDING_JITTER ? symptom : other;
+    const struct symptom *step = jitter == symptom ? other : symptom;
+    if (jitter->kind != FINDING_JITTER || !jitter->sets_in || !changes_level(step))
+        return false;
+    bool within =
+        step->latest_ns >= jitter->earliest_ns && step->at.time_ns <= symptom_end_ns(jitter);
+    double low_ns = lesser(step->before_ns, step->after_ns),
+           high_ns = greater(step->before_ns, step->after_ns);
+    bool noise_only =
+        high_ns - low_ns < 0.6 * jitter->after_ns ||
+        (begin_together(step, jitter) && jitter->low_ns < low_ns + 0.15 * (high_ns - low_ns));
+    if (within && noise_only)
+        return jitter == symptom;
+    return begin_together(step, jitter) && step == symptom;
+}
+
+void join_track(struct symptoms *symptoms, size_t first)
+{
+    struct symptom *list = symptoms->list.items;
+    size_t kept = first;
+    for (size_t i = first; i < symptoms->list.count; i++)
+        for (size_t j = first; list[i].series && j < symptoms->list.count; j++)
+            if (j != i && list[j].series && supersedes(&list[j], &list[i]))
+                symptom_drop(&list[i]);
+    for (size_t i = first; i < symptoms->list.count; i++)
+        if (list[i].series)
+            list[kept++] = list[i];
+    symptoms->list.count = kept;
+}
+
+static bool rises(const struct symptom *symptom)
+{
+    return symptom->after_ns > symptom->before_ns;
+}
+
+static bool same_event(const struct run *run, const struct symptom *a, const struct symptom *b)
+{
+    if (a->series->device != b->series->device || a->metric != b->metric ||
+        a->metric != METRIC_DURATION)
+        return false;
+    if (changes_level(a) && changes_level(b))
+        return rises(a) == rises(b) && begin_together(a, b) &&
+               (a->kind == b->kind || !(a->from_start || b->from_start));
+    if (a->sets_in && b->sets_in && !a->from_start)
+        return begin_together(a, b);
+    if (a->kind == FINDING_WARMUP && b->kind == FINDING_WARMUP &&
+        a->at.time_ns <= symptom_end_ns(b) && b->at.time_ns <= symptom_end_ns(a))
+        return true;
+    bool erratic = (a->kind == FINDING_JITTER || a->kind == FINDING_MODES) &&
+                   (b->kind == FINDING_JITTER || b->kind == FINDING_MODES);
+    return (erratic ? a->from_start && b->from_start : a->kind == b->kind && !changes_level(a)) &&
+           run_shape(run, a->series->shape)->name == run_shape(run, b->series->shape)->name;
+}
+
+/* Places of one series that swap their levels at one moment show only that a pass of the loop was
+ * cut short. A series' symptoms are still next to each other. */
+static void drop_swaps(struct symptoms *symptoms)
+{
+    struct symptom *list = symptoms->list.items;
+    size_t count = symptoms->list.count;
+    bool *swapped = xcalloc(count, sizeof *swapped);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && list[end].series == list[first].series)
+            end++;
+        for (size_t i = first; i < end; i++) {
+            double net_ns = 0, gross_ns = 0;
+            for (size_t j = first; list[i].place.period && changes_level(&list[i]) && j < end;
+                 j++) {
+                if (changes_level(&list[j]) && begin_together(&list[i], &list[j])) {
+                    net_ns += list[j].after_ns - list[j].before_ns;
+                    gross_ns += fabs(list[j].after_ns - list[j].before_ns);
+                }
+            }
+            swapped[i] = fabs(net_ns) < gross_ns / 2;
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        if (swapped[i])
+            symptom_drop(&list[i]);
+    free(swapped);
+}
+
+void join_events(struct symptoms *symptoms, const struct run *run)
+{
+    drop_swaps(symptoms);
+    symptoms_compact(symptoms);
+    struct symptom *list = symptoms->list.items;
+    for (size_t i = 0, leaders = 0; i < symptoms->list.count && leaders < MOST_LEADERS; i++) {
+        leaders += list[i].series != NULL;
+        for (size_t j = i + 1; list[i].series && j < symptoms->list.count; j++) {
+            if (!list[j].series || !same_event(run, &list[i], &list[j]))
+                continue;
+            /* Of a kernel's places, the first to change gives the moment. */
+            if (list[j].series == list[i].series && list[j].at.time_ns < list[i].at.time_ns &&
+                (list[j].kind == FINDING_OUTLIERS || list[j].latest_ns - list[j].earliest_ns <=
+                                                         list[i].latest_ns - list[i].earliest_ns))
+                list[i].at = list[j].at;
+            symptom_absorb(&list[i], &list[j]);
+        }
+    }
+    symptoms_compact(symptoms);
+}

@@ -1,0 +1,173 @@
+/* Steps, drifts and jitter of a device's waits and gaps.
+ *
+ * Idle time falls on whichever launch is next, and on few of them, so it is judged in sums over
+ * passes of the loop and not kernel by kernel. */
+#include "analyzer/detect/rounds.h"
+#include "analyzer/detect/spread.h"
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A host's speed moves by a tenth or two with the load on its machine, so besides mattering to the
+ * pace the idle time itself must change by this factor. */
+static const double LEAST_FACTOR = 1.3;
+
+/* Idle time that comes and goes must swing the pace by this share. */
+static const double LEAST_SWING = 0.25;
+
+/* One metric over the blocks, as the logarithm of the pace if all else had stayed. */
+struct course {
+    const struct scene *scene;
+    const struct rounds *rounds;
+    enum metric metric;
+    double base_ns;
+    float *values, *residuals;
+    enum side *sides;
+};
+
+static bool matters(const struct course *course, double low, double high)
+{
+    return exp(high) - course->base_ns >= LEAST_FACTOR * (exp(low) - course->base_ns);
+}
+
+static void set_sides(const struct course *course, struct span usual, struct span slow)
+{
+    for (size_t i = 0; i < course->rounds->list.count; i++)
+        course->sides[i] = i >= slow.from && i < slow.until     ? SIDE_SLOW
+                           : i >= usual.from && i < usual.until ? SIDE_USUAL
+                                                                : SIDE_NEITHER;
+}
+
+/* The launch of the symptom's series at which it goes from one level to the other, near a block. */
+static struct moment find_edge(const struct course *course, struct symptom *symptom, size_t block,
+                               size_t doubt, bool rises)
+{
+    const struct round *rounds = course->rounds->list.items;
+    size_t last = course->rounds->list.count - 1;
+    int64_t from_ns = rounds[block - MIN_OF(doubt, block)].start_ns;
+    int64_t until_ns = rounds[MIN_OF(block + doubt, last)].end_ns;
+    return symptom_find_edge(symptom, symptom->series, from_ns, until_ns, rises);
+}
+
+static void place(const struct course *course, struct symptom *symptom,
+                  const struct episode *episode, bool rises)
+{
+    const struct round *rounds = course->rounds->list.items;
+    size_t count = course->rounds->list.count;
+    size_t doubt = episode->kind == FINDING_DRIFT ? 0 : episode->doubt;
+    symptom->from_start = episode->at == 0;
+    symptom->at = episode->at ? find_edge(course, symptom, episode->at, doubt, rises)
+                              : moment_of(symptom->series->points.items, METRIC_DURATION);
+    if (episode->until < count)
+        symptom->until = find_edge(course, symptom, episode->until, doubt, !rises);
+    symptom->earliest_ns = rounds[episode->at - MIN_OF(episode->at, 1)].start_ns;
+    symptom->latest_ns = rounds[episode->at].end_ns;
+}
+
+static void add_shift(const struct course *course, const struct episode *episode,
+                      struct symptoms *symptoms)
+{
+    bool rises = episode->after > episode->before;
+    if (!matters(course, lesser(episode->before, episode->after),
+                 greater(episode->before, episode->after)))
+        return;
+    /* A host that is faster for a while has lost nothing. */
+    if (!rises && episode->kind != FINDING_WARMUP && episode->until < course->rounds->list.count)
+        return;
+    set_sides(course, episode->usual, episode->slow);
+    struct symptom *symptom =
+        rounds_blame(course->scene, course->rounds, course->sides, episode->affected, episode->kind,
+                     course->metric, symptoms);
+    if (!symptom)
+        return;
+    symptom->least_share = episode->kind == FINDING_WARMUP ? 0.05 : 0.01;
+    place(course, symptom, episode, rises);
+    if (!rises) {
+        double usual_ns = symptom->before_ns;
+        symptom->before_ns = symptom->after_ns;
+        symptom->after_ns = usual_ns;
+    }
+}
+
+/* Contrasts the high blocks of an episode with the low ones. */
+static void add_jitter(const struct course *course, const struct episode *episode,
+                       struct symptoms *symptoms)
+{
+    const float *values = course->values + episode->at;
+    size_t count = episode->until - episode->at, slow = 0;
+    double low = stats_quantile(values, count, 0.1), high = stats_quantile(values, count, 0.9);
+    if (!matters(course, low, high))
+        return;
+    set_sides(course, (struct span){episode->at, episode->until}, (struct span){0, 0});
+    for (size_t i = 0; i < count; i++) {
+        if (values[i] > (low + high) / 2) {
+            course->sides[episode->at + i] = SIDE_SLOW;
+            slow++;
+        }
+    }
+    struct symptom *symptom = rounds_blame(course->scene, course->rounds, course->sides,
+                                           (double)slow, FINDING_JITTER, course->metric, symptoms);
+    if (!symptom)
+        return;
+    symptom->least_share = 0.03;
+    symptom->low_ns = symptom->before_ns;
+    symptom->high_ns = symptom->after_ns;
+    place(course, symptom, episode, true);
+}
+
+static void add_jitters(const struct course *course, const struct shifts *shifts,
+                        struct symptoms *symptoms)
+{
+    size_t count = course->rounds->list.count;
+    shifts_trace(shifts, course->residuals, count);
+    for (size_t i = 0; i < count; i++)
+        course->residuals[i] = course->values[i] - course->residuals[i];
+    double least = log1p(LEAST_SWING);
+    struct episodes onsets = spread_find(course->residuals, count, least, course->scene->peers);
+    for (size_t i = 0; i < onsets.list.count; i++)
+        add_jitter(course, &onsets.list.items[i], symptoms);
+    if (onsets.list.count == 0 && shifts->restless >= least)
+        add_jitter(course, &(struct episode){.until = count}, symptoms);
+    free(onsets.list.items);
+}
+
+static void detect_pace_in(struct course *course, struct symptoms *symptoms)
+{
+    const struct round *rounds = course->rounds->list.items;
+    size_t count = course->rounds->list.count;
+    for (size_t i = 0; i < count; i++)
+        course->values[i] = (float)(rounds[i].pace_ns - rounds[i].ns[course->metric]);
+    course->base_ns = stats_select(course->values, count, 0.5) + 1;
+    for (size_t i = 0; i < count; i++)
+        course->values[i] = (float)log(course->base_ns + rounds[i].ns[course->metric]);
+
+    struct shifts shifts = shifts_find(
+        course->values, count, (struct shift_rules){log1p(LEAST_CHANGE), 0, course->scene->peers});
+    struct episodes episodes = episodes_of(&shifts, count, run_has_beginning(course->scene->run));
+    for (size_t i = 0; i < episodes.list.count; i++)
+        add_shift(course, &episodes.list.items[i], symptoms);
+    add_jitters(course, &shifts, symptoms);
+    free(episodes.list.items);
+    free(shifts.list.items);
+}
+
+void detect_pace(const struct scene *scene, struct symptoms *symptoms)
+{
+    struct rounds rounds = rounds_of(scene);
+    size_t count = rounds.list.count;
+    struct course course = {
+        .scene = scene,
+        .rounds = &rounds,
+        .values = xcalloc(count, sizeof *course.values),
+        .residuals = xcalloc(count, sizeof *course.residuals),
+        .sides = xcalloc(count, sizeof *course.sides),
+    };
+    for (course.metric = METRIC_WAIT; count >= LEAST_VALUES && course.metric <= METRIC_GAP;
+         course.metric++)
+        detect_pace_in(&course, symptoms);
+    free(course.values);
+    free(course.residuals);
+    free(course.sides);
+    free(rounds.list.items);
+}

@@ -1,0 +1,206 @@
+#include "analyzer/detect/rounds.h"
+
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    FEWEST_BLOCKS = 96, /* unless there are fewer passes than that */
+    MOST_BLOCKS = 1024,
+    PASSES_PER_BLOCK = 8, /* so that idle time that strikes only some passes shows in most blocks */
+};
+
+/* The share of a difference between blocks that must show in single kernels, and in the pace. */
+static const double BORNE_OUT = 0.5;
+
+/* The loop is passed as often as the rarest of the kernels that make up nearly all launches. */
+static double count_passes(const struct scene *scene)
+{
+    const struct run *run = scene->run;
+    float *counts = xreallocarray(NULL, run->series.count, sizeof *counts);
+    size_t count = 0;
+    double total = 0, passes = 1;
+    for (size_t i = 0; i < run->series.count; i++) {
+        if (run->series.items[i].device == scene->device) {
+            counts[count++] = (float)run->series.items[i].timed;
+            total += (double)run->series.items[i].timed;
+        }
+    }
+    stats_sort(counts, count);
+    for (double rare = 0; count > 0 && rare < 0.95 * total; rare += passes)
+        passes = counts[--count];
+    free(counts);
+    return passes;
+}
+
+struct rounds rounds_of(const struct scene *scene)
+{
+    const struct device *device = &scene->run->devices.items[scene->device];
+    const struct stretch *stretches = device->stretches.items;
+    size_t count = device->stretches.count;
+    size_t first = stats_lower_bound(stretches, count, sizeof *stretches, scene->running_ns);
+    struct rounds rounds = {0};
+
+    double passes = count_passes(scene), per_pass = (double)(count - first) / passes;
+    double blocks = clamped(passes / PASSES_PER_BLOCK, lesser(passes, FEWEST_BLOCKS), MOST_BLOCKS);
+    double passes_each = ceil(passes / blocks);
+    size_t size = (size_t)greater(
+        per_pass >= 1 ? round(per_pass) * passes_each : ceil(per_pass * passes_each), 1);
+    for (size_t i = first; i + size <= count; i += size) {
+        struct round round = {
+            .start_ns = stretches[i].start_ns,
+            .end_ns = i + size < count ? stretches[i + size].start_ns : scene->run->until_ns,
+        };
+        double launches = 0;
+        for (const struct stretch *stretch = stretches + i; stretch < stretches + i + size;
+             stretch++) {
+            launches += stretch->disturbed ? 0 : (double)stretch->launches;
+            for (int metric = 0; !stretch->disturbed && metric < METRIC_COUNT; metric++)
+                round.ns[metric] += stretch->ns[metric];
+        }
+        if (2 * launches <= (double)size * (double)device->stretch_launches)
+            continue;
+        for (int metric = 0; metric < METRIC_COUNT; metric++) {
+            round.ns[metric] /= launches;
+            round.pace_ns += round.ns[metric];
+        }
+        *LIST_ADD(&rounds.list) = round;
+    }
+    return rounds;
+}
+
+/* What one series has on each side. */
+struct account {
+    double launches[SIDE_COUNT]; /* timed or not */
+    double known[SIDE_COUNT], points[SIDE_COUNT], sum_ns[SIDE_COUNT];
+};
+
+/* `block` is where the search for the last point ended. */
+static enum side side_of(const struct rounds *rounds, const enum side *sides, size_t *block,
+                         const struct point *point)
+{
+    const struct round *list = rounds->list.items;
+    if (*block < rounds->list.count && list[*block].end_ns < point->start_ns)
+        *block += stats_lower_bound(list + *block, rounds->list.count - *block, sizeof *list,
+                                    point->start_ns + 1) -
+                  1;
+    bool within = *block < rounds->list.count && point->start_ns >= list[*block].start_ns &&
+                  point->start_ns <= list[*block].end_ns;
+    return within ? sides[*block] : SIDE_NEITHER;
+}
+
+static struct account account_of(const struct series *series, const struct rounds *rounds,
+                                 const enum side *sides, enum metric metric, double ceiling_ns)
+{
+    struct account account = {0};
+    size_t block = 0;
+    for (size_t i = 0; i < series->points.count; i++) {
+        const struct point *point = &series->points.items[i];
+        enum side side = side_of(rounds, sides, &block, point);
+        double weight = series_weight(series, point);
+        account.launches[side] += weight * series->scale;
+        if (!isnan(point->ns[metric])) {
+            account.points[side]++;
+            account.known[side] += weight;
+            account.sum_ns[side] += weight * lesser(point->ns[metric], ceiling_ns);
+        }
+    }
+    return account;
+}
+
+static double mean_on(const struct account *account, enum side side)
+{
+    return account->sum_ns[side] / account->known[side];
+}
+
+/* The median over a side's blocks, of a metric or, for METRIC_COUNT, of the pace. */
+static double typical(const struct rounds *rounds, const enum side *sides, enum side side,
+                      enum metric metric)
+{
+    float *values = xreallocarray(NULL, rounds->list.count, sizeof *values);
+    size_t count = 0;
+    for (size_t i = 0; i < rounds->list.count; i++) {
+        const struct round *round = &rounds->list.items[i];
+        if (sides[i] == side)
+            values[count++] = (float)(metric == METRIC_COUNT ? round->pace_ns : round->ns[metric]);
+    }
+    double median = stats_select(values, count, 0.5);
+    free(values);
+    return median;
+}
+
+static double difference(const struct rounds *rounds, const enum side *sides, enum metric metric)
+{
+    return typical(rounds, sides, SIDE_SLOW, metric) - typical(rounds, sides, SIDE_USUAL, metric);
+}
+
+static void select_sides(struct symptom *symptom, const struct rounds *rounds,
+                         const enum side *sides)
+{
+    const struct series *series = symptom->series;
+    size_t count = series->points.count, usual = 0, slow = 0, block = 0;
+    const struct point **points = xreallocarray(NULL, 2 * count, sizeof(const struct point *));
+    for (const struct point *point = series->points.items; point < series->points.items + count;
+         point++) {
+        enum side side = side_of(rounds, sides, &block, point);
+        if (side == SIDE_USUAL && !isnan(point->ns[symptom->metric]))
+            points[usual++] = point;
+        else if (side == SIDE_SLOW &&
+                 point->ns[symptom->metric] >= (symptom->before_ns + symptom->after_ns) / 2)
+            points[count + slow++] = point;
+    }
+    selection_add(&symptom->usual, points, usual);
+    selection_add(&symptom->slow, points + count, slow);
+    free(points);
+}
+
+struct symptom *rounds_blame(const struct scene *scene, const struct rounds *rounds,
+                             const enum side *sides, double affected, enum finding_kind kind,
+                             enum metric metric, struct symptoms *symptoms)
+{
+    const struct run *run = scene->run;
+    double growth_ns = difference(rounds, sides, metric), slow_blocks = 0, slow_ns = 0;
+    /* Idle time that only makes up for faster kernels, or for another kind of it, costs nothing. */
+    if (!(growth_ns > 0 && difference(rounds, sides, METRIC_COUNT) >= BORNE_OUT * growth_ns))
+        return NULL;
+    for (size_t i = 0; i < rounds->list.count; i++) {
+        slow_blocks += sides[i] == SIDE_SLOW;
+        slow_ns += sides[i] == SIDE_SLOW
+                       ? (double)(rounds->list.items[i].end_ns - rounds->list.items[i].start_ns)
+                       : 0;
+    }
+
+    struct symptom *symptom = symptoms_add(symptoms, kind, metric, run->series.items);
+    double launches = 0, shown_ns = 0, most_ns = 0;
+    for (const struct series *series = run->series.items;
+         series < run->series.items + run->series.count; series++) {
+        if (series->device != scene->device)
+            continue;
+        /* One stall of more than a block is not part of the level. */
+        struct account account = account_of(series, rounds, sides, metric, slow_ns / slow_blocks);
+        launches += account.known[SIDE_SLOW];
+        if (account.points[SIDE_USUAL] < 3 || account.points[SIDE_SLOW] < 3)
+            continue;
+        double more_ns = mean_on(&account, SIDE_SLOW) - mean_on(&account, SIDE_USUAL);
+        double lost_ns = more_ns * account.launches[SIDE_SLOW] * affected / slow_blocks;
+        shown_ns += more_ns * account.known[SIDE_SLOW];
+        if (more_ns < LEAST_CHANGE_NS || more_ns < 0.05 * growth_ns)
+            continue;
+        symptom_charge(symptom, series, lost_ns);
+        if (lost_ns > most_ns) {
+            most_ns = lost_ns;
+            symptom->series = series;
+            symptom->before_ns = mean_on(&account, SIDE_USUAL);
+            symptom->after_ns = mean_on(&account, SIDE_SLOW);
+        }
+    }
+    if (most_ns == 0 || shown_ns < BORNE_OUT * growth_ns * launches) {
+        symptom_drop(symptom);
+        symptoms->list.count--;
+        return NULL;
+    }
+    symptom->idle_share = growth_ns / typical(rounds, sides, SIDE_SLOW, METRIC_COUNT);
+    select_sides(symptom, rounds, sides);
+    return symptom;
+}

@@ -1,0 +1,116 @@
+#include "analyzer/explain/explain.h"
+
+#include "analyzer/explain/cause.h"
+#include "analyzer/explain/merge.h"
+#include "analyzer/series/stats.h"
+#include "preload/trace/facts.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Only the costliest symptoms are examined: the rest could add little to any finding. */
+enum {
+    MOST_EXAMINED = 512
+};
+
+/* The timer's error is in every run that uses it, so it is a finding only where it is large. */
+static const double LEAST_TIMER_SHARE = 0.05;
+
+static void (*const TESTS[])(const struct inquiry *, struct explanation *) = {
+#define X(name) name,
+    CAUSE_TESTS(X)
+#undef X
+};
+
+static struct inquiry inquiry_of(const struct run *run, const struct symptom *symptom)
+{
+    uint32_t device = symptom->series->device;
+    const char *type = run_fact(run, device, FACT_DEVICE_TYPE);
+    const struct selection *usual = &symptom->usual, *slow = &symptom->slow;
+    struct inquiry inquiry = {
+        .run = run,
+        .symptom = symptom,
+        .usual = usual,
+        .slow = slow,
+        .usual_ns = usual->list.count ? selection_median(usual, symptom->metric)
+                                      : lesser(symptom->before_ns, symptom->after_ns),
+        .slow_ns = selection_median(slow, symptom->metric),
+        .usual_gpu = gpu_state_at_points(run, device, usual->list.items, usual->list.count),
+        .slow_gpu = gpu_state_at_points(run, device, slow->list.items, slow->list.count),
+        .on_cpu = type && strcmp(type, "cpu") == 0,
+    };
+    inquiry.excess_ns = inquiry.slow_ns - inquiry.usual_ns;
+    return inquiry;
+}
+
+static struct explanation examine(const struct run *run, const struct symptom *symptom)
+{
+    struct explanation all = {.cause = CAUSE_UNEXPLAINED};
+    if (symptom->slow.list.count == 0)
+        return all;
+    struct inquiry inquiry = inquiry_of(run, symptom);
+    for (size_t i = 0; i < COUNT_OF(TESTS); i++) {
+        struct explanation one = {.cause = CAUSE_UNEXPLAINED};
+        TESTS[i](&inquiry, &one);
+        /* A second cause that fits is neither the answer nor ruled out. */
+        if (one.cause == CAUSE_UNEXPLAINED || all.cause == CAUSE_UNEXPLAINED) {
+            sentences_move(&all.evidence, &one.evidence);
+            sentences_move(&all.ruled_out, &one.ruled_out);
+            sentences_move(&all.unknown, &one.unknown);
+        }
+        if (one.cause != CAUSE_UNEXPLAINED && all.cause == CAUSE_UNEXPLAINED)
+            explanation_settle(&all, one.cause, one.reason, one.advice);
+        explanation_free(&one);
+    }
+    return all;
+}
+
+static bool matters(const struct run *run, const struct symptom *symptom, enum cause cause)
+{
+    double share = cause == CAUSE_TIMER ? LEAST_TIMER_SHARE : symptom->least_share;
+    return symptom->series && symptom->lost_ns >= share * (double)(run->until_ns - run->from_ns);
+}
+
+struct explanations explain(struct symptoms *symptoms, const struct run *run)
+{
+    struct explanations explanations = {0};
+    struct symptom *list = symptoms->list.items;
+    size_t count = MIN_OF(symptoms->list.count, MOST_EXAMINED), kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct explanation explanation = examine(run, &list[i]);
+        if (list[i].needs_cause && explanation.cause != CAUSE_OTHER_PROCESS)
+            symptom_drop(&list[i]);
+        *LIST_ADD(&explanations.list) = explanation;
+    }
+    merge_by_cause(list, explanations.list.items, count);
+
+    for (size_t i = 0; i < symptoms->list.count; i++) {
+        if (i < count && matters(run, &list[i], explanations.list.items[i].cause)) {
+            explanations.list.items[kept] = explanations.list.items[i];
+            list[kept++] = list[i];
+            continue;
+        }
+        if (i < count)
+            explanation_free(&explanations.list.items[i]);
+        symptom_drop(&list[i]);
+    }
+    symptoms->list.count = explanations.list.count = kept;
+    return explanations;
+}
+
+void explanation_free(struct explanation *explanation)
+{
+    free(explanation->reason);
+    free(explanation->advice);
+    sentences_free(&explanation->evidence);
+    sentences_free(&explanation->ruled_out);
+    sentences_free(&explanation->unknown);
+}
+
+void explanations_free(struct explanations *explanations)
+{
+    for (size_t i = 0; i < explanations->list.count; i++)
+        explanation_free(&explanations->list.items[i]);
+    free(explanations->list.items);
+}

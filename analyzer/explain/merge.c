@@ -1,0 +1,97 @@
+#include "analyzer/explain/merge.h"
+
+#include "analyzer/series/stats.h"
+
+/* The signs of one event begin within this time of each other. */
+enum {
+    TOGETHER_NS = 100000000
+};
+
+static int64_t first_ns(const struct symptom *symptom)
+{
+    int64_t at_ns = symptom->at.time_ns;
+    for (size_t i = 0; i < symptom->outliers.count; i++)
+        at_ns = MIN_OF(at_ns, symptom->outliers.items[i].time_ns);
+    return at_ns;
+}
+
+static bool is_erratic(const struct symptom *symptom)
+{
+    return symptom->kind == FINDING_JITTER || symptom->kind == FINDING_MODES;
+}
+
+static bool changes_for_good(const struct symptom *symptom)
+{
+    return (symptom->kind == FINDING_STEP || symptom->kind == FINDING_DRIFT) &&
+           symptom->until.time_ns == TRACE_UNKNOWN;
+}
+
+/* Whether most of what `other` shows falls within the time of `symptom`. */
+static bool falls_within(const struct symptom *other, const struct symptom *symptom)
+{
+    const struct selection *slow = &other->slow;
+    if (slow->list.count == 0)
+        return false;
+    int64_t middle_ns = slow->list.items[slow->list.count / 2]->start_ns;
+    if (changes_for_good(symptom) && symptom->after_ns < symptom->before_ns)
+        return middle_ns <= symptom->latest_ns;
+    return middle_ns >= first_ns(symptom) - TOGETHER_NS && middle_ns <= symptom_end_ns(symptom);
+}
+
+/* A step that comes back again and again to the same level. */
+static bool recurs(const struct symptom *a, const struct symptom *b)
+{
+    double size_ns = a->after_ns - a->before_ns;
+    return a->kind == FINDING_STEP && b->kind == FINDING_STEP && a->metric == b->metric &&
+           a->series == b->series && (!changes_for_good(a) || !changes_for_good(b)) &&
+           (first_ns(b) >= symptom_end_ns(a) || first_ns(a) >= symptom_end_ns(b) ||
+            a->episodes > 1) &&
+           (b->after_ns - b->before_ns) / size_ns > 0.5 &&
+           (b->after_ns - b->before_ns) / size_ns < 2;
+}
+
+static bool is_side_of(const struct symptom *other, const struct symptom *symptom, enum cause cause)
+{
+    bool both_outliers = symptom->kind == FINDING_OUTLIERS && other->kind == FINDING_OUTLIERS;
+    if (cause == CAUSE_TIMER || cause == CAUSE_FIRST_USE)
+        return true;
+    if (cause == CAUSE_UNEXPLAINED)
+        return symptom->metric == other->metric &&
+               (both_outliers || (is_erratic(symptom) && is_erratic(other) && symptom->from_start &&
+                                  other->from_start));
+    /* A second lasting step is a second event, even with the same cause. */
+    if (changes_for_good(other) && !is_erratic(symptom))
+        return other->earliest_ns - TOGETHER_NS <= symptom->latest_ns &&
+               symptom->earliest_ns - TOGETHER_NS <= other->latest_ns &&
+               (other->series != symptom->series || other->metric != symptom->metric);
+    return both_outliers || (falls_within(other, symptom) &&
+                             (symptom->kind != FINDING_OUTLIERS || is_erratic(other)));
+}
+
+static void add_episode(struct symptom *symptom, const struct symptom *other)
+{
+    symptom->episodes += other->episodes;
+    if (other->at.time_ns < symptom->at.time_ns) {
+        symptom->at = other->at;
+        symptom->earliest_ns = other->earliest_ns;
+        symptom->latest_ns = other->latest_ns;
+    }
+    if (symptom_end_ns(other) > symptom_end_ns(symptom))
+        symptom->until = other->until;
+}
+
+void merge_by_cause(struct symptom *symptoms, struct explanation *explanations, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = i + 1; symptoms[i].series && j < count; j++) {
+            if (!symptoms[j].series || symptoms[j].series->device != symptoms[i].series->device ||
+                explanations[j].cause != explanations[i].cause)
+                continue;
+            if (recurs(&symptoms[i], &symptoms[j]))
+                add_episode(&symptoms[i], &symptoms[j]);
+            else if (!is_side_of(&symptoms[j], &symptoms[i], explanations[i].cause))
+                continue;
+            symptom_absorb(&symptoms[i], &symptoms[j]);
+        }
+    }
+}

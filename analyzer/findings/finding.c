@@ -1,0 +1,166 @@
+#include "analyzer/findings/finding.h"
+
+#include "analyzer/detect/rhythm.h"
+#include "analyzer/findings/plot.h"
+#include "analyzer/findings/wording.h"
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A kernel is named if it bears this share of what the first one does. */
+static const double LEAST_BURDEN = 0.001;
+
+struct burden {
+    double lost_ns;
+    uint32_t name;
+};
+
+static int by_falling_burden(const void *left, const void *right)
+{
+    const struct burden *a = left, *b = right;
+    return a->lost_ns != b->lost_ns ? (a->lost_ns < b->lost_ns) - (a->lost_ns > b->lost_ns)
+                                    : (a->name > b->name) - (a->name < b->name);
+}
+
+/* The kernel that the figures describe comes first. */
+static void name_kernels(struct finding *finding, const struct run *run,
+                         const struct symptom *symptom)
+{
+    uint32_t count = trace_catalog_string_count(run->catalog), used = 0;
+    uint32_t lead = run_shape(run, symptom->series->shape)->name;
+    struct burden *burdens = xcalloc(count, sizeof *burdens);
+    for (size_t i = 0; i < symptom->victims.count; i++) {
+        const struct victim *victim = &symptom->victims.items[i];
+        burdens[run_shape(run, victim->series->shape)->name].lost_ns += victim->lost_ns;
+    }
+    double least_ns = LEAST_BURDEN * burdens[lead].lost_ns;
+    for (uint32_t name = 0; name < count; name++)
+        if (name != lead && burdens[name].lost_ns > least_ns)
+            burdens[used++] = (struct burden){burdens[name].lost_ns, name};
+    qsort(burdens, used, sizeof *burdens, by_falling_burden);
+    *LIST_ADD(&finding->kernels) = xstrdup(trace_catalog_string(run->catalog, lead));
+    for (uint32_t i = 0; i < used; i++)
+        *LIST_ADD(&finding->kernels) = xstrdup(trace_catalog_string(run->catalog, burdens[i].name));
+    free(burdens);
+}
+
+/* Returns the worst, or NULL. */
+static const struct outlier *list_worst(struct finding *finding, const struct run *run,
+                                        const struct symptom *symptom)
+{
+    const struct outlier *worst[WORST_LAUNCHES + 1];
+    size_t count = 0;
+    for (size_t i = 0; i < symptom->outliers.count; i++) {
+        const struct outlier *outlier = &symptom->outliers.items[i];
+        size_t at = count;
+        for (; at > 0 && outlier_excess_ns(outlier, symptom->metric) >
+                             outlier_excess_ns(worst[at - 1], symptom->metric);
+             at--)
+            worst[at] = worst[at - 1];
+        worst[at] = outlier;
+        count += count < WORST_LAUNCHES;
+    }
+    for (size_t i = 0; i < count; i++)
+        *LIST_ADD(&finding->worst) = (struct worst_launch){
+            .kernel = run_short_name(run, worst[i]->series->shape),
+            .at_ns = worst[i]->time_ns - run->origin_ns,
+            .at_launch = worst[i]->point->launch,
+            .value_ns = (int64_t)worst[i]->point->ns[symptom->metric],
+            .usual_ns = llround(worst[i]->usual_ns),
+        };
+    return count ? worst[0] : NULL;
+}
+
+static void count_outliers(struct finding *finding, const struct run *run, struct symptom *symptom)
+{
+    struct outlier *outliers = symptom->outliers.items;
+    double count = 0, launches = 0;
+    bool *counted = xcalloc(run->series.count, sizeof *counted);
+    qsort(outliers, symptom->outliers.count, sizeof *outliers, stats_by_leading_key);
+    for (size_t i = 0; i < symptom->outliers.count; i++) {
+        const struct series *series = outliers[i].series;
+        count += outliers[i].weight;
+        launches += counted[series - run->series.items] ? 0 : (double)series->timed * series->scale;
+        counted[series - run->series.items] = true;
+    }
+    free(counted);
+    double period_ns = rhythm_of(outliers, symptom->outliers.count).period_ns;
+    finding->period_ns = period_ns > 0 ? llround(period_ns) : TRACE_UNKNOWN;
+    finding->occurrences = llround(count);
+    finding->rate = lesser(count / launches, 1);
+}
+
+/* The range in which most of the slow launches were made. */
+static char *range_of(const struct run *run, const struct selection *slow)
+{
+    uint32_t *ranges = xreallocarray(NULL, slow->list.count, sizeof *ranges);
+    size_t times;
+    for (size_t i = 0; i < slow->list.count; i++)
+        ranges[i] = run_lane(run, slow->list.items[i]->lane)->range;
+    uint32_t range = stats_mode(ranges, slow->list.count, &times);
+    free(ranges);
+    return range && 2 * times > slow->list.count
+               ? xstrdup(trace_catalog_string(run->catalog, range))
+               : NULL;
+}
+
+static char *call_site_of(const struct run *run, const struct symptom *symptom,
+                          const struct outlier *worst)
+{
+    const struct selection *slow = &symptom->slow;
+    const struct point *point = worst              ? worst->point
+                                : slow->list.count ? slow->list.items[0]
+                                                   : NULL;
+    char *site = NULL;
+    if (point && symptom->metric == METRIC_GAP)
+        site = call_sites_after_stall(run->call_sites,
+                                      moment_of(point, METRIC_GAP).time_ns +
+                                          (int64_t)point->ns[METRIC_GAP] / 2,
+                                      point->start_ns);
+    return site
+               ? site
+               : call_sites_of_kernel(run->call_sites, run_shape(run, symptom->series->shape)->name,
+                                      symptom->at.time_ns);
+}
+
+struct finding finding_from(const struct run *run, struct symptom *symptom,
+                            struct explanation *explanation, const struct report_options *options)
+{
+    struct finding finding = finding_blank(symptom->kind, symptom->metric, explanation->cause);
+    finding.device = (int)symptom->series->device;
+    finding.lost_ns = llround(lesser(symptom->lost_ns, 0x1p57));
+    finding.lost_share = symptom->lost_ns / ((double)(run->until_ns - run->from_ns) + 1);
+    finding.at_ns = MAX_OF(symptom->at.time_ns - run->origin_ns, 0);
+    finding.at_launch = symptom->at.launch;
+    if (symptom->until.time_ns != TRACE_UNKNOWN) {
+        finding.until_ns = symptom->until.time_ns - run->origin_ns;
+        finding.until_launch = symptom->until.launch;
+    }
+    finding.before_ns = symptom->before_ns;
+    finding.after_ns = symptom->after_ns;
+    finding.ratio = greater(symptom->after_ns, 1) / greater(symptom->before_ns, 1);
+    finding.rate = symptom->rate;
+    if (symptom->episodes > 1)
+        finding.occurrences = symptom->episodes;
+    if (symptom->kind == FINDING_OUTLIERS)
+        count_outliers(&finding, run, symptom);
+    name_kernels(&finding, run, symptom);
+    const struct outlier *worst = list_worst(&finding, run, symptom);
+
+    wording_describe(&finding, run, symptom, explanation->reason);
+    sentences_move(&finding.evidence, &explanation->evidence);
+    sentences_move(&finding.ruled_out, &explanation->ruled_out);
+    sentences_move(&finding.unknown, &explanation->unknown);
+    finding.advice =
+        explanation->advice ? xstrdup(explanation->advice) : wording_next_step(&finding, symptom);
+    finding.range = range_of(run, &symptom->slow);
+    if (!options->skip_call_sites)
+        finding.call_site = call_site_of(run, symptom, worst);
+
+    struct subject subject = {&symptom->series, 1, symptom->metric};
+    plot_sparkline(finding.sparkline, run, subject);
+    if (options->plots || options->kernel_pattern)
+        plot_draw(&finding.plot, run, subject, &finding);
+    return finding;
+}

@@ -1,0 +1,248 @@
+#include "analyzer/findings/wording.h"
+
+#include "analyzer/base/units.h"
+#include "analyzer/detect/rhythm.h"
+#include "analyzer/series/stats.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_SIZES = 6
+};
+
+static char *interval_of(const struct finding *finding, const struct symptom *symptom)
+{
+    struct label at = format_moment((double)finding->at_ns);
+    struct label until = format_moment((double)finding->until_ns);
+    bool lasts = finding->until_ns == TRACE_UNKNOWN;
+    if (symptom->episodes > 1)
+        return xasprintf("%" PRId64 " times from %s to %s", symptom->episodes, at.text,
+                         lasts ? "the end" : until.text);
+    if (symptom->from_start)
+        return lasts ? xstrdup("throughout") : xasprintf("until %s", until.text);
+    return xasprintf("from %s to %s", at.text, lasts ? "the end" : until.text);
+}
+
+static char *outliers_phrase(const struct finding *finding)
+{
+    static const char *const nouns[METRIC_COUNT][2] = {
+        [METRIC_DURATION] = {"slow launch", "slow launches"},
+        [METRIC_WAIT] = {"long wait", "long waits"},
+        [METRIC_GAP] = {"long gap", "long gaps"},
+    };
+    struct label count = format_count(finding->occurrences);
+    const char *noun = nouns[finding->metric][finding->occurrences != 1];
+    if (finding->period_ns != TRACE_UNKNOWN)
+        return xasprintf("%s %s, every %s", count.text, noun,
+                         format_duration((double)finding->period_ns).text);
+    if (finding->occurrences == 1)
+        return xasprintf("One %s, at %s", noun, format_moment((double)finding->at_ns).text);
+    return xasprintf("%s %s", count.text, noun);
+}
+
+static char *what_happened(const struct finding *finding, const struct symptom *symptom)
+{
+    /* By metric, and by whether it rose. */
+    static const char *const steps[METRIC_COUNT][2] = {
+        {"Faster", "Slower"}, {"Shorter waits", "Longer waits"}, {"Shorter gaps", "Longer gaps"}};
+    static const char *const drifts[METRIC_COUNT][2] = {{"Gradually faster", "Gradually slower"},
+                                                        {"Shrinking waits", "Growing waits"},
+                                                        {"Shrinking gaps", "Growing gaps"}};
+    static const char *const jitters[METRIC_COUNT] = {"Erratic", "Erratic waits", "Erratic gaps"};
+    static const char *const warmups[METRIC_COUNT] = {"Slow at first,", "Long waits at first,",
+                                                      "Long gaps at first,"};
+    const char *lead;
+    switch (finding->kind) {
+    case FINDING_OUTLIERS:
+        return outliers_phrase(finding);
+    case FINDING_MODES:
+        return xasprintf("Switches between %zu speeds", symptom->level_count);
+    case FINDING_SLOW_CLOCK:
+        return xstrdup("Busy far below the highest clock");
+    case FINDING_WARMUP:
+        if (symptom->outliers.count)
+            return xasprintf("Idle before %zu kernel%s first launch", symptom->outliers.count,
+                             symptom->outliers.count == 1 ? "'s" : "s'");
+        lead = warmups[finding->metric];
+        break;
+    case FINDING_JITTER:
+        lead = jitters[finding->metric];
+        break;
+    default:
+        lead =
+            (finding->kind == FINDING_DRIFT ? drifts : steps)[finding->metric][finding->ratio > 1];
+    }
+    char *interval = interval_of(finding, symptom), *text = xasprintf("%s %s", lead, interval);
+    free(interval);
+    return text;
+}
+
+static char *change_of(const struct finding *finding, const struct symptom *symptom)
+{
+    static const char *const subjects[METRIC_COUNT] = {"", "wait ", "gap "};
+    const char *subject = symptom->sets_in ? "spread " : subjects[finding->metric];
+    const char *link = " -> ";
+    if (finding->kind == FINDING_MODES)
+        link = " or ";
+    else if (finding->kind == FINDING_JITTER && !symptom->sets_in)
+        link = " to ";
+    /* A ratio to next to nothing says nothing. */
+    if (finding->metric != METRIC_DURATION && (finding->ratio > 100 || finding->ratio < 0.01))
+        return xasprintf("%s%s%s%s", subject, format_duration(finding->before_ns).text, link,
+                         format_duration(finding->after_ns).text);
+    return xasprintf("%s%s%s%s (%s)", subject, format_duration(finding->before_ns).text, link,
+                     format_duration(finding->after_ns).text, format_ratio(finding->ratio).text);
+}
+
+static void describe_levels(struct finding *finding, const struct symptom *symptom)
+{
+    char *levels = xstrdup(format_duration(symptom->levels_ns[0]).text);
+    for (size_t i = 1; i < symptom->level_count; i++) {
+        char *more = xasprintf("%s%s%s", levels, i + 1 < symptom->level_count ? ", " : " and ",
+                               format_duration(symptom->levels_ns[i]).text);
+        free(levels);
+        levels = more;
+    }
+    sentences_add(&finding->evidence,
+                  "Its times gather at %s; %s of launches are above the lowest.", levels,
+                  format_share(symptom->rate).text);
+    free(levels);
+}
+
+/* The spread at each size of the kernel, the steady ones too. */
+static void describe_sizes(struct finding *finding, const struct run *run,
+                           const struct symptom *symptom)
+{
+    const struct series *sizes[MOST_SIZES];
+    size_t count = 0;
+    for (const struct series *series = run->series.items;
+         series < run->series.items + run->series.count; series++) {
+        if (run_shape(run, series->shape)->name != run_shape(run, symptom->series->shape)->name ||
+            series->device != symptom->series->device || series->timer != symptom->series->timer ||
+            series->timed < 10)
+            continue;
+        if (count == MOST_SIZES)
+            return; /* too many to list; --kernel has them */
+        sizes[count++] = series;
+    }
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        size_t sampled;
+        float *values = series_values(sizes[i], METRIC_DURATION, &sampled);
+        double low_ns = stats_select(values, sampled, 0.1),
+               high_ns = stats_select(values, sampled, 0.9);
+        char *shape = shape_text(run_shape(run, sizes[i]->shape));
+        sentences_add(&finding->evidence, "At %s: %s to %s (%s).", shape,
+                      format_duration(low_ns).text, format_duration(high_ns).text,
+                      format_ratio(high_ns / low_ns).text);
+        free(shape);
+        free(values);
+    }
+}
+
+static void describe_scatter(struct finding *finding, const struct run *run,
+                             const struct symptom *symptom)
+{
+    if (symptom->metric != METRIC_DURATION)
+        return;
+    if (symptom->level_count > 1)
+        describe_levels(finding, symptom);
+    else
+        sentences_add(&finding->evidence, "Four launches in five take between %s and %s.",
+                      format_duration(symptom->low_ns).text,
+                      format_duration(symptom->high_ns).text);
+    if (symptom->run_length > 0)
+        sentences_add(&finding->evidence, "Slow launches come in runs, of about %.0f.",
+                      greater(symptom->run_length, 2));
+    else if (symptom->series->stride <= 16)
+        sentences_add(&finding->evidence, "Slow launches come at random, not in runs.");
+    describe_sizes(finding, run, symptom);
+}
+
+static void describe_outliers(struct finding *finding, const struct run *run,
+                              const struct symptom *symptom)
+{
+    const struct outlier *outliers = symptom->outliers.items;
+    size_t count = symptom->outliers.count;
+    struct rhythm rhythm = rhythm_of(outliers, count);
+    if (count < 2)
+        return;
+    const char *order = count < 5 ? "" : ", with no period";
+    if (rhythm.period_ns > 0)
+        order = rhythm.burst >= 1.5 ? ", in bursts at a fixed interval" : ", at a fixed interval";
+    sentences_add(&finding->evidence, "They strike 1 launch in %s from %s to %s%s.",
+                  format_count((uint64_t)round(1 / finding->rate)).text,
+                  format_moment((double)(outliers[0].time_ns - run->origin_ns)).text,
+                  format_moment((double)(outliers[count - 1].time_ns - run->origin_ns)).text,
+                  order);
+}
+
+/* Whether it is this kernel alone tells its owner where to look. */
+static void describe_reach(struct finding *finding, const struct run *run,
+                           const struct symptom *symptom)
+{
+    const struct series *own = symptom->series;
+    bool others_ran = false;
+    for (const struct series *series = run->series.items;
+         series < run->series.items + run->series.count; series++)
+        others_ran |= series->device == own->device && series->timed >= 20 &&
+                      run_shape(run, series->shape)->kind <= TRACE_GRAPH &&
+                      run_shape(run, series->shape)->name != run_shape(run, own->shape)->name &&
+                      series->points.items[0].start_ns <= symptom->latest_ns &&
+                      series->last_end_ns > symptom->latest_ns;
+    const char *reach =
+        others_ran && finding->kernels.count == 1 ? "; no other kernel changed with it" : "";
+    if (!symptom->from_start)
+        sentences_add(&finding->evidence, "It begins at launch %s of this kernel%s.",
+                      format_count(finding->at_launch).text,
+                      symptom->metric == METRIC_DURATION ? reach : "");
+    else if (finding->kind == FINDING_WARMUP)
+        sentences_add(&finding->evidence, "It is over by launch %s of this kernel.",
+                      format_count(finding->until_launch).text);
+    else
+        sentences_add(&finding->evidence, "It is under way from the kernel's first launch%s.",
+                      reach);
+}
+
+void wording_describe(struct finding *finding, const struct run *run, const struct symptom *symptom,
+                      const char *reason)
+{
+    char *what = what_happened(finding, symptom);
+    finding->headline =
+        xasprintf("%s: %s", what, reason ? reason : "no cause found in the recording");
+    finding->change = change_of(finding, symptom);
+    free(what);
+    if (finding->kind == FINDING_OUTLIERS)
+        describe_outliers(finding, run, symptom);
+    else if (finding->kind == FINDING_JITTER || finding->kind == FINDING_MODES)
+        describe_scatter(finding, run, symptom);
+    else if (!reason)
+        describe_reach(finding, run, symptom);
+    if (finding->evidence.list.count == 0 && symptom->outliers.count)
+        sentences_add(&finding->evidence, "The usual %s there is %s.", metric_name(finding->metric),
+                      format_duration(lesser(finding->before_ns, finding->after_ns)).text);
+    else if (finding->kind == FINDING_WARMUP && reason && !symptom->outliers.count)
+        describe_reach(finding, run, symptom);
+}
+
+char *wording_next_step(const struct finding *finding, const struct symptom *symptom)
+{
+    enum trace_timer timer = symptom->series->timer;
+    if (finding->metric != METRIC_DURATION)
+        return xstrdup("look for what the stream waits on: another device, an event, a host "
+                       "callback, or a transfer that was not recorded.");
+    if (timer == TRACE_TIMER_IMPORTED)
+        return xstrdup("check whether the kernel's arguments or data differ in the slow launches; "
+                       "record with `kwatch run` for the evidence that this file lacks.");
+    if (timer == TRACE_TIMER_OPENCL)
+        return xstrdup("check whether the kernel's arguments or data differ in the slow launches, "
+                       "and what else uses the device.");
+    int64_t launch =
+        symptom->slow.list.count ? symptom->slow.list.items[0]->launch : finding->at_launch;
+    return xasprintf(
+        "check whether its arguments or data differ in the slow launches (loop counts, "
+        "colliding atomics, cache misses); `ncu -k NAME -s %" PRId64 " -c 1` profiles one.",
+        finding->kind == FINDING_STEP && finding->ratio > 1 ? finding->at_launch : launch);
+}

@@ -100,8 +100,7 @@ static void consider_python(struct search *search, const struct frame *frame)
         [OWNER_RUNTIME] = WORTHLESS,
     };
 
-    offer(search, worths[owner_of_python_file(frame->module)], frame,
-          (struct location){.file = frame->module, .line = (int)frame->offset});
+    offer(search, worths[owner_of_python_file(frame->module)], frame, (struct location){0});
 }
 
 static enum worth worth_in_app(struct search *search, const struct location *location)
@@ -159,6 +158,8 @@ static char *describe_place(const struct search *search)
 {
     const struct frame *frame = search->frame;
 
+    if (is_python(frame))
+        return xasprintf("%s:%" PRIu64, short_path(frame->module), frame->offset);
     if (search->location.file && search->location.line > 0)
         return xasprintf("%s:%d", short_path(search->location.file), search->location.line);
 

@@ -87,7 +87,6 @@ static int64_t take_sample(struct sampler *sampler)
     return rest_ns < MAX_PERIOD_NS ? rest_ns : MAX_PERIOD_NS;
 }
 
-/* It begins within the library, so that an early exit waits for the first sample. */
 static void *run(void *argument)
 {
     struct sampler sampler = *(struct sampler *)argument;
@@ -116,11 +115,6 @@ void gpu_sampler_start(uint32_t device, const struct gpu_identity *identity)
     *sampler = (struct sampler){device, *identity, .stated = GPU_FACTS_UNKNOWN};
     /* Not on the new thread: the app could fork in the middle of its dlopen. */
     gpu_load_source(identity);
-    sampling_watch_exit();
-    if (!sampling_enter_library()) {
+    if (!sampling_start_in_library("kwatch-gpu", run, sampler))
         free(sampler);
-    } else if (!recorder_spawn("kwatch-gpu", run, sampler)) {
-        sampling_leave_library();
-        free(sampler);
-    }
 }

@@ -4,7 +4,6 @@
 #include "preload/recorder/descriptor.h"
 #include "preload/recorder/recorder.h"
 #include "preload/telemetry/cgroup.h"
-#include "preload/telemetry/libraries.h"
 #include "preload/telemetry/sampling.h"
 #include "preload/telemetry/thread_times.h"
 
@@ -27,8 +26,6 @@
 
 /* Parts of a microsecond tell nothing here, and do not compress. */
 #define NOISE_BITS INT64_C(1023)
-
-#define LIBRARIES_PERIOD_NS (100 * MILLISECOND_NS)
 
 struct watched {
     uint32_t thread; /* 0 in a free place */
@@ -133,7 +130,6 @@ static size_t sample_threads(struct history *histories, struct cgroup *cgroup)
 static void *run(void *unused)
 {
     struct history histories[MAX_THREADS] = {0};
-    int64_t next_libraries_ns = 0;
 
     (void)unused;
     descriptors_make_private();
@@ -141,11 +137,6 @@ static void *run(void *unused)
     for (;;) {
         size_t count = sample_threads(histories, cgroup);
 
-        if (recorder_now_ns() >= next_libraries_ns && sampling_enter_library()) {
-            libraries_state();
-            sampling_leave_library();
-            next_libraries_ns = recorder_now_ns() + LIBRARIES_PERIOD_NS;
-        }
         sampling_sleep(count > THREADS_A_PERIOD ? PERIOD_NS * count / THREADS_A_PERIOD : PERIOD_NS);
     }
     return NULL;
@@ -153,7 +144,6 @@ static void *run(void *unused)
 
 void host_sampler_start(void)
 {
-    sampling_watch_exit();
     recorder_spawn("kwatch-host", run, NULL);
 }
 

@@ -1,4 +1,4 @@
-/* Samples how the threads that launch are scheduled, and looks for newly loaded libraries. */
+/* Samples how the threads that launch are scheduled. */
 #ifndef KWATCH_TELEMETRY_HOST_SAMPLER_H
 #define KWATCH_TELEMETRY_HOST_SAMPLER_H
 

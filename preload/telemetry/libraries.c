@@ -1,8 +1,10 @@
 #include "preload/telemetry/libraries.h"
 
 #include "preload/interpose/interpose.h"
+#include "preload/recorder/clock.h"
 #include "preload/recorder/recorder.h"
 #include "preload/telemetry/loader.h"
+#include "preload/telemetry/sampling.h"
 #include "preload/trace/facts.h"
 
 #include <dlfcn.h>
@@ -10,7 +12,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#define PERIOD_NS (100 * MILLISECOND_NS)
 #define VERSION_BYTES 48
 
 /* Each function below is one that only returns a constant, and 0 for success. */
@@ -85,7 +89,7 @@ static const struct library {
 
 #define LIBRARY_COUNT (sizeof libraries / sizeof *libraries)
 
-static bool is_stated[LIBRARY_COUNT];
+static bool is_settled[LIBRARY_COUNT];
 static unsigned long long loads_seen;
 
 /* Python wheels rename the libraries that they carry, as libcudart-d0da41ae.so.11.0. */
@@ -108,7 +112,7 @@ static int note_path(struct dl_phdr_info *module, size_t size, void *context)
 
     (void)size;
     for (size_t i = 0; i < LIBRARY_COUNT; i++)
-        if (!is_stated[i] && !paths[i] && has_stem(name, libraries[i].stem))
+        if (!is_settled[i] && !paths[i] && has_stem(name, libraries[i].stem))
             paths[i] = strdup(module->dlpi_name);
     return 0;
 }
@@ -136,7 +140,7 @@ static void read_file_name(const char *path, char *version)
     free(real_path);
 }
 
-void libraries_state(void)
+static void state_new_libraries(void)
 {
     char *paths[LIBRARY_COUNT] = {0};
 
@@ -158,13 +162,38 @@ void libraries_state(void)
             read_file_name(paths[i], version);
         if (version[0])
             recorder_fact(TRACE_WHOLE_RUN, libraries[i].fact, "%s", version);
-        is_stated[i] = true;
+        is_settled[i] = true;
         free(paths[i]);
     }
 }
 
-void libraries_forget(void)
+/* Not the app's thread, which may be launching from within the library, under its locks. Not the
+ * host sampler's, whose descriptors are not the app's. */
+static void *run(void *unused)
 {
-    memset(is_stated, 0, sizeof is_stated);
+    do {
+        state_new_libraries();
+        sampling_leave_library();
+        sampling_sleep(PERIOD_NS);
+    } while (sampling_enter_library());
+    return unused;
+}
+
+/* By CUBLAS_LOGINFO_DBG and its like, under which even asking for the version prints. */
+static bool libraries_may_log(void)
+{
+    for (char **entry = environ; entry && *entry; entry++)
+        if (strncmp(*entry, "CU", 2) == 0 && memmem(*entry, strcspn(*entry, "="), "_LOG", 4))
+            return true;
+    return false;
+}
+
+void libraries_watch(void)
+{
+    bool may_log = libraries_may_log();
+
     loads_seen = 0;
+    for (size_t i = 0; i < LIBRARY_COUNT; i++)
+        is_settled[i] = may_log && libraries[i].ask == ask_properties;
+    sampling_start_in_library("kwatch-versions", run, NULL);
 }

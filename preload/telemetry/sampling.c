@@ -120,9 +120,14 @@ static void at_exit(void)
     pthread_mutex_unlock(&shared.lock);
 }
 
-void sampling_watch_exit(void)
+bool sampling_start_in_library(const char *name, void *(*run)(void *), void *argument)
 {
-    atexit(at_exit);
+    if (atexit(at_exit) != 0 || !sampling_enter_library())
+        return false;
+    if (recorder_spawn(name, run, argument))
+        return true;
+    sampling_leave_library();
+    return false;
 }
 
 void sampling_after_fork(void)

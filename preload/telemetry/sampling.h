@@ -19,8 +19,9 @@ void sampling_collect(struct trace_batch *batch);
 bool sampling_enter_library(void);
 void sampling_leave_library(void);
 
-/* Call after loading such a library, so that exit() comes to us before it. */
-void sampling_watch_exit(void);
+/* Starts a thread that has already entered, so that an early exit waits for its first round. Call
+ * it after loading the library, so that exit() comes to us before it. */
+bool sampling_start_in_library(const char *name, void *(*run)(void *), void *argument);
 
 void sampling_after_fork(void);
 

@@ -19,9 +19,9 @@ void telemetry_start(void)
     int saved_errno = errno;
 
     run_facts_state();
-    libraries_state();
     host_sampler_watch(gettid());
     host_sampler_start();
+    libraries_watch();
     errno = saved_errno;
 }
 
@@ -52,5 +52,4 @@ void telemetry_after_fork(void)
     sampled_gpus = 0;
     sampling_after_fork();
     host_sampler_after_fork();
-    libraries_forget();
 }

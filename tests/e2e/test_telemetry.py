@@ -113,6 +113,13 @@ def test_nvidias_libraries_tell_their_versions_without_a_driver(tmp_path):
     assert re.fullmatch(r"1\d\.\d", stated["cuda_runtime"])
 
 
+@pytest.mark.skipif(not (TOOLKIT / "libcusparse.so").exists(), reason="needs the toolkit")
+def test_a_library_that_logs_its_calls_is_not_asked(tmp_path):
+    env = {"CUSPARSE_LOG_LEVEL": 5, "LD_LIBRARY_PATH": TOOLKIT}
+    done = record(tmp_path, HOST_WORK, "load", TOOLKIT / "libcusparse.so", env=env)
+    assert done.stdout.strip().isdigit() and done.stderr == ""
+
+
 def test_host_samples_are_running_totals_of_the_launching_thread(tmp_path):
     pid = int(record(tmp_path, HOST_WORK, "computing").stdout)
     samples = evidence(tmp_path).host_samples

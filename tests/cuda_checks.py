@@ -134,8 +134,21 @@ class DriverChecks:
     @each_timer
     def test_a_hung_program_that_is_killed_leaves_all_that_ended(self, play, timer):
         result = play("endless-kill", timer, status=-signal.SIGKILL)
-        check_all_timed(result, timer, {"before": 100, "beside": 200})
+        assert result["by_timer"][timer] == 300
         assert "endless" in str(result["unfinished"])
+
+    @each_timer
+    def test_work_that_flows_past_an_endless_kernel_is_timed(self, play, timer):
+        result = play("endless-beside", timer)
+        assert counts(result) == {"before": 100, "beside": 200, "endless": 1, "flowing": 100000}
+        assert result["untimed"] < 1100 and result["lost"] == 0
+        assert "endless" in str(result["unfinished"])
+
+    @each_timer
+    def test_kernels_that_run_for_seconds_are_timed(self, play, timer):
+        result = play("lengthy", timer)
+        check_all_timed(result, timer, {"brief": 100, "lengthy": 2})
+        assert result["unfinished"] == []
 
     @each_timer
     def test_nothing_is_lost_at__exit(self, play, timer):

@@ -3,6 +3,7 @@
 #include "preload/cuda/cupti_buffers.h"
 #include "preload/cuda/cupti_search.h"
 #include "preload/cuda/driver.h"
+#include "preload/recorder/clock.h"
 #include "preload/recorder/recorder.h"
 #include "preload/trace/facts.h"
 
@@ -50,18 +51,29 @@ THREAD_LOCAL uint32_t cupti_correlation;
 static CUpti_SubscriberHandle subscriber;
 static atomic_bool is_ours;
 
+/* CUPTI gets a clock that never jumps, but starts at the time of its default one: a later client
+ * inherits it, since it cannot be unregistered. */
+static int64_t clock_shift_ns;
+
 /* Keeps a flush of ours from running on after CUPTI has gone to another client. */
 static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* It cannot be unregistered, so the next client gets CUPTI's default clock through it. */
 static uint64_t read_clock(void)
+{
+    return recorder_now_ns() + clock_shift_ns;
+}
+
+static void start_clock(void)
 {
     struct timespec now;
 
-    if (is_ours)
-        return recorder_now_ns();
     clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+    clock_shift_ns = now.tv_sec * SECOND_NS + now.tv_nsec - recorder_now_ns();
+}
+
+int64_t cupti_time(uint64_t timestamp)
+{
+    return timestamp ? (int64_t)(timestamp - clock_shift_ns) : 0;
 }
 
 static void note_correlation(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -101,6 +113,7 @@ static bool load_functions(void *library)
 
 static bool enable_records(void)
 {
+    start_clock();
     promise_zeroed_buffers(true);
     if (cupti.cuptiActivityRegisterTimestampCallback(read_clock) ||
         cupti.cuptiActivityRegisterCallbacks(cupti_buffer_lend, cupti_buffer_take_back) ||

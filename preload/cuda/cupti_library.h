@@ -20,6 +20,9 @@ void cupti_stop(void);
  * records are complete; when forced, all. Does nothing once CUPTI is stopped. */
 void cupti_flush(bool forced);
 
+/* A timestamp of a record on the trace's clock. 0 stays 0. */
+int64_t cupti_time(uint64_t timestamp);
+
 /* Steps through a returned buffer, starting from NULL. */
 const void *cupti_next_record(uint8_t *buffer, size_t bytes, const void *previous);
 

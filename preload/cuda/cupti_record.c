@@ -2,6 +2,8 @@
  * appended fields, so the layouts of 12.0 fit them all. */
 #include "preload/cuda/cupti_record.h"
 
+#include "preload/cuda/cupti_library.h"
+
 #include <cupti_activity.h>
 
 /* CUpti_ActivityOverheadKind, which older headers have only part of. */
@@ -20,7 +22,7 @@ enum {
 /* The fields that all records of device work share by name. */
 #define DEVICE_WORK(from)                                                                          \
     .correlation = (from)->correlationId, .ordinal = (from)->deviceId, .stream = (from)->streamId, \
-    .start_ns = (int64_t)(from)->start, .end_ns = (int64_t)(from)->end
+    .start_ns = cupti_time((from)->start), .end_ns = cupti_time((from)->end)
 
 static struct cupti_record from_kernel(const CUpti_ActivityKernel9 *kernel)
 {
@@ -61,8 +63,9 @@ static const char *direction(uint8_t copy_kind)
 
 static bool parse_overhead(const CUpti_ActivityOverhead *overhead, struct cupti_record *record)
 {
-    *record = (struct cupti_record){
-        .is_span = true, .start_ns = (int64_t)overhead->start, .end_ns = (int64_t)overhead->end};
+    *record = (struct cupti_record){.is_span = true,
+                                    .start_ns = cupti_time(overhead->start),
+                                    .end_ns = cupti_time(overhead->end)};
 
     switch ((int)overhead->overheadKind) {
     case OVERHEAD_COMPILER:

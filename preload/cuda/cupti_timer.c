@@ -16,6 +16,8 @@
  * the rarer copies never get a call, and should not wait as long. */
 #define KERNEL_CALL_PATIENCE_NS (5 * SECOND_NS)
 #define TRANSFER_CALL_PATIENCE_NS (SECOND_NS / 5)
+/* Longer than ranks wait for one another as a rule, and shorter than people wait for a hang. */
+#define HANG_NS (30 * SECOND_NS)
 /* Far above what the driver queues. These bound memory: some 8 MiB and 2 MiB. */
 #define MOST_AWAITED 65536
 #define MOST_EARLY 16384
@@ -44,6 +46,7 @@ static struct {
     uint32_t theirs, ours;
 } streams[STREAM_SLOTS];
 
+static _Atomic uint32_t ended_correlation;
 static int64_t now_ns; /* as of this round */
 static enum trace_timer without_times = TRACE_UNTIMED_FAILED;
 static bool has_timed_a_kernel;
@@ -121,7 +124,7 @@ static void emit_with_times(struct emitted_launch *emitted, const struct cupti_r
 
 static const char *name_of(const struct cupti_record *record)
 {
-    return record->name ? record->name : "(unnamed)";
+    return record->name ? record->name : UNNAMED_KERNEL;
 }
 
 static void describe_node(const struct graph *graph, struct emitted_launch *emitted)
@@ -248,34 +251,87 @@ static void retire_accepted_before(int64_t limit_ns)
         timer_abandon_cupti("CUPTI delivers no times here");
 }
 
-static void watch_oldest_unfinished(void)
+static const struct awaited *first_unfinished(const struct awaited *from)
+{
+    while (from && !kernels_missing(from))
+        from = TAILQ_NEXT(from, in_order);
+    return from;
+}
+
+static bool another_stream_is_behind(const struct awaited *oldest)
+{
+    const struct awaited *later = oldest;
+
+    while (later && launch_stream_number(&later->call) == launch_stream_number(&oldest->call))
+        later = first_unfinished(TAILQ_NEXT(later, in_order));
+    return later != NULL;
+}
+
+/* CUPTI gives out times in the order of the launches, so one long kernel keeps back all that came
+ * after it, on any stream. Only forcing a flush gets those, and it costs all unfinished launches
+ * their times. So it is done only for records that are known to be due, or are piling up. */
+static bool must_force(const struct awaited *oldest, int64_t stuck_ns, uint32_t ended)
+{
+    const struct awaited *due = find(ended);
+
+    return awaited_count > MOST_AWAITED / 2 ||
+           (stuck_ns > SECOND_NS / 2 && due && due != oldest && kernels_missing(due)) ||
+           (stuck_ns > HANG_NS && another_stream_is_behind(oldest));
+}
+
+static void force(const struct awaited *oldest)
+{
+    static int times;
+    const struct call *call = &oldest->call;
+
+    emit_span(TRACE_SPAN_STILL_RUNNING, call->call_ns, now_ns - call->call_ns, call->thread,
+              launch_name(call));
+    cupti_flush(true);
+    cupti_buffers_read_returned(take_returned);
+    /* Once may be a kernel that stays for good. */
+    if (++times > 1)
+        timer_abandon_cupti("long kernels run beside others, which CUPTI cannot follow");
+}
+
+static void collect_all(void)
 {
     static struct stream_head head;
-    struct awaited *awaited = TAILQ_FIRST(&in_order);
+    uint32_t ended = ended_correlation;
 
-    while (awaited && !kernels_missing(awaited))
-        awaited = TAILQ_NEXT(awaited, in_order);
-    if (awaited)
-        launch_watch(&head, &awaited->call);
+    cupti_flush(false);
+    cupti_buffers_read_returned(take_returned);
+    cupti_buffers_read_held(now_ns, take_held);
+    cupti_buffers_read_returned(take_returned);
+    int64_t oldest_ns = cupti_buffers_oldest_ns();
+    retire_accepted_before(oldest_ns < now_ns ? oldest_ns : now_ns);
+
+    const struct awaited *oldest = first_unfinished(TAILQ_FIRST(&in_order));
+    if (!oldest)
+        return;
+    const struct call *call = &oldest->call;
+    emit_if_still_running(&head, launch_name(call), call->call_ns, call->thread);
+    if (must_force(oldest, now_ns - head.since_ns, ended))
+        force(oldest);
 }
 
 void cupti_timer_collect(enum collect how)
 {
     now_ns = recorder_now_ns();
     without_times = how == COLLECT_FINAL ? TRACE_UNTIMED_UNFINISHED : TRACE_UNTIMED_FAILED;
-    if (how != COLLECT_READY)
-        cupti_flush(how == COLLECT_FINAL);
-
     retry_early(false);
-    cupti_buffers_read_returned(take_returned);
-    if (how == COLLECT_ALL) {
-        cupti_buffers_read_held(now_ns, take_held);
+    if (how == COLLECT_FINAL) {
+        cupti_flush(true);
         cupti_buffers_read_returned(take_returned);
-        int64_t oldest_ns = cupti_buffers_oldest_ns();
-        retire_accepted_before(oldest_ns < now_ns ? oldest_ns : now_ns);
-        watch_oldest_unfinished();
-    } else if (how == COLLECT_FINAL) {
         retry_early(true);
         retire_accepted_before(INT64_MAX);
+        return;
     }
+    cupti_buffers_read_returned(take_returned);
+    if (how == COLLECT_ALL || awaited_count > MOST_AWAITED / 4 * 3)
+        collect_all();
+}
+
+void cupti_timer_note_ended(uint32_t correlation)
+{
+    atomic_store_explicit(&ended_correlation, correlation, memory_order_relaxed);
 }

@@ -7,4 +7,7 @@
 void cupti_timer_accept(const struct call *call);
 void cupti_timer_collect(enum collect how);
 
+/* For any thread: the app has seen the launch with this correlation end. */
+void cupti_timer_note_ended(uint32_t correlation);
+
 #endif

@@ -40,6 +40,7 @@ CUresult cuFuncGetName(const char **name, CUfunction function);
     CUDA_PTSZ(X, cuLaunchKernelEx, , 11060)                \
     CUDA_PTSZ(X, cuLaunchCooperativeKernel, , 11030)       \
     CUDA_PTSZ(X, cuGraphLaunch, , 11030)                   \
+    CUDA_PTSZ(X, cuStreamSynchronize, , 11030)             \
     CUDA_TRANSFER(X, cuMemcpy, )                           \
     CUDA_TRANSFER(X, cuMemcpyHtoD, _v2)                    \
     CUDA_TRANSFER(X, cuMemcpyDtoH, _v2)                    \

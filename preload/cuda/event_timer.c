@@ -18,8 +18,7 @@ struct queued {
 /* A stream with calls that have not been emitted. Only its oldest needs to be polled. */
 struct stream {
     struct context *context;
-    CUstream handle;
-    uint32_t thread; /* for a per-thread default stream; otherwise 0 */
+    uint32_t number;
     struct stream_head head;
     STAILQ_HEAD(, queued) calls;
     LIST_ENTRY(stream) link;
@@ -59,19 +58,13 @@ static void emit_untimed(const struct call *call, enum trace_timer why)
     launch_done(call);
 }
 
-static uint32_t owning_thread(const struct call *call)
-{
-    return launch_of(call)->stream == CU_STREAM_PER_THREAD ? call->thread : 0;
-}
-
 static struct stream *find_stream(const struct call *call)
 {
-    const struct launch *launch = launch_of(call);
+    uint32_t number = launch_stream_number(call);
     struct stream *stream;
 
     LIST_FOREACH (stream, &streams, link)
-        if (stream->handle == launch->stream && stream->context == launch->context &&
-            stream->thread == owning_thread(call))
+        if (stream->number == number && stream->context == launch_of(call)->context)
             return stream;
     return NULL;
 }
@@ -83,8 +76,7 @@ static struct stream *add_stream(const struct call *call)
         return NULL;
 
     stream->context = launch_of(call)->context;
-    stream->handle = launch_of(call)->stream;
-    stream->thread = owning_thread(call);
+    stream->number = launch_stream_number(call);
     STAILQ_INIT(&stream->calls);
     LIST_INSERT_HEAD(&streams, stream, link);
     return stream;
@@ -168,8 +160,9 @@ void event_timer_collect(enum collect how)
         if (!first) {
             LIST_REMOVE(stream, link);
             free(stream);
-        } else if (how == COLLECT_ALL) {
-            launch_watch(&stream->head, &first->call);
+        } else if (how == COLLECT_ALL && first->call.kernel) {
+            emit_if_still_running(&stream->head, launch_name(&first->call), first->call.call_ns,
+                                  first->call.thread);
         }
     }
     if (is_held)

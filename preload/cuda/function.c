@@ -45,7 +45,7 @@ static const char *name_of(CUfunction handle, CUfunction function)
 
     if (CU(cuFuncGetName)(&name, function) || !name)
         name = module_symbol_name(handle);
-    return name ? name : "(unnamed)";
+    return name ? name : UNNAMED_KERNEL;
 }
 
 static struct kernel *kernel_of(CUfunction handle)
@@ -65,7 +65,7 @@ static struct kernel *kernel_of(CUfunction handle)
     };
     struct kernel *kernel = kernel_intern(name_of(handle, function), &code,
                                           attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES));
-    return kernel ? kernel : kernel_intern("(unnamed)", &(struct trace_code){0}, 0);
+    return kernel ? kernel : kernel_intern(UNNAMED_KERNEL, &(struct trace_code){0}, 0);
 }
 
 static struct function *function_add(CUdevice ordinal, CUfunction handle)

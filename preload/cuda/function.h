@@ -5,6 +5,8 @@
 #include "preload/cuda/context.h"
 #include "preload/recorder/kernel.h"
 
+#define UNNAMED_KERNEL "(unnamed)"
+
 /* The sizes of a kernel launch. No padding. */
 struct geometry {
     uint32_t grid[3], block[3];

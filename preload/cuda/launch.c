@@ -19,6 +19,12 @@ static_assert(sizeof(struct launch) <= CALL_DETAIL_BYTES, "a launch must fit in 
 
 static _Atomic int64_t last_missed_ns;
 
+/* This thread's latest kernel or graph under CUPTI. */
+static THREAD_LOCAL struct {
+    CUstream stream;
+    uint32_t correlation;
+} latest;
+
 static void accept_call(const struct call *call)
 {
     const struct launch *launch = launch_of(call);
@@ -49,12 +55,18 @@ static void collect(enum collect how)
 
 const struct source cuda_source = {.accept = accept_call, .collect = collect};
 
+static CUstream explicit_handle(CUstream stream, bool per_thread)
+{
+    if (stream)
+        return stream;
+    return per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
 struct call *launch_begin(enum trace_kind kind, CUstream stream, bool per_thread)
 {
     CUstreamCaptureStatus capture;
 
-    if (!stream)
-        stream = per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+    stream = explicit_handle(stream, per_thread);
     if (!recorder_is_enabled(&cuda_source) || CU(cuStreamIsCapturing)(stream, &capture) ||
         capture != CU_STREAM_CAPTURE_STATUS_NONE)
         return NULL;
@@ -97,10 +109,15 @@ CUresult launch_end(struct call *call, CUresult result)
         return result;
 
     struct launch *launch = launch_of(call);
-    if (launch->timer == TRACE_TIMER_CUPTI)
+    if (launch->timer == TRACE_TIMER_CUPTI) {
         launch->correlation = cupti_correlation;
-    else if (launch->timer == TRACE_TIMER_EVENTS)
+        if (call->kernel) {
+            latest.stream = launch->stream;
+            latest.correlation = launch->correlation;
+        }
+    } else if (launch->timer == TRACE_TIMER_EVENTS) {
         event_timer_stop(call, result == CUDA_SUCCESS);
+    }
 
     if (result == CUDA_SUCCESS) {
         recorder_commit(call);
@@ -111,8 +128,14 @@ CUresult launch_end(struct call *call, CUresult result)
     return result;
 }
 
+void launch_note_synchronized(CUstream stream, bool per_thread)
+{
+    if (latest.stream == explicit_handle(stream, per_thread))
+        cupti_timer_note_ended(latest.correlation);
+}
+
 /* Streams are numbered in the order of their first use. A context stands for its default stream. */
-static uint32_t stream_number(const struct call *call)
+uint32_t launch_stream_number(const struct call *call)
 {
     static struct handle_map numbers = HANDLE_MAP_INIT;
     static uintptr_t count;
@@ -129,14 +152,31 @@ static uint32_t stream_number(const struct call *call)
     return number;
 }
 
+static bool is_transfer(const struct launch *launch)
+{
+    return launch->kind == TRACE_COPY || launch->kind == TRACE_FILL;
+}
+
+const char *launch_name(const struct call *call)
+{
+    const struct launch *launch = launch_of(call);
+
+    if (is_transfer(launch))
+        return launch->transfer.name;
+    if (call->kernel)
+        return call->kernel->name;
+    return launch->kind == TRACE_GRAPH ? "graph" : UNNAMED_KERNEL;
+}
+
 struct emitted_launch launch_describe(const struct call *call, enum trace_timer timer)
 {
     const struct launch *launch = launch_of(call);
     struct emitted_launch described = {
+        .name = launch_name(call),
         .range = call->range,
         .shape.kind = launch->kind,
         .lane = {.device = device_number(launch->context->ordinal),
-                 .stream = stream_number(call),
+                 .stream = launch_stream_number(call),
                  .thread = call->thread,
                  .timer = timer},
         .call_ns = call->call_ns,
@@ -144,18 +184,12 @@ struct emitted_launch launch_describe(const struct call *call, enum trace_timer 
         .duration_ns = TRACE_UNKNOWN,
     };
 
-    if (launch->kind == TRACE_COPY || launch->kind == TRACE_FILL) {
-        described.name = launch->transfer.name;
+    if (is_transfer(launch))
         described.shape.bytes = launch->transfer.bytes;
-    } else if (!call->kernel) {
-        described.name = launch->kind == TRACE_GRAPH ? "graph" : "(unnamed)";
-    } else if (launch->kind == TRACE_GRAPH) {
-        described.name = call->kernel->name;
+    else if (call->kernel && launch->kind == TRACE_GRAPH)
         described.shape.code = call->kernel->code;
-    } else {
-        described.name = call->kernel->name;
+    else if (call->kernel)
         described.shape = function_shape(call->kernel, &launch->geometry);
-    }
     return described;
 }
 
@@ -191,12 +225,6 @@ void launch_done(const struct call *call)
 {
     if (launch_of(call)->kind == TRACE_GRAPH)
         graph_release(launch_of(call)->graph);
-}
-
-void launch_watch(struct stream_head *head, const struct call *call)
-{
-    if (call->kernel)
-        emit_if_still_running(head, call->kernel->name, call->call_ns, call->thread);
 }
 
 int64_t launch_last_missed_ns(void)

@@ -39,6 +39,9 @@ struct call *launch_begin(enum trace_kind kind, CUstream stream, bool per_thread
 void launch_start(struct call *call);
 CUresult launch_end(struct call *call, CUresult result);
 
+/* The app has waited for all the work on a stream. */
+void launch_note_synchronized(CUstream stream, bool per_thread);
+
 /* Defines the hooks of a function and of its twin for the per-thread default stream.
  * `begin` yields the started call; it may use the parameters and `per_thread`. */
 #define LAUNCH_HOOKS(symbol, twin_suffix, parameters, arguments, begin) \
@@ -55,6 +58,9 @@ CUresult launch_end(struct call *call, CUresult result);
 
 /* For timers, on the writer thread. */
 
+const char *launch_name(const struct call *call);
+uint32_t launch_stream_number(const struct call *call);
+
 /* All that the hook knew, with no times. */
 struct emitted_launch launch_describe(const struct call *call, enum trace_timer timer);
 
@@ -64,9 +70,6 @@ void launch_emit(const struct call *call, enum trace_timer timer, int64_t start_
 
 /* Releases what the call holds. */
 void launch_done(const struct call *call);
-
-/* Says so in the trace if this call stays the oldest unfinished one for long. */
-void launch_watch(struct stream_head *head, const struct call *call);
 
 /* When a launch last went by unrecorded, as with a full queue; 0 if never. */
 int64_t launch_last_missed_ns(void);

@@ -148,7 +148,7 @@ static enum origin origin_by_options(const CUlibraryOption *options, void *const
                                      unsigned count)
 {
     for (unsigned i = 0; i < count; i++)
-        if (options[i] == CU_LIBRARY_BINARY_IS_PRESERVED && values[i])
+        if (options[i] == CU_LIBRARY_BINARY_IS_PRESERVED && values && values[i])
             return FROM_LASTING_MEMORY;
     return FROM_MEMORY;
 }

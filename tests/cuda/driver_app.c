@@ -244,8 +244,31 @@ static void endless_graph_exit(void)
 static void endless_kill(void)
 {
     hang(false);
-    sleep(8);
+    sleep(7);
     raise(SIGKILL);
+}
+
+/* Work flows past a kernel that stays, and is never waited for. */
+static void endless_beside(void)
+{
+    CUfunction flowing = load("flowing");
+    CUstream other = new_stream();
+
+    hang(false);
+    for (int i = 0; i < 200; i++, usleep(5000))
+        launch(flowing, 500, 0, other);
+    CHECK(cuStreamSynchronize(other));
+}
+
+/* Kernels that outlast a frame, with more queued behind them on two streams. */
+static void lengthy(void)
+{
+    CUfunction brief = load("brief"), slow = load("lengthy");
+    CUstream one = new_stream(), other = new_stream();
+
+    launch(slow, 2, 1500 * MS, one);
+    launch(brief, 50, 0, one);
+    launch(brief, 50, 0, other);
 }
 
 static void quick_exit_after_sync(void)
@@ -285,11 +308,11 @@ static void profile_midway(void)
 /* Two kernels in turn for two seconds, one of them long. */
 static void loop(void)
 {
-    CUfunction brief = load("brief"), lengthy = load("lengthy");
+    CUfunction brief = load("brief"), slow = load("lengthy");
 
     for (int i = 0; i < 500; i++) {
         launch(brief, 100, MS / 50, NULL);
-        launch(lengthy, 1, 2 * MS, NULL);
+        launch(slow, 1, 2 * MS, NULL);
         CHECK(cuCtxSynchronize());
     }
 }
@@ -310,6 +333,8 @@ static const struct {
     {"endless-exit", endless_exit, true},
     {"endless-graph-exit", endless_graph_exit, true},
     {"endless-kill", endless_kill, true},
+    {"endless-beside", endless_beside, true},
+    {"lengthy", lengthy, false},
     {"quick-exit", quick_exit_after_sync, false},
     {"forks", forks, false},
     {"profile-midway", profile_midway, false},

@@ -1,6 +1,6 @@
 /* The fake CUPTI. Like the real one it has one subscriber and a buffer for each thread, fills in
- * times where the records lie, and holds a buffer back until all its work has ended.
- * With FAKE_CUPTI_MUTE it accepts every call and records nothing. */
+ * times where the records lie and only in the order of the calls, and holds a buffer back until all
+ * its work has ended. With FAKE_CUPTI_MUTE it accepts every call and records nothing. */
 #include "tests/cuda/fake/fake.h"
 
 #include <cupti_activity.h>
@@ -141,20 +141,36 @@ static uint64_t clock_shift(void)
         int64_t shift = (int64_t)(theirs - fake_now_ns());
         most = shift > most ? shift : most;
     }
-    return llabs(most) < 1000000 ? 0 : most;
+    static int64_t settled;
+    if (llabs(most - settled) > 1000000)
+        settled = most;
+    return settled;
+}
+
+/* One more than the correlation of the earliest call with work that has not ended. */
+static uint32_t first_running_at(uint64_t now_ns)
+{
+    uint32_t first = UINT32_MAX;
+
+    for (const struct buffer *buffer = buffers; buffer; buffer = buffer->next)
+        for (size_t i = 0; i < buffer->count; i++)
+            if (buffer->work[i].end_ns > now_ns && buffer->work[i].correlation < first)
+                first = buffer->work[i].correlation + 1;
+    return first;
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flags)
 {
     pthread_mutex_lock(&lock);
     uint64_t shift = clock_shift(), now_ns = fake_now_ns();
+    uint32_t first_running = flags ? UINT32_MAX : first_running_at(now_ns);
     for (struct buffer **link = &buffers, *buffer; (buffer = *link);) {
         bool is_complete = true;
         for (size_t i = 0; i < buffer->count; i++) {
             const struct fake_work *work = &buffer->work[i];
-            is_complete &= work->end_ns <= now_ns;
-            write_record(&buffer->records[i], work, work->correlation, work->end_ns <= now_ns,
-                         shift);
+            bool has_ended = work->end_ns <= now_ns && work->correlation < first_running;
+            is_complete &= has_ended;
+            write_record(&buffer->records[i], work, work->correlation, has_ended, shift);
         }
         buffer->is_open = false;
         if (!is_complete && !(flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)) {

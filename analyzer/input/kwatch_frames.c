@@ -1,28 +1,12 @@
 #include "analyzer/input/kwatch_frames.h"
 
-#include "preload/trace/buffer.h"
-#include "preload/trace/decoder.h"
+#include "analyzer/input/kwatch_scanner.h"
 #include "preload/trace/facts.h"
 #include "preload/trace/limits.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define READ_BYTES (256 << 10)
-
-struct reading {
-    struct kwatch_frames *frames;
-    const char *path;
-    struct byte_stream *bytes;
-    struct trace_decoder *decoder;
-    struct trace_batch batch;
-
-    struct trace_buffer window; /* onto the file */
-    size_t start, end;          /* of its bytes that are yet to be looked at */
-    off_t taken;                /* the bytes before those */
-    bool has_ended;
-};
 
 static void widen_hole(struct kwatch_frames *frames, int64_t ns)
 {
@@ -36,16 +20,16 @@ static void widen_hole(struct kwatch_frames *frames, int64_t ns)
 }
 
 /* Takes note that the recording had got as far as this marker says. */
-static bool reach(struct reading *reading, const struct trace_marker *marker, struct error *error)
+static bool reach(struct kwatch_frames *frames, const char *path, const struct trace_marker *marker,
+                  struct error *error)
 {
-    struct kwatch_frames *frames = reading->frames;
     struct kwatch_position position = {marker->frames_before, marker->launches_before};
 
     if (marker->format > TRACE_FORMAT)
         return error_set(error,
                          "%s: this trace has format %u, and kwatch " KWATCH_VERSION
                          " reads up to format %d: use a newer kwatch",
-                         reading->path, marker->format, TRACE_FORMAT);
+                         path, marker->format, TRACE_FORMAT);
 
     /* The parts before a later one are not missing: it was asked for, or they were rotated out. */
     if (!frames->has_started && (marker->part || frames->joins_midway)) {
@@ -58,7 +42,7 @@ static bool reach(struct reading *reading, const struct trace_marker *marker, st
         return error_set(error,
                          "%s: its frames start over, as when two traces are joined; "
                          "keep each trace in a file of its own",
-                         reading->path);
+                         path);
     frames->has_unmarked |= position.frames > frames->known.frames;
     frames->known = position;
     return true;
@@ -151,116 +135,42 @@ static bool refuse(const char *path, enum trace_decoding reason, struct error *e
     }
 }
 
-static const uint8_t *unread(const struct reading *reading)
-{
-    return (const uint8_t *)reading->window.data + reading->start;
-}
-
-static void take(struct reading *reading, size_t size)
-{
-    reading->start += size;
-    reading->taken += size;
-}
-
-/* Reads on until `size` bytes are at hand, or the file has ended. */
-static bool want(struct reading *reading, size_t size, struct error *error)
-{
-    while (reading->end - reading->start < size && !reading->has_ended) {
-        size_t kept = reading->end - reading->start;
-        if (reading->start > kept) { /* so that moving takes linear time in all */
-            memcpy(reading->window.data, unread(reading), kept);
-            reading->start = 0;
-            reading->end = kept;
-        }
-        uint8_t *window = trace_buffer_fit(&reading->window, reading->end + READ_BYTES);
-        if (!window)
-            out_of_memory();
-        ssize_t got = byte_stream_read(reading->bytes, window + reading->end, READ_BYTES, error);
-        if (got < 0)
-            return false;
-        reading->end += got;
-        reading->has_ended = got < READ_BYTES;
-    }
-    return true;
-}
-
-/* Skips to the next marker. Less than a marker is at hand afterwards if there is none. */
-static bool seek_marker(struct reading *reading, struct trace_marker *marker, struct error *error)
-{
-    while (want(reading, TRACE_MARKER_BYTES, error)) {
-        size_t size = reading->end - reading->start;
-        if (size < TRACE_MARKER_BYTES)
-            return true;
-        const uint8_t *found = trace_marker_find(unread(reading), size, marker);
-        size_t debris = found ? (size_t)(found - unread(reading)) : size - TRACE_MARKER_BYTES + 1;
-        reading->frames->has_debris |= debris != 0;
-        take(reading, debris);
-        if (found)
-            return true;
-    }
-    return false;
-}
-
-static bool read_frame(struct reading *reading, const struct trace_marker *marker, bool is_whole,
+static bool take_piece(struct kwatch_frames *frames, const char *path, struct kwatch_piece *piece,
                        struct error *error)
 {
-    struct kwatch_frames *frames = reading->frames;
-    enum trace_decoding result = TRACE_DAMAGED;
-
-    if (is_whole)
-        result = trace_decoder_frame(reading->decoder, marker, unread(reading), frames->catalog,
-                                     &reading->batch);
-    if (result == TRACE_DAMAGED) {
-        note_damaged(frames, marker); /* it may be cut short, so the next can start within it */
+    frames->has_debris |= piece->follows_debris;
+    if (piece->is_end)
         return true;
-    }
-    if (result != TRACE_DECODED)
-        return refuse(reading->path, result, error);
-    take(reading, marker->frame_bytes);
-    return deliver(frames, marker, &reading->batch, error);
-}
+    if (!reach(frames, path, &piece->marker, error))
+        return false;
+    if (!piece->marker.frame_bytes)
+        return true;
 
-static bool read_frames(struct reading *reading, bool is_growing, struct error *error)
-{
-    struct trace_marker marker = {0};
-
-    while (seek_marker(reading, &marker, error)) {
-        if (reading->end - reading->start < TRACE_MARKER_BYTES) {
-            reading->frames->has_debris |= !is_growing && reading->end > reading->start;
-            return true;
-        }
-        if (!reach(reading, &marker, error))
-            return false;
-        if (marker.frame_bytes > TRACE_MAX_FRAME_BYTES)
-            return refuse(reading->path, TRACE_FRAME_TOO_LARGE, error);
-
-        size_t size = TRACE_MARKER_BYTES + marker.frame_bytes;
-        if (!want(reading, size, error))
-            return false;
-        bool is_whole = reading->end - reading->start >= size;
-        if (!is_whole && is_growing)
-            return true;
-        take(reading, TRACE_MARKER_BYTES);
-        if (marker.frame_bytes && !read_frame(reading, &marker, is_whole, error))
-            return false;
-    }
-    return false;
+    enum trace_decoding result = piece->result;
+    if (result == TRACE_DECODED)
+        result = trace_decoder_resolve(piece->decoder, frames->catalog, &piece->batch);
+    if (result == TRACE_DECODED)
+        return deliver(frames, &piece->marker, &piece->batch, error);
+    if (result != TRACE_DAMAGED)
+        return refuse(path, result, error);
+    note_damaged(frames, &piece->marker);
+    return true;
 }
 
 bool kwatch_frames_read(struct kwatch_frames *frames, const char *path, struct byte_stream *bytes,
                         off_t *taken, struct error *error)
 {
-    struct reading reading = {
-        .frames = frames, .path = path, .bytes = bytes, .decoder = trace_decoder_new()};
+    struct kwatch_scanner *scanner = kwatch_scanner_new(bytes, taken != NULL);
+    struct kwatch_piece *piece;
+    bool done;
 
-    if (!reading.decoder)
-        out_of_memory();
-    bool done = read_frames(&reading, taken != NULL, error);
-    if (taken)
-        *taken += reading.taken;
-    trace_decoder_free(reading.decoder);
-    trace_batch_free(&reading.batch);
-    free(reading.window.data);
+    do {
+        piece = kwatch_scanner_next(scanner, error);
+        done = piece && take_piece(frames, path, piece, error);
+    } while (done && !piece->is_end);
+    if (done && taken)
+        *taken += kwatch_scanner_taken(scanner);
+    kwatch_scanner_free(scanner);
     return done;
 }
 

@@ -1,4 +1,4 @@
-/* Walks the frames of a trace, through all its parts, and turns what is amiss into losses. */
+/* Delivers the frames of a trace, through all its parts, and turns what is amiss into losses. */
 #ifndef KWATCH_INPUT_KWATCH_FRAMES_H
 #define KWATCH_INPUT_KWATCH_FRAMES_H
 

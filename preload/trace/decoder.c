@@ -16,6 +16,7 @@
 
 struct trace_decoder {
     ZSTD_DCtx *zstd;
+    struct trace_marker marker;
     struct trace_catalog *catalog;
     enum trace_decoding failure;
     struct trace_table tables[TRACE_TABLE_COUNT]; /* an absent one has no rows */
@@ -188,56 +189,23 @@ static bool read_definitions(struct trace_decoder *decoder, enum trace_table_id 
     return true;
 }
 
-/* Leaves the sites in decoder->rows, with the catalog's ids. */
+/* Leaves the sites in decoder->rows. */
 static bool read_sites(struct trace_decoder *decoder)
 {
-    if (!read_definitions(decoder, TRACE_TABLE_shapes, &decoder->shape_ids) ||
-        !read_definitions(decoder, TRACE_TABLE_lanes, &decoder->lane_ids) ||
-        !read_rows(decoder, TRACE_TABLE_sites))
+    if (!read_rows(decoder, TRACE_TABLE_sites))
         return false;
 
-    const uint32_t *shape_ids = decoder->shape_ids.data, *lane_ids = decoder->lane_ids.data;
-    struct trace_site *sites = decoder->rows.data;
+    const struct trace_site *sites = decoder->rows.data;
     size_t count = decoder->tables[TRACE_TABLE_sites].rows;
-    for (struct trace_site *site = sites; site < sites + count; site++) {
+    for (const struct trace_site *site = sites; site < sites + count; site++)
         if (site->shape >= decoder->tables[TRACE_TABLE_shapes].rows ||
             site->lane >= decoder->tables[TRACE_TABLE_lanes].rows || site->track >= count)
             return fail(decoder, TRACE_DAMAGED);
-        site->shape = shape_ids[site->shape];
-        site->lane = lane_ids[site->lane];
-    }
     return true;
 }
 
-static inline bool is_time(int64_t ns)
-{
-    return (ns >= -TRACE_MAX_TIME_NS && ns <= TRACE_MAX_TIME_NS) || ns == TRACE_UNKNOWN;
-}
-
-static inline bool is_possible(const struct trace_launch *launch, const struct trace_lane *lanes)
-{
-    bool is_timed = lanes[launch->lane].timer < TRACE_UNTIMED_BUDGET;
-
-    return is_time(launch->call_ns) && is_time(launch->start_ns) &&
-           (is_timed ? (uint64_t)launch->duration_ns <= TRACE_MAX_DURATION_NS
-                     : launch->duration_ns == TRACE_UNKNOWN);
-}
-
-/* Takes the launches that were written past the batch's end into it. */
-static void keep_possible(struct trace_batch *batch, size_t count, const struct trace_lane *lanes)
-{
-    struct trace_launch *first = batch->launches.rows + batch->launches.count, *kept = first;
-
-    while (kept < first + count && is_possible(kept, lanes))
-        kept++;
-    for (const struct trace_launch *next = kept; next < first + count; next++)
-        if (is_possible(next, lanes))
-            *kept++ = *next;
-    batch->launches.count += kept - first;
-}
-
-static bool read_launches(struct trace_decoder *decoder, const struct trace_marker *marker,
-                          struct trace_batch *batch)
+/* With the frame's own ids for shapes and lanes. */
+static bool read_launches(struct trace_decoder *decoder, struct trace_batch *batch)
 {
     const struct trace_table *table = &decoder->tables[TRACE_TABLE_launches];
     size_t site_count = decoder->tables[TRACE_TABLE_sites].rows;
@@ -245,7 +213,7 @@ static bool read_launches(struct trace_decoder *decoder, const struct trace_mark
 
     if (!trace_batch_reserve_launches(batch, table->rows) ||
         !trace_predictor_start(&decoder->predictor, decoder->rows.data, site_count,
-                               marker->from_ns))
+                               decoder->marker.from_ns))
         return fail(decoder, TRACE_OUT_OF_MEMORY);
 
     for (size_t first = 0; first < table->rows; first += CHUNK_ROWS) {
@@ -257,15 +225,59 @@ static bool read_launches(struct trace_decoder *decoder, const struct trace_mark
         for (size_t i = 0; i < count; i++)
             if (chunk[TRACE_COLUMN_SITE][i] >= site_count)
                 return fail(decoder, TRACE_DAMAGED);
-        trace_predictor_decode(&decoder->predictor, batch->launches.rows + batch->launches.count,
-                               count, columns);
-        keep_possible(batch, count, trace_catalog_lanes(decoder->catalog));
+        trace_predictor_decode(&decoder->predictor, batch->launches.rows + first, count, columns);
     }
+    batch->launches.count = table->rows;
+    return true;
+}
 
+enum trace_decoding trace_decoder_unpack(struct trace_decoder *decoder,
+                                         const struct trace_marker *marker, const uint8_t *frame,
+                                         struct trace_batch *batch)
+{
+    size_t size;
+
+    decoder->marker = *marker;
+    trace_batch_clear(batch);
+    bool done = decompress(decoder, frame, marker->frame_bytes, &size) &&
+                find_tables(decoder, size) && read_sites(decoder) && read_launches(decoder, batch);
+    return done ? TRACE_DECODED : decoder->failure;
+}
+
+static inline bool is_time(int64_t ns)
+{
+    return (ns >= -TRACE_MAX_TIME_NS && ns <= TRACE_MAX_TIME_NS) || ns == TRACE_UNKNOWN;
+}
+
+static inline bool is_possible(const struct trace_launch *launch, const struct trace_lane *lane)
+{
+    return is_time(launch->call_ns) && is_time(launch->start_ns) &&
+           (lane->timer < TRACE_UNTIMED_BUDGET
+                ? (uint64_t)launch->duration_ns <= TRACE_MAX_DURATION_NS
+                : launch->duration_ns == TRACE_UNKNOWN);
+}
+
+static bool resolve_launches(struct trace_decoder *decoder, struct trace_batch *batch)
+{
+    const uint32_t *shape_ids = decoder->shape_ids.data, *lane_ids = decoder->lane_ids.data;
+    const struct trace_lane *lanes = trace_catalog_lanes(decoder->catalog);
+    struct trace_launch *rows = batch->launches.rows;
+    size_t count = batch->launches.count, kept = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        struct trace_launch launch = rows[i];
+        launch.shape = shape_ids[launch.shape];
+        launch.lane = lane_ids[launch.lane];
+        if (is_possible(&launch, &lanes[launch.lane]))
+            rows[kept++] = launch;
+    }
+    batch->launches.count = kept;
+
+    const struct trace_marker *marker = &decoder->marker;
     struct trace_loss loss = {is_time(marker->from_ns) ? marker->from_ns : TRACE_UNKNOWN,
                               is_time(marker->until_ns) ? marker->until_ns : TRACE_UNKNOWN,
-                              TRACE_LOSS_DAMAGE, table->rows - batch->launches.count};
-    return !loss.launches || trace_batch_add_losses(batch, &loss, 1) ||
+                              TRACE_LOSS_DAMAGE, count - kept};
+    return kept == count || trace_batch_add_losses(batch, &loss, 1) ||
            fail(decoder, TRACE_OUT_OF_MEMORY);
 }
 
@@ -295,18 +307,13 @@ static bool read_side_tables(struct trace_decoder *decoder, struct trace_batch *
     return true;
 }
 
-enum trace_decoding trace_decoder_frame(struct trace_decoder *decoder,
-                                        const struct trace_marker *marker, const uint8_t *frame,
-                                        struct trace_catalog *catalog, struct trace_batch *batch)
+enum trace_decoding trace_decoder_resolve(struct trace_decoder *decoder,
+                                          struct trace_catalog *catalog, struct trace_batch *batch)
 {
-    size_t size;
-
     decoder->catalog = catalog;
-    trace_batch_clear(batch);
-    if (decompress(decoder, frame, marker->frame_bytes, &size) && find_tables(decoder, size) &&
-        read_strings(decoder) && read_sites(decoder) && read_launches(decoder, marker, batch) &&
-        read_side_tables(decoder, batch))
-        return TRACE_DECODED;
-    trace_batch_clear(batch);
-    return decoder->failure;
+    bool done = read_strings(decoder) &&
+                read_definitions(decoder, TRACE_TABLE_shapes, &decoder->shape_ids) &&
+                read_definitions(decoder, TRACE_TABLE_lanes, &decoder->lane_ids) &&
+                resolve_launches(decoder, batch) && read_side_tables(decoder, batch);
+    return done ? TRACE_DECODED : decoder->failure;
 }

@@ -20,11 +20,15 @@ struct trace_decoder;
 struct trace_decoder *trace_decoder_new(void);
 void trace_decoder_free(struct trace_decoder *decoder);
 
-/* Decodes the marker->frame_bytes after a marker into the batch, which it empties first, and adds
- * to the catalog. Rows with values out of range (limits.h) are left out; if they are launches, a
- * loss says so. */
-enum trace_decoding trace_decoder_frame(struct trace_decoder *decoder,
-                                        const struct trace_marker *marker, const uint8_t *frame,
-                                        struct trace_catalog *catalog, struct trace_batch *batch);
+/* The first step, and most of the work: it needs no catalog, so another thread can do it. It takes
+ * the marker->frame_bytes after a marker, and empties the batch first. */
+enum trace_decoding trace_decoder_unpack(struct trace_decoder *decoder,
+                                         const struct trace_marker *marker, const uint8_t *frame,
+                                         struct trace_batch *batch);
+
+/* The second completes that batch, and adds to the catalog. Rows with values out of range
+ * (limits.h) are left out; if they are launches, a loss says so. */
+enum trace_decoding trace_decoder_resolve(struct trace_decoder *decoder,
+                                          struct trace_catalog *catalog, struct trace_batch *batch);
 
 #endif

@@ -157,6 +157,16 @@ def test_too_many_rows_are_refused(table, tmp_path):
     assert "over the limit" in refusal(write_content(tmp_path / "rows.kwatch", content))
 
 
+def test_too_many_shapes_are_refused(tmp_path):
+    def frame(number, rows=2**18):
+        grid_x, grid_y = b"\1" + b"\2" * rows, b"\1" + bytes([2 * number]) + bytes(rows - 1)
+        content = struct.pack("<BBI", tf.SHAPES, 17, rows) + bytes(2) + grid_x + grid_y + bytes(13)
+        return tf.seal(content, frames_before=number)
+
+    (tmp_path / "shapes.kwatch").write_bytes(tf.marker() + b"".join(map(frame, range(17))))
+    assert "limit of 4194304 different" in refusal(tmp_path / "shapes.kwatch")
+
+
 def test_a_name_over_the_limit_is_refused(tmp_path):
     path = tmp_path / "name.kwatch"
     assert report(tf.write(path, {"launches": launches(name="k" * 2**20)}))["launches"] == 3

@@ -139,10 +139,9 @@ static struct sample decode(struct trace_bytes frame)
     assert_non_null(frame.data);
     assert_ptr_equal(trace_marker_find(frame.data, frame.size, &marker), frame.data);
     assert_int_equal(frame.size, TRACE_MARKER_BYTES + marker.frame_bytes);
-    assert_int_equal(trace_decoder_frame(decoder, &marker,
-                                         (const uint8_t *)frame.data + TRACE_MARKER_BYTES,
-                                         sample.catalog, &sample.batch),
-                     TRACE_DECODED);
+    const uint8_t *packed = (const uint8_t *)frame.data + TRACE_MARKER_BYTES;
+    assert_int_equal(trace_decoder_unpack(decoder, &marker, packed, &sample.batch), TRACE_DECODED);
+    assert_int_equal(trace_decoder_resolve(decoder, sample.catalog, &sample.batch), TRACE_DECODED);
     trace_decoder_free(decoder);
     return sample;
 }

@@ -53,6 +53,13 @@ static bool try_reading(struct sample *sample, struct error *error)
     return done;
 }
 
+static void assert_same_launches(const struct sample *sample, const struct sample *wanted)
+{
+    assert_int_equal(sample->batch.launches.count, wanted->batch.launches.count);
+    assert_memory_equal(sample->batch.launches.rows, wanted->batch.launches.rows,
+                        wanted->batch.launches.count * sizeof(struct trace_launch));
+}
+
 /* Reads and removes the trace. It must have the frames of a bit mask, and this loss (or -1). */
 static struct trace_loss expect(unsigned frames, int64_t lost)
 {
@@ -64,9 +71,7 @@ static struct trace_loss expect(unsigned frames, int64_t lost)
     for (size_t i = 0; i < FRAMES; i++)
         if (frames >> i & 1)
             sample_add_launches(&wanted, i * LAUNCHES, LAUNCHES);
-    assert_int_equal(sample.batch.launches.count, wanted.batch.launches.count);
-    assert_memory_equal(sample.batch.launches.rows, wanted.batch.launches.rows,
-                        wanted.batch.launches.count * sizeof(struct trace_launch));
+    assert_same_launches(&sample, &wanted);
 
     struct trace_loss loss = {0};
     assert_int_equal(sample.batch.losses.count, lost >= 0);
@@ -194,6 +199,30 @@ static void parts_join_and_open_alone_and_a_missing_one_is_counted(void **state)
     assert_hole(expect(0xb, LAUNCHES), 2, 2);
 }
 
+static void large_frames_are_read_ahead_with_the_same_result(void **state)
+{
+    const size_t size = 5000, count = 12, damaged = 7;
+    struct trace_encoder *encoder = trace_encoder_new();
+    struct sample sample, wanted = sample_new();
+    struct error error;
+
+    (void)state;
+    sample_append("t.kwatch", trace_encoder_header(encoder));
+    for (size_t i = 0; i < count; i++) {
+        struct trace_bytes frame = sample_frame(encoder, i * size, size, NULL);
+        frame.size -= i == damaged;
+        sample_append("t.kwatch", frame);
+        if (i != damaged)
+            sample_add_launches(&wanted, i * size, size);
+    }
+    assert_true(try_reading(&sample, &error));
+    assert_same_launches(&sample, &wanted);
+    assert_int_equal(sample.batch.losses.rows[0].launches, size);
+    sample_free(&sample);
+    sample_free(&wanted);
+    trace_encoder_free(encoder);
+}
+
 static void two_traces_in_one_file_are_refused(void **state)
 {
     struct sample sample;
@@ -218,6 +247,7 @@ int main(void)
         cmocka_unit_test(a_frame_that_is_cut_short_does_not_take_the_next),
         cmocka_unit_test(a_retracted_frame_is_not_counted_again),
         cmocka_unit_test(parts_join_and_open_alone_and_a_missing_one_is_counted),
+        cmocka_unit_test(large_frames_are_read_ahead_with_the_same_result),
         cmocka_unit_test(two_traces_in_one_file_are_refused),
     };
     return cmocka_run_group_tests(tests, make_trace, sample_leave_folder);

@@ -84,6 +84,14 @@ void importer_number_fact(struct importer *importer, int64_t device, const char 
     importer_fact(importer, device, key, value == TRACE_UNKNOWN ? NULL : text);
 }
 
+void importer_cuda_version(struct importer *importer, const char *key, uint32_t version)
+{
+    char text[24];
+
+    snprintf(text, sizeof text, "%u.%u", version / 1000, version % 1000 / 10);
+    importer_fact(importer, TRACE_WHOLE_RUN, key, version ? text : NULL);
+}
+
 bool importer_flush(struct importer *importer)
 {
     const struct input_sink *sink = &importer->file->sink;

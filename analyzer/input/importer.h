@@ -50,6 +50,9 @@ void importer_fact(struct importer *importer, int64_t device, const char *key, c
 void importer_number_fact(struct importer *importer, int64_t device, const char *key,
                           int64_t value);
 
+/* A fact of the run, in which 12040 becomes 12.4. 0 is left out. */
+void importer_cuda_version(struct importer *importer, const char *key, uint32_t version);
+
 /* Gives the batch to the sink and empties it. False after any failure. */
 bool importer_flush(struct importer *importer);
 

@@ -103,6 +103,10 @@ def test_facts_and_overheads(tmp_path):
     tables = {
         KERNELS: [kernel(5, 6)],
         "TARGET_INFO_GPU": [gpu | {"id": 0}, gpu | {"id": 1}],
+        "TARGET_INFO_SYSTEM_ENV": [
+            {"name": "NvDriverVersion", "value": "580.178.04"},
+            {"name": "CudaDriverVersion", "value": "13000"},
+        ],
         "TARGET_INFO_SESSION_START_TIME": [{"utcEpochNs": 1_767_225_600_123_456_789}],
         "CUPTI_ACTIVITY_KIND_OVERHEAD": [dict(start=1, end=4, overheadType=t) for t in (2, 7, 8)],
     }
@@ -111,7 +115,9 @@ def test_facts_and_overheads(tmp_path):
         name="H100", uuid="GPU-0a1b", sm_count="132", architecture="90", threads_per_sm="2048"
     )
     assert facts(trace, 1) == {}
-    assert facts(trace, WHOLE_RUN) == {"epoch_ns": "1767225600123456789"}
+    assert facts(trace, WHOLE_RUN) == dict(
+        epoch_ns="1767225600123456789", driver="580.178.04", cuda_driver="13.0"
+    )
     assert pick(trace["spans"], "kind", "duration") == [(0, 3), (1, 3)]
 
 

@@ -1,5 +1,7 @@
 #include "analyzer/input/csv/rows.h"
 
+#include "preload/trace/buffer.h"
+
 #include <csv.h>
 #include <string.h>
 
@@ -14,9 +16,9 @@ struct splitter {
     const char *problem; /* why it stopped, unless the taker asked for that */
     int last_end;        /* the character that ended the row before */
     bool has_content;
-    size_t used; /* of text */
     struct csv_row row;
-    char *text; /* the row's cells: CSV_MAX_ROW_BYTES, of which few are ever touched */
+    struct trace_buffer text; /* the row's cells, one after another */
+    size_t used;
 };
 
 static void stop(struct splitter *splitter, const char *problem)
@@ -38,9 +40,12 @@ static void end_cell(void *text, size_t length, void *context)
     } else if (splitter->used + length >= CSV_MAX_ROW_BYTES) {
         stop(splitter, "is longer than the limit of 16 MiB");
     } else {
-        char *copy = memcpy(splitter->text + splitter->used, text, length + 1);
+        char *cells = trace_buffer_fit(&splitter->text, splitter->used + length + 1);
 
-        row->cells[row->count++] = (struct csv_cell){copy, length};
+        if (!cells)
+            out_of_memory();
+        memcpy(cells + splitter->used, text, length + 1);
+        row->cells[row->count++].length = length;
         splitter->used += length + 1;
         splitter->has_content |= length > 0;
     }
@@ -50,9 +55,12 @@ static void end_row(int end, void *context)
 {
     struct splitter *splitter = context;
     bool is_rest_of_crlf = end == '\n' && splitter->last_end == '\r' && !splitter->row.count;
+    const char *text = splitter->text.data;
 
     if (splitter->stopped)
         return;
+    for (size_t i = 0; i < splitter->row.count; text += splitter->row.cells[i++].length + 1)
+        splitter->row.cells[i].text = text;
     if (splitter->has_content && !splitter->take(splitter->context, &splitter->row))
         stop(splitter, NULL);
     splitter->row.number += !is_rest_of_crlf;
@@ -70,14 +78,13 @@ static struct splitter *splitter_new(char separator, csv_row_taker *take, void *
     splitter->take = take;
     splitter->context = context;
     splitter->row.number = 1;
-    splitter->text = xreallocarray(NULL, CSV_MAX_ROW_BYTES, 1);
     return splitter;
 }
 
 static void splitter_free(struct splitter *splitter)
 {
     csv_free(&splitter->parser);
-    free(splitter->text);
+    free(splitter->text.data);
     free(splitter);
 }
 

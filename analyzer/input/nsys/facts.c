@@ -9,7 +9,11 @@ static void read_run(struct database *database, struct importer *importer)
 {
     static const struct {
         const char *property, *fact;
-    } properties[] = {{"Hostname", FACT_HOST}, {"KernelVersion", FACT_SYSTEM}};
+    } properties[] = {
+        {"Hostname", FACT_HOST},
+        {"SoftwareReleaseVersion", FACT_SYSTEM},
+        {"NvDriverVersion", FACT_DRIVER},
+    };
 
     database_scan(database, "TARGET_INFO_SESSION_START_TIME", (const char *[]){"utcEpochNs", NULL});
     if (database_next(database))
@@ -23,6 +27,8 @@ static void read_run(struct database *database, struct importer *importer)
         for (size_t i = 0; i < COUNT_OF(properties); i++)
             if (!strcmp(property, properties[i].property))
                 importer_fact(importer, TRACE_WHOLE_RUN, properties[i].fact, value);
+        if (!strcmp(property, "CudaDriverVersion"))
+            importer_cuda_version(importer, FACT_CUDA_DRIVER, strtoul(value, NULL, 10));
     }
 }
 

@@ -218,14 +218,6 @@ static void take_device(struct reader *reader, const struct pytorch_value *prope
         importer_number_fact(&reader->importer, device, FACT_ARCHITECTURE, architecture);
 }
 
-static void add_cuda_version(struct reader *reader, const char *key, uint32_t version)
-{
-    char text[32];
-
-    snprintf(text, sizeof text, "%u.%u", version / 1000, version % 1000 / 10);
-    importer_fact(&reader->importer, TRACE_WHOLE_RUN, key, version ? text : NULL);
-}
-
 static void take_run(struct reader *reader, const struct pytorch_value *run)
 {
     importer_number_fact(&reader->importer, TRACE_WHOLE_RUN, FACT_EPOCH_NS,
@@ -233,8 +225,8 @@ static void take_run(struct reader *reader, const struct pytorch_value *run)
     add_fact(reader, TRACE_WHOLE_RUN, FACT_HOST, &run[FIELD_HOST]);
     add_fact(reader, TRACE_WHOLE_RUN, FACT_RANK, &run[FIELD_RANK]);
     add_fact(reader, TRACE_WHOLE_RUN, FACT_RANKS, &run[FIELD_RANKS]);
-    add_cuda_version(reader, FACT_CUDA_RUNTIME, count_of(&run[FIELD_CUDA_RUNTIME]));
-    add_cuda_version(reader, FACT_CUDA_DRIVER, count_of(&run[FIELD_CUDA_DRIVER]));
+    importer_cuda_version(&reader->importer, FACT_CUDA_RUNTIME, count_of(&run[FIELD_CUDA_RUNTIME]));
+    importer_cuda_version(&reader->importer, FACT_CUDA_DRIVER, count_of(&run[FIELD_CUDA_DRIVER]));
     if (!reader->is_pytorch && !run[FIELD_SCHEMA].length)
         importer_fail(&reader->importer, "has no GPU work, or is not from the PyTorch profiler");
 }

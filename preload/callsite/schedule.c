@@ -28,6 +28,10 @@ static struct allowance for_stalls = {
 /* Shorter pauses are everyday work between launches. */
 #define MIN_STALL_NS (1 * MILLISECOND_NS)
 
+/* On a busy machine, short stalls would use up what a long one needs. */
+#define LONG_STALL_NS (20 * MILLISECOND_NS)
+#define RESERVED_FOR_LONG_NS (500 * MICROSECOND_NS)
+
 /* The pause that is usual before each kernel, such as a loop's wait for the device. Kernels may
  * share a place. A pause that keeps coming is learned in ten to twenty sightings. */
 #define USUAL_PAUSE_PLACES 1021
@@ -72,7 +76,7 @@ bool schedule_is_due(const struct kernel *kernel, int64_t now_ns, int64_t *stall
     last_call_ns = now_ns;
     *stall_ns = 0;
     if (pause_ns >= MIN_STALL_NS && before_ns && is_unusual(kernel, pause_ns) &&
-        holds_more_than(&for_stalls, 0, now_ns)) {
+        holds_more_than(&for_stalls, pause_ns < LONG_STALL_NS ? RESERVED_FOR_LONG_NS : 0, now_ns)) {
         *stall_ns = pause_ns;
         return true;
     }

@@ -1,4 +1,5 @@
-/* Launches steadily while the host does something else now and then.
+/* Launches steadily while the host does something else now and then. Prints its pid, and the
+ * share of its stalls for which it meant to compute and had a core.
  *
  *     host_work steady MILLISECONDS
  *     host_work computing|blocked|starved     stalls, all of that kind
@@ -21,11 +22,12 @@
 #include <unistd.h>
 
 #define STALLS 6
-#define STALL_MS 150
+#define STALL_MS 200
 #define RIVALS 8
 #define REUSED_DESCRIPTORS 32
 
-static cl_kernel step, resume;
+static cl_kernel step;
+static double computed_ms;
 
 static double clock_ms(clockid_t clock)
 {
@@ -41,15 +43,23 @@ static void launch_for(double milliseconds)
         LAUNCH(step); /* site: step */
 }
 
-static void spin(clockid_t clock, double milliseconds)
+static void spin(double milliseconds)
 {
-    for (double end = clock_ms(clock) + milliseconds; clock_ms(clock) < end;)
+    for (double end = clock_ms(CLOCK_MONOTONIC) + milliseconds; clock_ms(CLOCK_MONOTONIC) < end;)
         continue;
+}
+
+static void compute(void)
+{
+    double before_ms = clock_ms(CLOCK_THREAD_CPUTIME_ID);
+
+    spin(STALL_MS);
+    computed_ms += clock_ms(CLOCK_THREAD_CPUTIME_ID) - before_ms;
 }
 
 static void *rival(void *unused)
 {
-    spin(CLOCK_MONOTONIC, STALL_MS);
+    spin(STALL_MS);
     return unused;
 }
 
@@ -74,16 +84,16 @@ static void starve(void)
 static void stall_now_and_then(const char *how)
 {
     for (int i = 0; i < STALLS; i++) {
-        launch_for(150);
+        launch_for(60);
         if (strcmp(how, "computing") == 0)
-            spin(CLOCK_THREAD_CPUTIME_ID, STALL_MS);
+            compute();
         else if (strcmp(how, "starved") == 0)
             starve();
         else
             usleep(STALL_MS * 1000);
-        LAUNCH(resume); /* site: resume */
+        LAUNCH(step); /* site: resume */
     }
-    launch_for(150);
+    launch_for(60);
 }
 
 /* Anything read, written or closed behind our back shows in an offset. */
@@ -138,11 +148,9 @@ static void launch_from_threads(void)
 
 int main(int argc, char **argv)
 {
-    queue_open("next resume");
+    queue_open("next");
     step = queue_kernel("next");
-    resume = queue_kernel("resume");
     LAUNCH(step);
-    LAUNCH(resume);
     if (strcmp(argv[1], "steady") == 0) {
         launch_for(strtod(argv[2], NULL));
     } else if (strcmp(argv[1], "load") == 0) {
@@ -159,6 +167,6 @@ int main(int argc, char **argv)
     } else {
         stall_now_and_then(argv[1]);
     }
-    printf("%d\n", getpid());
+    printf("%d %.2f\n", getpid(), computed_ms / (STALLS * STALL_MS));
     return 0;
 }

@@ -157,12 +157,15 @@ def test_stacks_are_few_in_a_long_run(tmp_path):
 
 @pytest.mark.parametrize("how", ["computing", "blocked", "starved"])
 def test_a_host_finding_says_what_the_thread_did_and_where(tmp_path, how):
-    record(tmp_path, PROGRAMS / "host_work", how)
-    finding = report(tmp_path, cwd=SOURCES)["findings"][0]
-    assert finding["cause"] == "host"
-    assert place("host_work.c", "resume") in finding["call_site"]
-    assert how in " ".join(finding["evidence"])
-    assert place("host_work.c", "resume") in kwatch("report", tmp_path, cwd=SOURCES).stdout
+    share_on_core = float(record(tmp_path, PROGRAMS / "host_work", how).stdout.split()[1])
+    # On a loaded machine, a thread that wants to compute really is starved as well.
+    expected = "computing|starved" if how == "computing" and share_on_core < 0.8 else how
+    site = place("host_work.c", "resume")
+    findings = report(tmp_path, cwd=SOURCES)["findings"]
+    finding = next(each for each in findings if site in (each["call_site"] or ""))
+    assert (finding["cause"], finding["metric"]) == ("host", "gap")
+    assert re.search(expected, finding["title"])
+    assert site in kwatch("report", "--all", tmp_path, cwd=SOURCES).stdout
 
 
 def test_the_apps_reused_descriptors_are_left_alone(tmp_path):

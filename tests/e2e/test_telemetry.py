@@ -34,7 +34,7 @@ def on_fake_gpu(folder, behaviour="", milliseconds=700):
 
 def test_a_run_says_what_and_where_it_was(tmp_path):
     began = time.time_ns()
-    pid = record(tmp_path, HOST_WORK, "steady", 0).stdout.strip()
+    pid = record(tmp_path, HOST_WORK, "steady", 0).stdout.split()[0]
     trace = evidence(tmp_path)
     stated = [trace.run[key] for key in ("program", "pid", "host", "system")]
     assert stated == ["host_work", pid, platform.node(), platform.release()]
@@ -117,21 +117,21 @@ def test_nvidias_libraries_tell_their_versions_without_a_driver(tmp_path):
 def test_a_library_that_logs_its_calls_is_not_asked(tmp_path):
     env = {"CUSPARSE_LOG_LEVEL": 5, "LD_LIBRARY_PATH": TOOLKIT}
     done = record(tmp_path, HOST_WORK, "load", TOOLKIT / "libcusparse.so", env=env)
-    assert done.stdout.strip().isdigit() and done.stderr == ""
+    assert len(done.stdout.split()) == 2 and done.stderr == ""
 
 
 def test_host_samples_are_running_totals_of_the_launching_thread(tmp_path):
-    pid = int(record(tmp_path, HOST_WORK, "computing").stdout)
+    pid, share = record(tmp_path, HOST_WORK, "computing").stdout.split()
     samples = evidence(tmp_path).host_samples
-    assert {sample["thread"] for sample in samples} == {pid}
+    assert {sample["thread"] for sample in samples} == {int(pid)}
     for before, after in pairwise(samples):
         assert before["time_ns"] < after["time_ns"]
         assert before["cpu_ns"] <= after["cpu_ns"]
-    assert samples[-1]["cpu_ns"] - samples[0]["cpu_ns"] > 0.7e9  # of 0.9 s spent spinning
+    assert samples[-1]["cpu_ns"] - samples[0]["cpu_ns"] > 0.8 * float(share) * 1.2e9
 
 
 def test_threads_that_have_ended_make_room_for_others(tmp_path):
-    pid = int(record(tmp_path, HOST_WORK, "threads").stdout)
+    pid = int(record(tmp_path, HOST_WORK, "threads").stdout.split()[0])
     assert evidence(tmp_path).host_samples[-1]["thread"] == pid
 
 

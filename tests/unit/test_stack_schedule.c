@@ -97,6 +97,18 @@ static void a_wait_in_every_step_is_usual_and_hides_no_stall_elsewhere(void **st
     assert_true(launch(&first, 600 * MILLISECOND_NS));
 }
 
+static void short_stalls_leave_a_long_one_its_stack(void **state)
+{
+    const size_t count = 500;
+    void *kernels = xcalloc(count, sizeof(struct kernel));
+
+    (void)state;
+    for (size_t i = 0; i < count; i++)
+        launch(nth(kernels, i), 3 * MILLISECOND_NS);
+    assert_true(launch(NULL, 30 * MILLISECOND_NS));
+    free(kernels);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +117,7 @@ int main(void)
                                rest),
         cmocka_unit_test_setup(every_kernel_of_a_long_loop_gets_a_stack, rest),
         cmocka_unit_test_setup(a_wait_in_every_step_is_usual_and_hides_no_stall_elsewhere, rest),
+        cmocka_unit_test_setup(short_stalls_leave_a_long_one_its_stack, rest),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,7 +10,7 @@
     \
     X(report) \
     \
-    /* diff */ \
+    X(diff) \
     \
     X(watch) \
     \

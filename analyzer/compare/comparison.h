@@ -6,6 +6,7 @@
 #define KWATCH_COMPARE_COMPARISON_H
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/sentences.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,7 +21,7 @@ enum side {
 #define CHANGE_BINS 48
 #define CHANGE_STRETCHES 32
 
-/* An estimate with its 95% interval. */
+/* An estimate with the interval that noise and the variation between runs leave open. */
 struct interval {
     double value, low, high;
 };
@@ -46,7 +47,7 @@ struct change_side {
 };
 
 struct change {
-    const char *kind;   /* "level", "spread", "replaced", "added" or "removed" */
+    const char *kind;   /* "level", "spread", "launches", "replaced", "added" or "removed" */
     const char *metric; /* "duration", "wait" or "gap" */
     const char *cause;  /* as in the JSON: "clocks", "occupancy", "unexplained" and so on */
     char *kernel;       /* the one in AFTER, unless it was removed */
@@ -60,13 +61,14 @@ struct change {
     double rest_ratio;     /* ratio over clock_ratio */
     double lost_ns;        /* over the launches of AFTER; negative if time was gained */
     double lost_share;     /* of the length of AFTER */
+    double slowdown;       /* lost_ns over the kernel's time before, or the run's if it has none */
 
     struct change_side side[SIDE_COUNT];
     /* Both histograms have these bounds, and their bins are evenly spaced in the logarithm. */
     double histogram_from_ns, histogram_until_ns;
 
     struct differences attributes; /* toolkit, registers, occupancy, clocks, launch shape */
-    LIST(char *) evidence;
+    struct sentences evidence;
     char *ruled_out; /* a sentence, or NULL */
     char *advice;    /* a sentence, or NULL */
 };
@@ -78,7 +80,7 @@ struct compared_kernel {
     double total_ns[SIDE_COUNT];
     double p50_ns[SIDE_COUNT];
     struct interval ratio; /* of the level */
-    /* "slower", "faster", "spread", "same", "too_few", "replaced", "added" or "removed" */
+    /* "slower", "faster", "same", "too_few", "untimed", or the kind of its change */
     const char *verdict;
 };
 
@@ -86,7 +88,7 @@ struct compared_run {
     char *input; /* as the user named it */
     size_t processes;
     uint64_t launches, untimed, lost;
-    double length_ns; /* from the first launch to the last, summed over the processes */
+    double length_ns; /* from the first launch to the last; of the longest process */
     double kernel_ns;
 };
 
@@ -97,9 +99,14 @@ struct comparison {
     LIST(struct change) changes;          /* most time lost first, then most time gained */
     struct differences environment;       /* only what differs */
     LIST(struct compared_kernel) kernels; /* most total time first */
-    LIST(char *) notes;                   /* what limits this comparison */
+    struct sentences notes;               /* what limits this comparison */
 };
 
+/* Takes over both values. */
+void differences_add(struct differences *differences, const char *key, char *before, char *after);
+void differences_free(struct differences *differences);
+
+void change_free(struct change *change);
 void comparison_free(struct comparison *comparison);
 
 #endif

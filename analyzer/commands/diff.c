@@ -1,0 +1,134 @@
+#include "analyzer/base/kernel_names.h"
+#include "analyzer/base/output_file.h"
+#include "analyzer/base/terminal.h"
+#include "analyzer/base/units.h"
+#include "analyzer/commands/commands.h"
+#include "analyzer/compare/compare.h"
+#include "analyzer/render/diff_view.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const telemetry_options[SIDE_COUNT] = {"telemetry-before", "telemetry-after"};
+
+static bool parse_percentage(const char *text, double *share)
+{
+    char *end;
+
+    *share = strtod(text, &end) / 100;
+    if (end == text || !isfinite(*share) || *share < 0)
+        return false;
+    end += strspn(end, " ");
+    return *end == '\0' || strcmp(end, "%") == 0;
+}
+
+static bool find_side(struct recordings *found, const struct invocation *invocation, enum side side,
+                      struct error *error)
+{
+    const char *telemetry = option_value(invocation, telemetry_options[side]);
+
+    if (!command_find_inputs(found, &invocation->operands[side], 1, error))
+        return false;
+    if (!telemetry)
+        return true;
+    if (found->list.count > 1)
+        return error_set(error, "--%s goes with one process's input, not %zu",
+                         telemetry_options[side], found->list.count);
+    found->list.items[0].telemetry_path = telemetry;
+    output_file_protect(telemetry);
+    return true;
+}
+
+/* A gate that compared nothing must not pass. */
+static int gate(const struct diff_view *view, double share)
+{
+    const struct comparison *comparison = view->comparison;
+
+    fflush(stdout);
+    for (size_t i = 0; i < comparison->changes.count; i++) {
+        const struct change *change = &comparison->changes.items[i];
+
+        if (change->lost_ns > 0 && change->slowdown >= share) {
+            terminal_note("--fail-on is met by change %zu: %s, %s", i + 1,
+                          kernel_name_short(&view->names, change->kernel),
+                          format_ratio(1 + change->slowdown).text);
+            return STATUS_CONDITION_MET;
+        }
+    }
+    if (!isnan(comparison->ratio.value))
+        return STATUS_DONE;
+    terminal_note("--fail-on cannot be judged: no kernel was timed in both runs");
+    return STATUS_BAD_INPUT;
+}
+
+static int show(const struct invocation *invocation, const struct comparison *comparison,
+                double failing_share)
+{
+    struct diff_view view = diff_view_of(comparison);
+
+    view.in_full = option_value(invocation, "all");
+    if (option_value(invocation, "json"))
+        diff_json(&view, stdout);
+    else
+        diff_text(&view, stdout);
+
+    int status = isnan(failing_share) ? STATUS_DONE : gate(&view, failing_share);
+    diff_view_free(&view);
+    return status;
+}
+
+static int diff(const struct invocation *invocation)
+{
+    const char *fail_on = option_value(invocation, "fail-on");
+    struct recordings runs[SIDE_COUNT] = {0};
+    struct comparison comparison;
+    struct error error;
+    double failing_share = NAN;
+    int status;
+
+    if (fail_on && !parse_percentage(fail_on, &failing_share))
+        return command_misused(invocation, "--fail-on: '%s' is not a percentage such as 5%%",
+                               fail_on);
+    if (find_side(&runs[BEFORE], invocation, BEFORE, &error) &&
+        find_side(&runs[AFTER], invocation, AFTER, &error) &&
+        compare_runs(&comparison, runs, invocation->operands, &error)) {
+        status = show(invocation, &comparison, failing_share);
+        comparison_free(&comparison);
+    } else {
+        status = command_fail(&error);
+    }
+    recordings_free(&runs[BEFORE]);
+    recordings_free(&runs[AFTER]);
+    return status;
+}
+
+static const struct command_option diff_options[] = {
+    {"json", NULL, "write JSON instead of text", 0},
+    {"all", NULL, "explain every change and list every kernel", 'a'},
+    {"fail-on", "PERCENT",
+     "end with status 1 if a kernel is slower by at least this much, or the run is through its "
+     "waits, gaps or new work",
+     0},
+    {"telemetry-before", "CSV", "read the GPU's clocks during BEFORE from this file", 0},
+    {"telemetry-after", "CSV", "the same for AFTER", 0},
+    {0},
+};
+
+const struct command diff_command = {
+    .name = "diff",
+    .operands = "BEFORE AFTER",
+    .summary = "say what differs between two runs, what it cost, and why",
+    .description =
+        "Compares two runs of a program, kernel by kernel. Lists the changes of level and of spread "
+        "that are larger than two healthy runs would show, and traces each to clocks, occupancy, "
+        "device code, the choice of kernel or the environment.\n"
+        "Each side is a trace, a folder with the traces of one job, or any other file that `kwatch "
+        "report` reads.",
+    .examples = "kwatch diff old.kwatch new.kwatch\n"
+                "kwatch diff --fail-on 5% baseline/ traces/",
+    .options = {diff_options},
+    .min_operands = SIDE_COUNT,
+    .max_operands = SIDE_COUNT,
+    .run = diff,
+};

@@ -1,0 +1,48 @@
+#include "analyzer/compare/comparison.h"
+
+#include <stdlib.h>
+
+void differences_add(struct differences *differences, const char *key, char *before, char *after)
+{
+    *LIST_ADD(&differences->list) = (struct difference){xstrdup(key), {before, after}};
+}
+
+void differences_free(struct differences *differences)
+{
+    for (size_t i = 0; i < differences->list.count; i++) {
+        free(differences->list.items[i].key);
+        free(differences->list.items[i].value[BEFORE]);
+        free(differences->list.items[i].value[AFTER]);
+    }
+    free(differences->list.items);
+    *differences = (struct differences){0};
+}
+
+void change_free(struct change *change)
+{
+    free(change->kernel);
+    free(change->replaced);
+    free(change->shape);
+    free(change->title);
+    free(change->figures);
+    differences_free(&change->attributes);
+    sentences_free(&change->evidence);
+    free(change->ruled_out);
+    free(change->advice);
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->changes.count; i++)
+        change_free(&comparison->changes.items[i]);
+    for (size_t i = 0; i < comparison->kernels.count; i++)
+        free(comparison->kernels.items[i].name);
+    free(comparison->verdict);
+    free(comparison->run[BEFORE].input);
+    free(comparison->run[AFTER].input);
+    free(comparison->changes.items);
+    free(comparison->kernels.items);
+    differences_free(&comparison->environment);
+    sentences_free(&comparison->notes);
+    *comparison = (struct comparison){0};
+}

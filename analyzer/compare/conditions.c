@@ -1,0 +1,178 @@
+#include "analyzer/compare/conditions.h"
+
+#include "analyzer/series/stats.h"
+#include "analyzer/series/telemetry.h"
+#include "preload/trace/facts.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A launch ran beside other work from this percentage of its duration. */
+#define LEAST_OVERLAP 10
+
+/* A pair of events adds 3 us on a busy stream and up to 9 us on an idle one, as the host is fast
+ * or slow. Between two runs that both used them, only the second part differs. */
+#define EVENTS_AGAINST_EVENTS_NS 4000.0
+#define EVENTS_AGAINST_OTHER_NS 10000.0
+
+/* What recording costs the host for a launch, which lands in waits and gaps: up to this much with
+ * either of kwatch's timers, and more with another profiler. */
+#define RECORDING_NS 10000.0
+#define PROFILER_NS 25000.0
+
+/* Two shares of launches count as equal within this. */
+#define SAME_SHARE 0.05
+
+static uint32_t whole_fact(const struct run *run, uint32_t device, const char *key)
+{
+    return (uint32_t)clamped(run_fact_number(run, device, key), 0, UINT32_MAX);
+}
+
+struct conditions conditions_of_device(const struct run *run, uint32_t device)
+{
+    const char *type = run_fact(run, device, FACT_DEVICE_TYPE);
+
+    return (struct conditions){
+        .reading[READING_ON_CPU] = type && strcmp(type, "cpu") == 0,
+        .sm = {.architecture = whole_fact(run, device, FACT_ARCHITECTURE),
+               .threads = whole_fact(run, device, FACT_THREADS_PER_SM),
+               .blocks = whole_fact(run, device, FACT_BLOCKS_PER_SM),
+               .registers = whole_fact(run, device, FACT_REGISTERS_PER_SM),
+               .shared_bytes = whole_fact(run, device, FACT_SHARED_PER_SM),
+               .shared_reserved = whole_fact(run, device, FACT_SHARED_RESERVED)},
+        .sm_count = whole_fact(run, device, FACT_SM_COUNT),
+    };
+}
+
+static double size_of(const struct trace_shape *shape)
+{
+    double threads = 1;
+
+    if (shape->kind == TRACE_COPY || shape->kind == TRACE_FILL)
+        return shape->bytes ? (double)shape->bytes : NAN;
+    for (size_t i = 0; i < 3; i++)
+        threads *= (double)MAX_OF(shape->grid[i], 1) * MAX_OF(shape->block[i], 1);
+    return shape->grid[0] ? threads : NAN;
+}
+
+static void read_overlap(float reading[READING_COUNT], const struct run *run,
+                         const struct series *series)
+{
+    double all = 0, beside_kernel = 0, beside_copy = 0;
+
+    for (size_t i = 0; i < series->points.count; i++) {
+        const struct point *point = &series->points.items[i];
+
+        all += point->weight;
+        if (point->overlap < LEAST_OVERLAP || point->beside == TRACE_NO_ID)
+            continue;
+        if (run_shape(run, point->beside)->kind == TRACE_COPY)
+            beside_copy += point->weight;
+        else
+            beside_kernel += point->weight;
+    }
+
+    /* Under a budget, the work beside it may have gone untimed. */
+    bool known = run->has_starts && all > 0 && series->scale == 1;
+    reading[READING_BESIDE_KERNEL] = known ? (float)(beside_kernel / all) : NAN;
+    reading[READING_BESIDE_COPY] = known ? (float)(beside_copy / all) : NAN;
+}
+
+static double run_queue_share(const struct run *run, const struct series *series)
+{
+    if (series->points.count == 0)
+        return NAN;
+
+    uint32_t thread = run_lane(run, series->points.items[0].lane)->thread;
+    return host_state_between(run, thread, run->from_ns, run->until_ns).run_queue;
+}
+
+struct conditions conditions_of_series(const struct run *run, const struct series *series,
+                                       const struct conditions *device)
+{
+    struct gpu_state gpu = gpu_state_of_series(run, series);
+    struct conditions conditions = *device;
+    float *reading = conditions.reading;
+
+    conditions.shape = *run_shape(run, series->shape);
+    reading[READING_SM_MHZ] = (float)gpu.sm_mhz;
+    reading[READING_MEM_MHZ] = (float)gpu.mem_mhz;
+    reading[READING_TEMP_C] = (float)gpu.temp_c;
+    reading[READING_PROCESSES] = (float)gpu.processes;
+    reading[READING_SIZE] = (float)size_of(&conditions.shape);
+    reading[READING_RUN_QUEUE] = (float)run_queue_share(run, series);
+    reading[READING_POWER_CAPPED] = (float)gpu.power_capped;
+    reading[READING_TOO_HOT] = (float)gpu.too_hot;
+    reading[READING_BY_EVENTS] = series->timer == TRACE_TIMER_EVENTS;
+    reading[READING_IMPORTED] = series->timer == TRACE_TIMER_IMPORTED;
+    reading[READING_LEFT_OUT] = (float)(1 - 1 / series->scale);
+    read_overlap(reading, run, series);
+    return conditions;
+}
+
+void conditions_add(struct conditions *sum, const struct conditions *more, double weight)
+{
+    bool first = sum->weight == 0;
+
+    weight = greater(weight, 1);
+    sum->weight += weight;
+    for (size_t i = 0; i < READING_COUNT; i++) {
+        float *mean = &sum->reading[i];
+
+        if (first || isnan(*mean))
+            *mean = more->reading[i];
+        else if (!isnan(more->reading[i]))
+            *mean += (float)((more->reading[i] - *mean) * weight / sum->weight);
+    }
+    if (weight > sum->heaviest) {
+        sum->heaviest = weight;
+        sum->shape = more->shape;
+        sum->sm = more->sm;
+        sum->sm_count = more->sm_count;
+    }
+}
+
+double conditions_growth(const struct conditions conditions[SIDE_COUNT], enum reading reading)
+{
+    return conditions[AFTER].reading[reading] - conditions[BEFORE].reading[reading];
+}
+
+static bool in_either(const struct conditions conditions[SIDE_COUNT], enum reading reading)
+{
+    return conditions[BEFORE].reading[reading] > SAME_SHARE ||
+           conditions[AFTER].reading[reading] > SAME_SHARE;
+}
+
+static bool differs(const struct conditions conditions[SIDE_COUNT], enum reading reading)
+{
+    return fabs(conditions_growth(conditions, reading)) > SAME_SHARE;
+}
+
+static double slack_ns(const struct conditions conditions[SIDE_COUNT], enum metric metric)
+{
+    if (metric != METRIC_DURATION && differs(conditions, READING_IMPORTED))
+        return PROFILER_NS;
+    if (metric != METRIC_DURATION && in_either(conditions, READING_LEFT_OUT))
+        return RECORDING_NS;
+    if (differs(conditions, READING_BY_EVENTS))
+        return metric == METRIC_DURATION ? EVENTS_AGAINST_OTHER_NS : RECORDING_NS;
+    return in_either(conditions, READING_BY_EVENTS) ? EVENTS_AGAINST_EVENTS_NS : 0;
+}
+
+struct tolerance conditions_tolerance(const struct conditions conditions[SIDE_COUNT],
+                                      enum metric metric)
+{
+    /* A GPU repeats itself to within a percent or two. A host does not: its cores change their
+     * clocks and share caches with whatever else runs, and so do kernels on a CPU device. */
+    static const struct tolerance gpu = {.level = 0.03, .spread = 0.3, .lone_launch = 0.25};
+    static const struct tolerance cpu = {0.15, 0.7, 1, .on_host = true};
+    static const struct tolerance between_kernels = {0.25, 0, 1, .on_host = true};
+    struct tolerance tolerance = metric != METRIC_DURATION               ? between_kernels
+                                 : in_either(conditions, READING_ON_CPU) ? cpu
+                                                                         : gpu;
+
+    tolerance.slack_ns = slack_ns(conditions, metric);
+    if (in_either(conditions, READING_BY_EVENTS))
+        tolerance.lone_launch = cpu.lone_launch; /* a pair of events can hold a stall of the host */
+    return tolerance;
+}

@@ -1,0 +1,186 @@
+#include "analyzer/compare/course.h"
+
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define EIGHTHS 8
+
+/* The middle six of eight normal values have this share of the standard deviation of all. */
+#define TRIMMED_DEVIATION 0.66
+
+/* Rare stalls at either end are outliers, not spread. */
+#define SPREAD_TRIM 0.02
+
+/* The mean of sorted values between two shares of their number. */
+static double mean_between(const float *sorted, size_t count, double from, double until)
+{
+    size_t first = (size_t)(from * (double)count + 0.5);
+    size_t end = (size_t)(until * (double)count + 0.5);
+    double sum = 0;
+
+    first = first < count ? first : count - 1;
+    end = end > first ? end : first + 1;
+    for (size_t i = first; i < end; i++)
+        sum += sorted[i];
+    return sum / (double)(end - first);
+}
+
+/* Part `index` of `parts`. With fewer values than parts, a value serves several. */
+static size_t part_of(size_t count, size_t parts, size_t index, size_t *end)
+{
+    size_t first = count * index / parts;
+
+    *end = count * (index + 1) / parts;
+    if (*end == first)
+        ++*end;
+    return first;
+}
+
+/* The even sample, and where each of its values lies among all the samples. */
+struct even_sample {
+    float *values, *scratch;
+    size_t *places;
+    size_t count;
+};
+
+static const float *sorted_part(const struct even_sample *even, size_t first, size_t end)
+{
+    memcpy(even->scratch, even->values + first, (end - first) * sizeof(float));
+    stats_sort(even->scratch, end - first);
+    return even->scratch;
+}
+
+static double weighted_mean(const struct sample *from, const struct sample *until,
+                            enum metric metric, double otherwise)
+{
+    double sum = 0, weight = 0;
+
+    for (const struct sample *sample = from; sample < until; sample++)
+        if (!isnan(sample->ns[metric])) {
+            sum += (double)sample->ns[metric] * sample->weight;
+            weight += sample->weight;
+        }
+    return weight > 0 ? sum / weight : otherwise;
+}
+
+static void measure_levels(struct course *course, const struct samples *samples,
+                           const struct even_sample *even, enum metric metric)
+{
+    const struct sample *all = samples->list.items;
+
+    for (size_t i = 0, end; i < STRETCHES; i++) {
+        size_t first = part_of(even->count, STRETCHES, i, &end);
+        double mean = weighted_mean(all + even->places[first], all + even->places[end], metric,
+                                    even->values[first]);
+        double middle = mean, fastest = mean;
+
+        if (metric == METRIC_DURATION) {
+            const float *sorted = sorted_part(even, first, end);
+
+            middle = mean_between(sorted, end - first, 0.25, 0.75);
+            fastest = mean_between(sorted, end - first, 0, 0.25);
+        }
+        course->ns[LEVEL_MEAN][i] = (float)mean;
+        course->ns[LEVEL_MIDDLE][i] = (float)middle;
+        course->ns[LEVEL_FASTEST][i] = (float)fastest;
+    }
+}
+
+static void measure_spreads(struct course *course, const struct even_sample *even)
+{
+    size_t warm_up = (even->count + STRETCHES - 2) / STRETCHES;
+
+    for (size_t i = 0, end; i < QUARTERS; i++) {
+        size_t first = part_of(even->count - warm_up, QUARTERS, i, &end), count = end - first;
+        const float *sorted = sorted_part(even, warm_up + first, warm_up + end);
+
+        course->spread_ns[i] = (float)(mean_between(sorted, count, 0.75, 1 - SPREAD_TRIM) -
+                                       mean_between(sorted, count, SPREAD_TRIM, 0.25));
+    }
+}
+
+bool course_of(struct course *course, const struct samples *samples, enum metric metric,
+               uint64_t until)
+{
+    size_t room = samples->list.count + 1, end = 0;
+    struct even_sample even = {
+        .values = xreallocarray(NULL, 2 * room, sizeof(float)),
+        .places = xreallocarray(NULL, room, sizeof(size_t)),
+    };
+
+    even.scratch = even.values + room;
+    for (; end < samples->list.count && samples->list.items[end].ordinal < until; end++) {
+        const struct sample *sample = &samples->list.items[end];
+
+        if (sample->even && !isnan(sample->ns[metric])) {
+            even.values[even.count] = sample->ns[metric];
+            even.places[even.count++] = end;
+        }
+    }
+    even.places[even.count] = end;
+
+    *course = (struct course){.known = even.count > 0};
+    if (even.count) {
+        measure_levels(course, samples, &even, metric);
+        if (metric == METRIC_DURATION)
+            measure_spreads(course, &even);
+        course->sample_ns = (float)(course_level(course, LEVEL_MIDDLE) / (double)even.count);
+    }
+    free(even.values);
+    free(even.places);
+    return even.count > 0;
+}
+
+void course_add(struct course *sum, const struct course *course, double times)
+{
+    float factor = (float)times;
+
+    for (size_t level = 0; level < LEVEL_COUNT; level++)
+        for (size_t i = 0; i < STRETCHES; i++)
+            sum->ns[level][i] += course->ns[level][i] * factor;
+    for (size_t i = 0; i < QUARTERS; i++)
+        sum->spread_ns[i] += course->spread_ns[i] * factor;
+    sum->sample_ns = hypotf(sum->sample_ns, course->sample_ns * factor);
+    sum->known |= course->known;
+}
+
+static void sorted_eighths(const struct course *course, enum level level, float eighths[EIGHTHS])
+{
+    for (size_t i = 0; i < EIGHTHS; i++)
+        eighths[i] = (course->ns[level][2 * i] + course->ns[level][2 * i + 1]) / 2;
+    stats_sort(eighths, EIGHTHS);
+}
+
+double course_level(const struct course *course, enum level level)
+{
+    float eighths[EIGHTHS];
+
+    sorted_eighths(course, level, eighths);
+    return mean_between(eighths + 1, EIGHTHS - 2, 0, 1);
+}
+
+double course_wander(const struct course *course, enum level level)
+{
+    float eighths[EIGHTHS];
+    double squares = 0;
+
+    sorted_eighths(course, level, eighths);
+    double middle = mean_between(eighths + 1, EIGHTHS - 2, 0, 1);
+    for (size_t i = 1; i < EIGHTHS - 1; i++)
+        squares += (eighths[i] - middle) * (eighths[i] - middle);
+    return sqrt(squares / (EIGHTHS - 3)) / TRIMMED_DEVIATION;
+}
+
+double course_mean(const struct course *course, enum level level)
+{
+    return mean_between(course->ns[level], STRETCHES, 0, 1);
+}
+
+double course_samples(const struct course *course)
+{
+    return course->sample_ns > 0 ? course_level(course, LEVEL_MIDDLE) / course->sample_ns
+                                 : STRETCHES * STRETCHES;
+}

@@ -1,0 +1,49 @@
+/* How some work went from the start of a run to its end, in a few numbers that can be summed over
+ * shapes and kernels. Summing stretch by stretch keeps the noise that they share. */
+#ifndef KWATCH_COMPARE_COURSE_H
+#define KWATCH_COMPARE_COURSE_H
+
+#include "analyzer/compare/samples.h"
+
+enum {
+    STRETCHES = 16, /* of equal numbers of launches */
+    QUARTERS = 4,
+};
+
+/* Three levels of a stretch's launches. For waits and gaps, all are the mean. */
+enum level {
+    LEVEL_MEAN,
+    LEVEL_MIDDLE,  /* the mean of the middle half */
+    LEVEL_FASTEST, /* the mean of the fastest quarter */
+    LEVEL_COUNT
+};
+
+/* All zeros is an empty one. */
+struct course {
+    float ns[LEVEL_COUNT][STRETCHES];
+    /* The mean of the slowest quarter of the launches less that of the fastest, in each quarter of
+     * the run. Unlike a range of percentiles, it does not jump with the share of a slow mode. */
+    float spread_ns[QUARTERS];
+    float sample_ns; /* the level over the number of samples: what one of them can sway */
+    bool known;
+};
+
+/* Of one launch, from the samples whose ordinal is below `until`. False if there are none. */
+bool course_of(struct course *course, const struct samples *samples, enum metric metric,
+               uint64_t until);
+
+void course_add(struct course *sum, const struct course *course, double times);
+
+/* Over the whole run, but for its fastest and its slowest eighth. */
+double course_level(const struct course *course, enum level level);
+
+/* The standard deviation of the level from one eighth of the run to another, likewise. */
+double course_wander(const struct course *course, enum level level);
+
+/* Over all stretches. */
+double course_mean(const struct course *course, enum level level);
+
+/* The number of samples that the course rests on, as far as its level goes. */
+double course_samples(const struct course *course);
+
+#endif

@@ -1,0 +1,382 @@
+#include "analyzer/base/units.h"
+#include "analyzer/compare/judge.h"
+#include "analyzer/compare/picture.h"
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define LEAST_COST 0.001 /* of the run, as for a finding */
+
+/* Counts vary with data and with timing, and a start-up differs in many small things. */
+#define LEAST_AMOUNT_COST 0.01
+#define SAME_AMOUNT 1.2
+#define LEAST_IN_LOOP 8
+
+#define FEW_SAMPLES 5
+#define MOST_SHAPES_NAMED 4
+
+/* What became of some work. */
+struct ruling {
+    struct shift level, spread;
+    double lost_ns; /* 0 unless a change is real and matters */
+};
+
+/* One shape of a kernel, or with no cells those shapes that have no counterpart. */
+struct part {
+    const struct cell *cell[SIDE_COUNT];
+    struct work work;
+    struct ruling ruling;
+};
+
+/* The parts that changed, the costliest first. */
+struct parts {
+    struct part changed[MOST_SHAPES_NAMED];
+    size_t changed_count, count;
+    struct cells unmatched[SIDE_COUNT];
+};
+
+double judge_share(const struct judge *judge, double ns)
+{
+    return ns / greater(judge->profile[AFTER].device_ns, 1);
+}
+
+void judge_add_change(struct judge *judge, struct change change)
+{
+    change.lost_share = judge_share(judge, change.lost_ns);
+    if (isnan(change.slowdown))
+        change.slowdown = change.lost_share / greater(1 - change.lost_share, 1e-6);
+    *LIST_ADD(&judge->comparison->changes) = change;
+}
+
+struct topic judge_topic(const struct judge *judge, const struct pair *pair,
+                         struct cells cells[SIDE_COUNT], const struct work *work)
+{
+    struct topic topic = {.cells = cells, .work = work, .environment = &judge->comparison->environment};
+
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+        cells[side] = (struct cells){0};
+        topic.kernel[side] = pair->kernels[side].count ? pair->kernels[side].items[0] : NULL;
+        for (size_t i = 0; i < pair->kernels[side].count; i++)
+            cells_add_kernel(&cells[side], pair->kernels[side].items[i]);
+    }
+    return topic;
+}
+
+static struct ruling rule_on(const struct judge *judge, const struct work *work)
+{
+    struct ruling ruling = {work_level(work, METRIC_DURATION), work_spread(work), 0};
+    double by_level = work_lost_ns(work, &ruling.level), by_spread = work_lost_to_spread_ns(work);
+
+    ruling.level.changed &= fabs(judge_share(judge, by_level)) >= LEAST_COST;
+    ruling.spread.changed &= fabs(judge_share(judge, by_spread)) >= LEAST_COST &&
+                             (by_spread > 0) == (ruling.spread.ratio.value > 1);
+    ruling.lost_ns = ruling.level.changed ? by_level : ruling.spread.changed ? by_spread : 0;
+    return ruling;
+}
+
+/* A level that moved only because the slow launches did is a change of spread. */
+static bool is_mostly_spread(const struct work *work, const struct ruling *ruling)
+{
+    return ruling->spread.changed &&
+           (!ruling->level.changed ||
+            (!ruling->level.partial && work_lost_to_spread_ns(work) / ruling->lost_ns > 2.0 / 3));
+}
+
+static struct change change_of(const struct topic *topic, const struct ruling *ruling)
+{
+    return is_mostly_spread(topic->work, ruling)
+               ? change_of_spread(topic, &ruling->level, &ruling->spread)
+               : change_of_level(topic, &ruling->level, &ruling->spread);
+}
+
+static void add_part(const struct judge *judge, struct parts *parts, struct work *whole,
+                     struct part *part)
+{
+    work_add(whole, &part->work);
+    parts->count++;
+    part->ruling = rule_on(judge, &part->work);
+    if (part->ruling.lost_ns == 0)
+        return;
+
+    size_t at = MIN_OF(parts->changed_count, MOST_SHAPES_NAMED);
+    parts->changed_count++;
+    for (; at > 0 && fabs(parts->changed[at - 1].ruling.lost_ns) < fabs(part->ruling.lost_ns); at--)
+        if (at < MOST_SHAPES_NAMED)
+            parts->changed[at] = parts->changed[at - 1];
+    if (at < MOST_SHAPES_NAMED)
+        parts->changed[at] = *part;
+}
+
+/* Compares each shape with itself, and the shapes that only one run has with the other's. */
+static void measure_parts(const struct judge *judge, const struct topic *topic, struct parts *parts,
+                          struct work *whole)
+{
+    struct part part;
+
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+        for (size_t i = 0; i < topic->kernel[side]->cells.count; i++) {
+            const struct cell *cell = &topic->kernel[side]->cells.items[i];
+            const struct cell *other =
+                profile_cell(&judge->profile[!side], topic->kernel[!side], cell->key);
+
+            if (!other) {
+                *LIST_ADD(&parts->unmatched[side].list) = cell;
+            } else if (side == BEFORE && work_of_shape(&part.work, cell, other)) {
+                part.cell[BEFORE] = cell;
+                part.cell[AFTER] = other;
+                add_part(judge, parts, whole, &part);
+            }
+        }
+    part.cell[BEFORE] = part.cell[AFTER] = NULL;
+    if (work_of_pool(&part.work, parts->unmatched, NAN))
+        add_part(judge, parts, whole, &part);
+}
+
+static char *part_name(const struct part *part)
+{
+    return part->cell[AFTER] ? shape_text(&part->work.conditions[AFTER].shape)
+                             : xstrdup("its new shapes");
+}
+
+static void report_part(struct judge *judge, struct topic topic, const struct parts *parts,
+                        struct part *part)
+{
+    struct cells one[SIDE_COUNT] = {{{&part->cell[BEFORE], 1, 1}}, {{&part->cell[AFTER], 1, 1}}};
+
+    topic.cells = part->cell[AFTER] ? one : parts->unmatched;
+    topic.work = &part->work;
+
+    struct change change = change_of(&topic, &part->ruling);
+    change.shape = part_name(part);
+    judge_add_change(judge, change);
+}
+
+static void report_whole(struct judge *judge, const struct topic *topic, const struct parts *parts,
+                         const struct ruling *ruling)
+{
+    struct change change = change_of(topic, ruling);
+
+    for (size_t i = 0; parts->count > 1 && i < MIN_OF(parts->changed_count, MOST_SHAPES_NAMED); i++) {
+        const struct part *part = &parts->changed[i];
+        bool spread = is_mostly_spread(&part->work, &part->ruling);
+        char *name = part_name(part);
+        char *text = shift_text(spread ? &part->ruling.spread : &part->ruling.level);
+
+        sentences_add(&change.evidence, "At %s: %s%s.", name, spread ? "spread " : "", text);
+        free(name);
+        free(text);
+    }
+    judge_add_change(judge, change);
+}
+
+static void keep_extreme(struct extreme *extreme, const struct pair *pair, double ns)
+{
+    if (fabs(ns) > fabs(extreme->ns))
+        *extreme = (struct extreme){pair, ns};
+}
+
+static void add_to_sums(struct judge *judge, const struct pair *pair, const struct work *work)
+{
+    work_add(&judge->all, work);
+    for (enum metric metric = METRIC_WAIT; metric < METRIC_COUNT; metric++) {
+        double growth = course_mean(&work->course[metric][AFTER], LEVEL_MEAN) -
+                        course_mean(&work->course[metric][BEFORE], LEVEL_MEAN);
+
+        keep_extreme(&judge->idle[metric][growth > 0], pair, growth);
+    }
+}
+
+static void add_to_rest(struct judge *judge, const struct pair *pair, const struct work *work,
+                        const struct shift *level)
+{
+    double lost_ns = work_lost_ns(work, level);
+
+    work_add(&judge->rest, work);
+    judge->rest_kernels++;
+    keep_extreme(&judge->rest_moved[lost_ns > 0], pair, lost_ns);
+    if (work->total_ns[AFTER] > work->total_ns[BEFORE] * level->ratio.high)
+        keep_extreme(&judge->rest_total, pair, work->total_ns[AFTER] - work->total_ns[BEFORE]);
+}
+
+static bool amounts_are_known(const struct judge *judge)
+{
+    const struct profile *before = &judge->profile[BEFORE], *after = &judge->profile[AFTER];
+
+    return !before->totals.lost && !after->totals.lost && !before->damaged && !after->damaged &&
+           before->timed_replays == after->timed_replays;
+}
+
+static void add_amount(struct judge *judge, const struct topic *topic, double expected)
+{
+    const struct profile_kernel *after = topic->kernel[AFTER];
+    const struct profile_kernel *known = after ? after : topic->kernel[BEFORE];
+    double excess = (after ? (double)after->launches : 0) - expected;
+
+    if (fabs(judge_share(judge, excess * known->total_ns / (double)known->launches)) >=
+        LEAST_AMOUNT_COST)
+        *LIST_ADD(&judge->amounts) = change_of_launches(topic, expected);
+}
+
+/* How many times more launches AFTER has of a kernel that each process launches while starting. */
+static double start_up_scale(const struct judge *judge)
+{
+    return (double)judge->profile[AFTER].totals.processes /
+           (double)judge->profile[BEFORE].totals.processes;
+}
+
+/* A kernel's launches belong to the start-up, to the loop or to both, which bounds their number. */
+static void judge_amount(struct judge *judge, const struct topic *topic, double lost_ns)
+{
+    double before = (double)topic->kernel[BEFORE]->launches;
+    double after = (double)topic->kernel[AFTER]->launches;
+    double least = before * lesser(judge->pairing.scale, start_up_scale(judge));
+    double most = before * greater(judge->pairing.scale, start_up_scale(judge));
+    double margin = SAME_AMOUNT * exp(4 / sqrt(greater(before, after)));
+
+    /* A program that runs for a set time launches a slower kernel less often. */
+    if (!amounts_are_known(judge))
+        return;
+    if (after > most * margin && lost_ns >= 0)
+        add_amount(judge, topic, most);
+    else if (after < least / margin && lost_ns <= 0)
+        add_amount(judge, topic, least);
+}
+
+static struct compared_kernel row_of(const struct profile_kernel *before,
+                                     const struct profile_kernel *after, const char *verdict)
+{
+    const struct profile_kernel *kernels[] = {before, after};
+    struct compared_kernel row = {.ratio = {NAN, NAN, NAN}, .verdict = verdict};
+
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+        struct cells cells = {0};
+
+        if (kernels[side]) {
+            cells_add_kernel(&cells, kernels[side]);
+            free(row.name);
+            row.name = xstrdup(kernels[side]->name);
+            row.launches[side] = kernels[side]->launches;
+            row.total_ns[side] = kernels[side]->total_ns;
+        }
+        row.p50_ns[side] = cells_median_ns(&cells);
+        free(cells.list.items);
+    }
+    return row;
+}
+
+static const char *verdict_of(const struct work *work, const struct ruling *ruling)
+{
+    const struct course *course = work->course[METRIC_DURATION];
+
+    if (is_mostly_spread(work, ruling))
+        return "spread";
+    if (ruling->lost_ns != 0)
+        return ruling->lost_ns > 0 ? "slower" : "faster";
+    return lesser(course_samples(&course[BEFORE]), course_samples(&course[AFTER])) < FEW_SAMPLES
+               ? "too_few"
+               : "same";
+}
+
+static void judge_same_name(struct judge *judge, const struct pair *pair, const struct topic *topic,
+                            struct work *whole)
+{
+    struct compared_kernel row = row_of(topic->kernel[BEFORE], topic->kernel[AFTER], "untimed");
+    struct parts parts = {0};
+
+    measure_parts(judge, topic, &parts, whole);
+    if (parts.count) {
+        struct ruling ruling = rule_on(judge, whole);
+        size_t named = MIN_OF(parts.changed_count, MOST_SHAPES_NAMED);
+        bool one_shape = parts.count > 1 && named == 1 &&
+                         parts.changed[0].ruling.lost_ns / ruling.lost_ns > 0.8;
+
+        row.ratio = ruling.level.ratio;
+        row.verdict = verdict_of(whole, &ruling);
+        if (ruling.lost_ns != 0 && !one_shape) {
+            report_whole(judge, topic, &parts, &ruling);
+        } else if (named) {
+            for (size_t i = 0; i < named; i++)
+                report_part(judge, *topic, &parts, &parts.changed[i]);
+            row.verdict = verdict_of(&parts.changed[0].work, &parts.changed[0].ruling);
+        } else {
+            add_to_rest(judge, pair, whole, &ruling.level);
+        }
+        add_to_sums(judge, pair, whole);
+        judge_amount(judge, topic, ruling.lost_ns);
+    }
+    *LIST_ADD(&judge->comparison->kernels) = row;
+    cells_free(parts.unmatched);
+}
+
+static void judge_replaced(struct judge *judge, const struct pair *pair, const struct topic *topic,
+                           struct work *work)
+{
+    double own = (double)topic->kernel[AFTER]->launches / (double)topic->kernel[BEFORE]->launches;
+    bool split = own != 1 && fabs(log(own / judge->pairing.scale)) > log(SAME_AMOUNT);
+    struct interval ratio = {NAN, NAN, NAN};
+
+    if (work_of_pool(work, topic->cells, split ? judge->pairing.scale : own)) {
+        work->launches = (double)topic->kernel[AFTER]->launches;
+
+        struct ruling ruling = rule_on(judge, work);
+        ratio = ruling.level.ratio;
+        judge->replaced_alike += !ruling.level.changed;
+        if (ruling.level.changed) {
+            struct change change = change_of_kernel(topic, &ruling.level);
+            size_t gone = pair->kernels[BEFORE].count, come = pair->kernels[AFTER].count;
+
+            if (gone + come > 2 || split)
+                sentences_add(&change.evidence,
+                              "%zu kernel%s gave way to %zu there; the figures are their time "
+                              "together, for each launch of this one.",
+                              gone, plural(gone), come);
+            judge_add_change(judge, change);
+        }
+        add_to_sums(judge, pair, work);
+    }
+
+    struct compared_kernel *row = LIST_ADD(&judge->comparison->kernels);
+    *row = row_of(topic->kernel[BEFORE], topic->kernel[AFTER], "replaced");
+    row->ratio = ratio;
+}
+
+static void judge_one_sided(struct judge *judge, const struct pair *pair, const struct topic *topic,
+                            struct work *work)
+{
+    enum side side = topic->kernel[AFTER] ? AFTER : BEFORE;
+    const struct profile_kernel *kernel = topic->kernel[side];
+    const struct compared_run *other = &judge->profile[!side].totals;
+    double scale = kernel->launches < LEAST_IN_LOOP || isnan(judge->pairing.scale)
+                       ? start_up_scale(judge)
+                       : judge->pairing.scale;
+    bool longer = (side == AFTER ? 1 : -1) * log(judge->pairing.scale) > log(SAME_AMOUNT) / 2;
+    bool out_of_reach =
+        longer && (uint64_t)kernel->first_launch >= other->launches / other->processes;
+
+    if (out_of_reach || !work_of_pool(work, topic->cells, scale))
+        return;
+    add_to_sums(judge, pair, work);
+    add_amount(judge, topic, side == BEFORE ? (double)kernel->launches * scale : 0);
+}
+
+void judge_pair(struct judge *judge, const struct pair *pair)
+{
+    struct cells cells[SIDE_COUNT];
+    struct work work = {0};
+    struct topic topic = judge_topic(judge, pair, cells, &work);
+    bool two_sided = topic.kernel[BEFORE] && topic.kernel[AFTER];
+
+    if (pair->same_name)
+        judge_same_name(judge, pair, &topic, &work);
+    else if (two_sided)
+        judge_replaced(judge, pair, &topic, &work);
+    else
+        judge_one_sided(judge, pair, &topic, &work);
+
+    for (size_t i = two_sided; i < pair->kernels[BEFORE].count; i++)
+        *LIST_ADD(&judge->comparison->kernels) = row_of(pair->kernels[BEFORE].items[i], NULL, "removed");
+    for (size_t i = two_sided; i < pair->kernels[AFTER].count; i++)
+        *LIST_ADD(&judge->comparison->kernels) = row_of(NULL, pair->kernels[AFTER].items[i], "added");
+    cells_free(cells);
+}

@@ -1,0 +1,244 @@
+#include "analyzer/base/names.h"
+#include "analyzer/base/units.h"
+#include "analyzer/compare/judge.h"
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Of the run. Hosts are noisy, and small kernels move by whole ticks of the timer. */
+#define LEAST_SUM_COST 0.03
+#define LEAST_SMALL_KERNELS_SHIFT 0.1
+
+/* Of the run: a difference that was not judged real is still mentioned from this size. */
+#define NOTED_COST 0.1
+
+/* A kernel's launches that went to another kernel, as autotuning does from run to run, cancel out. */
+static void judge_amounts(struct judge *judge)
+{
+    double net_ns = 0, gross_ns = 0;
+
+    for (size_t i = 0; i < judge->amounts.count; i++) {
+        net_ns += judge->amounts.items[i].lost_ns;
+        gross_ns += fabs(judge->amounts.items[i].lost_ns);
+    }
+    for (size_t i = 0; i < judge->amounts.count; i++) {
+        if (fabs(net_ns) > 0.05 * gross_ns)
+            judge_add_change(judge, judge->amounts.items[i]);
+        else
+            change_free(&judge->amounts.items[i]);
+    }
+    free(judge->amounts.items);
+}
+
+/* Kernels that are each too small to matter can matter together. */
+static void judge_small_kernels(struct judge *judge)
+{
+    if (judge->rest_kernels < 2)
+        return;
+
+    struct shift level = work_level(&judge->rest, METRIC_DURATION);
+    double lost_ns = work_lost_ns(&judge->rest, &level);
+    const struct pair *pair = judge->rest_moved[lost_ns > 0].pair;
+    if (!pair || (level.ratio.low <= 1 && level.ratio.high >= 1) ||
+        fabs(level.ratio.value - 1) < LEAST_SMALL_KERNELS_SHIFT ||
+        fabs(judge_share(judge, lost_ns)) < LEAST_SUM_COST)
+        return;
+
+    struct cells cells[SIDE_COUNT];
+    struct topic topic = judge_topic(judge, pair, cells, &judge->rest);
+    struct change change = change_of_level(&topic, &level, &(struct shift){0});
+    sentences_add(&change.evidence,
+                  "The figures are the mean of %s kernels that each changed too little to list; "
+                  "this one changed most.",
+                  format_count(judge->rest_kernels).text);
+    judge_add_change(judge, change);
+    cells_free(cells);
+}
+
+/* Of two times with the same sign, the one nearer to zero; else zero. */
+static double in_common(double a, double b)
+{
+    return a * b <= 0 ? 0 : fabs(a) < fabs(b) ? a : b;
+}
+
+/* Time only moves between the three metrics when a kernel of a program that the host holds back
+ * gets faster, so a wait or a gap counts as far as the sum of all three changed with it. */
+static bool judge_idle(struct judge *judge)
+{
+    struct shift levels[METRIC_COUNT];
+    double lost_ns[METRIC_COUNT];
+    bool found = false;
+
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        levels[metric] = work_level(&judge->all, metric);
+        lost_ns[metric] = work_lost_ns(&judge->all, &levels[metric]);
+    }
+
+    double idle_ns = lost_ns[METRIC_WAIT] + lost_ns[METRIC_GAP];
+    idle_ns = in_common(idle_ns, idle_ns + lost_ns[METRIC_DURATION]);
+    for (enum metric metric = METRIC_WAIT; metric < METRIC_COUNT; metric++) {
+        double ns = in_common(lost_ns[metric], idle_ns);
+        const struct pair *pair = judge->idle[metric][ns > 0].pair;
+
+        if (!pair || !levels[metric].changed || ns / lost_ns[metric] < 0.5 ||
+            fabs(judge_share(judge, ns)) < LEAST_SUM_COST)
+            continue;
+
+        struct cells cells[SIDE_COUNT];
+        struct topic topic = judge_topic(judge, pair, cells, &judge->all);
+        struct change change = change_of_idle(&topic, metric, &levels[metric]);
+        change.lost_ns = ns;
+        change.slowdown = NAN;
+        judge_add_change(judge, change);
+        cells_free(cells);
+        found = true;
+    }
+    return found;
+}
+
+/* By the clock on the wall, which also holds the start-up and single stalls. */
+static void note_idle(struct judge *judge)
+{
+    const struct profile *before = &judge->profile[BEFORE], *after = &judge->profile[AFTER];
+    const struct work *all = &judge->all;
+    bool same_length = fabs(judge->pairing.scale - 1) < 0.02;
+    double longer_ns = same_length ? after->device_ns - before->device_ns : 0;
+    double idle_ns = longer_ns - (all->total_ns[AFTER] - all->total_ns[BEFORE]);
+
+    for (enum metric metric = METRIC_WAIT; !same_length && metric < METRIC_COUNT; metric++)
+        idle_ns = longer_ns += course_level(&all->course[metric][AFTER], LEVEL_MEAN) -
+                               course_level(&all->course[metric][BEFORE], LEVEL_MEAN);
+    if (judge_share(judge, lesser(idle_ns, longer_ns)) >= NOTED_COST)
+        sentences_add(&judge->comparison->notes,
+                      "For the same launches, AFTER spent %s more between kernels (%s of the run). "
+                      "It is not listed as a change, since the start-up, single stalls, the cost "
+                      "of recording or a busy host can do that; `kwatch report` on it shows where.",
+                      format_duration(idle_ns).text, format_share(judge_share(judge, idle_ns)).text);
+}
+
+static void note_total(struct judge *judge)
+{
+    const struct extreme *total = &judge->rest_total;
+
+    if (!total->pair || judge_share(judge, total->ns) < LEAST_SUM_COST)
+        return;
+
+    char *full = name_demangle(total->pair->kernels[AFTER].items[0]->name);
+    char **short_names = names_shorten(&full, 1);
+    sentences_add(&judge->comparison->notes,
+                  "%s took %s more in all (%s of the run), in a few slow launches or after the "
+                  "point where BEFORE ends; `kwatch report` on AFTER shows when.",
+                  short_names[0], format_duration(total->ns).text,
+                  format_share(judge_share(judge, total->ns)).text);
+    free(short_names[0]);
+    free(short_names);
+    free(full);
+}
+
+static void note_limits(struct judge *judge)
+{
+    struct sentences *notes = &judge->comparison->notes;
+    const struct conditions *conditions = judge->all.conditions;
+    struct tolerance tolerance = conditions_tolerance(conditions, METRIC_DURATION);
+    double scale = judge->pairing.scale;
+
+    if (isnan(scale) && judge->comparison->kernels.count > 1)
+        sentences_add(notes, "The runs have no kernel name in common. Are they of one program, "
+                             "and if redacted, by one owner?");
+    if (fabs(log(scale)) > M_LN2)
+        sentences_add(notes, "One run has %s the launches of the other. Each kernel is compared "
+                             "over as many launches as both have, from the start.",
+                      format_ratio(greater(scale, 1 / scale)).text);
+    if (tolerance.slack_ns > 0)
+        sentences_add(notes, "%s, so a difference under %s a launch is put down to the timer.",
+                      fabs(conditions_growth(conditions, READING_BY_EVENTS)) > 0.5
+                          ? "Only one run was timed by CUDA events"
+                          : "Launches were timed by CUDA events",
+                      format_duration(tolerance.slack_ns).text);
+    if (judge->profile[BEFORE].timed_replays != judge->profile[AFTER].timed_replays)
+        sentences_add(notes, "Only one run timed its graphs as a whole, so their kernels are not "
+                             "compared. Record both with the same timer and budget.");
+    if (tolerance.on_host)
+        sentences_add(notes, "The kernels ran on a CPU, which other programs share, so levels are "
+                             "those of the fastest quarter of the launches.");
+    if (judge->replaced_alike)
+        sentences_add(notes, "At %zu place%s another kernel does the work, in about the same time.",
+                      judge->replaced_alike, plural(judge->replaced_alike));
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+        const struct profile *profile = &judge->profile[side];
+        const char *name = side == BEFORE ? "BEFORE" : "AFTER";
+
+        if (profile->damaged)
+            sentences_add(notes, "A trace of %s is damaged or cut short.", name);
+        if (profile->totals.lost)
+            sentences_add(notes, "%s lost %s launches, which are left out.", name,
+                          format_count(profile->totals.lost).text);
+    }
+}
+
+static int by_cost(const void *left, const void *right)
+{
+    double a = ((const struct change *)left)->lost_ns, b = ((const struct change *)right)->lost_ns;
+
+    return a < 0 && b < 0 ? (a > b) - (a < b) : (a < b) - (a > b);
+}
+
+static int by_falling_total(const void *left, const void *right)
+{
+    const struct compared_kernel *a = left, *b = right;
+    double x = a->total_ns[BEFORE] + a->total_ns[AFTER], y = b->total_ns[BEFORE] + b->total_ns[AFTER];
+
+    return (x < y) - (x > y);
+}
+
+static char *verdict_without_changes(const struct interval *ratio)
+{
+    if (isnan(ratio->value))
+        return xstrdup("Nothing to compare: no kernel was timed in both runs.");
+    return xasprintf("%s Kernel time for the same work is between %s and %s.",
+                     ratio->high / ratio->value < 1.5
+                         ? "No change."
+                         : "No change is certain: the launches are too few or vary too much.",
+                     format_ratio(ratio->low).text, format_ratio(ratio->high).text);
+}
+
+static char *verdict_of(const struct judge *judge)
+{
+    const struct comparison *comparison = judge->comparison;
+    size_t count = comparison->changes.count;
+    double net_ns = 0;
+
+    if (count == 0)
+        return verdict_without_changes(&comparison->ratio);
+    for (size_t i = 0; i < count; i++)
+        net_ns += comparison->changes.items[i].lost_ns;
+    if (net_ns < 0)
+        return xasprintf("AFTER is faster: %zu change%s saved %s.", count, plural(count),
+                         format_duration(-net_ns).text);
+    return xasprintf("AFTER is slower: %zu change%s cost %s (%s of the run).", count, plural(count),
+                     format_duration(net_ns).text, format_share(judge_share(judge, net_ns)).text);
+}
+
+void judge_whole(struct judge *judge)
+{
+    struct comparison *comparison = judge->comparison;
+
+    comparison->ratio = (struct interval){NAN, NAN, NAN};
+    judge_amounts(judge);
+    if (judge->all.course[METRIC_DURATION][BEFORE].known &&
+        judge->all.course[METRIC_DURATION][AFTER].known) {
+        comparison->ratio = work_level(&judge->all, METRIC_DURATION).ratio;
+        judge_small_kernels(judge);
+        if (!judge_idle(judge))
+            note_idle(judge);
+        note_total(judge);
+    }
+    note_limits(judge);
+    if (comparison->changes.count > 1)
+        qsort(comparison->changes.items, comparison->changes.count, sizeof(struct change), by_cost);
+    if (comparison->kernels.count > 1)
+        qsort(comparison->kernels.items, comparison->kernels.count, sizeof(struct compared_kernel),
+              by_falling_total);
+    comparison->verdict = verdict_of(judge);
+}

@@ -1,0 +1,249 @@
+/* A kernel's place in the program is given by its neighbours in the order of first launches, which
+ * does not depend on how long the program ran. */
+#include "analyzer/compare/pairing.h"
+
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A kernel of the start-up does not replace one of the loop: their launches are further apart than
+ * this, which leaves room for one kernel that is split into many. */
+#define MOST_LAUNCH_RATIO 32.0
+
+/* A kernel that only one run has. */
+struct stray {
+    int64_t neighbour; /* the key of a kernel that both have; -1 at either end of the run */
+    size_t order;
+    enum side side;
+    const struct profile_kernel *kernel;
+    bool paired;
+};
+
+struct strays {
+    LIST(struct stray) list;
+};
+
+static struct pair *add_pair(struct pairing *pairing)
+{
+    struct pair *pair = LIST_ADD(&pairing->pairs);
+
+    *pair = (struct pair){0};
+    return pair;
+}
+
+/* The median of the kernels' ratios, by launches, so that the loop outvotes the start-up. */
+static double scale_of(const struct pairing *pairing)
+{
+    enum { VOTES = 1000 };
+    float votes[VOTES + 1];
+    double launches = 0, due = 0.5;
+    size_t count = 0;
+
+    for (int voting = 0; voting < 2; voting++)
+        for (size_t i = 0; i < pairing->pairs.count; i++) {
+            const struct profile_kernel *before = pairing->pairs.items[i].kernels[BEFORE].items[0];
+            const struct profile_kernel *after = pairing->pairs.items[i].kernels[AFTER].items[0];
+            double shared = (double)MIN_OF(before->launches, after->launches);
+
+            if (before->kind != TRACE_KERNEL)
+                continue;
+            if (!voting)
+                launches += shared;
+            else
+                for (due += VOTES * shared / launches; due >= 1 && count <= VOTES; due--)
+                    votes[count++] = (float)((double)after->launches / (double)before->launches);
+        }
+    return stats_select(votes, count, 0.5);
+}
+
+/* Gives each stray the nearest common kernel before it, or with a step of -1 after it. */
+static void find_neighbours(struct strays *strays, const struct profile profile[SIDE_COUNT],
+                            int step)
+{
+    int64_t *neighbours[SIDE_COUNT];
+
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+        size_t count = profile[side].kernels.count;
+        int64_t neighbour = -1;
+
+        neighbours[side] = xcalloc(count, sizeof(int64_t));
+        for (size_t i = step > 0 ? 0 : count - 1; i < count; i += step) {
+            const struct profile_kernel *kernel = &profile[side].kernels.items[i];
+
+            neighbours[side][i] = neighbour;
+            if (kernel->kind == TRACE_KERNEL && profile_kernel(&profile[!side], kernel->key))
+                neighbour = kernel->key;
+        }
+    }
+    for (size_t i = 0; i < strays->list.count; i++) {
+        struct stray *stray = &strays->list.items[i];
+
+        stray->neighbour = neighbours[stray->side][stray->order];
+    }
+    free(neighbours[BEFORE]);
+    free(neighbours[AFTER]);
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const struct stray *a = left, *b = right;
+
+    if (a->neighbour != b->neighbour)
+        return a->neighbour < b->neighbour ? -1 : 1;
+    if (a->side != b->side)
+        return a->side < b->side ? -1 : 1;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+static int by_falling_time(const void *left, const void *right)
+{
+    double a = (*(const struct profile_kernel *const *)left)->total_ns;
+    double b = (*(const struct profile_kernel *const *)right)->total_ns;
+
+    return (a < b) - (a > b);
+}
+
+/* How many times more often it is launched in AFTER's length than `reference` is. */
+static double launch_ratio(const struct stray *stray, const struct stray *reference, double scale)
+{
+    double factor[] = {isnan(scale) ? 1 : scale, 1};
+
+    return (double)stray->kernel->launches * factor[stray->side] /
+           ((double)reference->kernel->launches * factor[reference->side]);
+}
+
+/* Pairs one for one, in order, if as many appeared as vanished and each is launched as often. */
+static bool pair_singly(struct pairing *pairing, struct stray *first, size_t count)
+{
+    size_t half = count / 2;
+
+    if (count % 2 || first[half - 1].side == first[half].side)
+        return false;
+    for (size_t i = 0; i < half; i++) {
+        bool unscaled = first[i].kernel->launches == first[half + i].kernel->launches;
+        double ratio = launch_ratio(&first[i], &first[half + i], pairing->scale);
+
+        if (!unscaled && fabs(log(ratio)) > 0.1 && !(half == 1 && isnan(pairing->scale)))
+            return false;
+    }
+    for (size_t i = 0; i < half; i++) {
+        struct pair *pair = add_pair(pairing);
+
+        *LIST_ADD(&pair->kernels[BEFORE]) = first[i].kernel;
+        *LIST_ADD(&pair->kernels[AFTER]) = first[half + i].kernel;
+        first[i].paired = first[half + i].paired = true;
+    }
+    return true;
+}
+
+/* Pairs as two groups those that are launched about as often as the costliest. */
+static void pair_in_groups(struct pairing *pairing, struct stray *first, size_t count)
+{
+    const struct stray *costliest = first;
+    bool has[SIDE_COUNT] = {false, false};
+
+    for (size_t i = 0; i < count; i++)
+        if (first[i].kernel->total_ns > costliest->kernel->total_ns)
+            costliest = &first[i];
+    for (size_t i = 0; i < count; i++) {
+        double ratio = launch_ratio(&first[i], costliest, pairing->scale);
+
+        first[i].paired = fabs(log(ratio)) <= log(MOST_LAUNCH_RATIO);
+        has[first[i].side] |= first[i].paired;
+    }
+
+    struct pair *pair = has[BEFORE] && has[AFTER] ? add_pair(pairing) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        first[i].paired &= pair != NULL;
+        if (first[i].paired)
+            *LIST_ADD(&pair->kernels[first[i].side]) = first[i].kernel;
+    }
+    for (enum side side = BEFORE; pair && side < SIDE_COUNT; side++)
+        qsort(pair->kernels[side].items, pair->kernels[side].count,
+              sizeof(const struct profile_kernel *), by_falling_time);
+}
+
+/* Pairs the strays that share a neighbour, and leaves the others in the list. */
+static void pair_by_neighbour(struct pairing *pairing, struct strays *strays)
+{
+    struct stray *all = strays->list.items;
+    size_t count = strays->list.count, left = 0;
+
+    if (count < 2)
+        return;
+    qsort(all, count, sizeof *all, by_place);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && all[end].neighbour == all[first].neighbour)
+            end++;
+        if (!pair_singly(pairing, all + first, end - first))
+            pair_in_groups(pairing, all + first, end - first);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!all[i].paired)
+            all[left++] = all[i];
+    strays->list.count = left;
+}
+
+/* Where only one run timed graphs as a whole, the other's nodes are no news, nor are its replays. */
+static bool only_timed_differently(const struct profile profile[SIDE_COUNT],
+                                   const struct profile_kernel *kernel)
+{
+    bool in_graph = kernel->kind == TRACE_GRAPH;
+
+    for (size_t i = 0; i < kernel->cells.count; i++)
+        in_graph |= kernel->cells.items[i].in_graph;
+    return in_graph && profile[BEFORE].timed_replays != profile[AFTER].timed_replays;
+}
+
+struct pairing pairing_of(const struct profile profile[SIDE_COUNT])
+{
+    struct pairing pairing = {0};
+    struct strays strays = {0}, transfers = {0};
+
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+        for (size_t i = 0; i < profile[side].kernels.count; i++) {
+            const struct profile_kernel *kernel = &profile[side].kernels.items[i];
+            const struct profile_kernel *other = profile_kernel(&profile[!side], kernel->key);
+            bool transfer = kernel->kind == TRACE_COPY || kernel->kind == TRACE_FILL;
+
+            if (other && side == BEFORE) {
+                struct pair *pair = add_pair(&pairing);
+
+                pair->same_name = true;
+                *LIST_ADD(&pair->kernels[BEFORE]) = kernel;
+                *LIST_ADD(&pair->kernels[AFTER]) = other;
+            } else if (!other && !only_timed_differently(profile, kernel)) {
+                struct strays *kind = transfer ? &transfers : &strays;
+
+                *LIST_ADD(&kind->list) = (struct stray){.order = i, .side = side, .kernel = kernel};
+            }
+        }
+    pairing.scale = scale_of(&pairing);
+
+    for (int step = 1; step >= -1; step -= 2) {
+        find_neighbours(&strays, profile, step);
+        pair_by_neighbour(&pairing, &strays);
+    }
+    /* Many foreign files have no transfers at all, which does not mean that there were none. */
+    for (size_t i = 0; i < transfers.list.count; i++)
+        if (profile[!transfers.list.items[i].side].records_transfers)
+            *LIST_ADD(&strays.list) = transfers.list.items[i];
+    for (size_t i = 0; i < strays.list.count; i++) {
+        struct pair *pair = add_pair(&pairing);
+
+        *LIST_ADD(&pair->kernels[strays.list.items[i].side]) = strays.list.items[i].kernel;
+    }
+    free(strays.list.items);
+    free(transfers.list.items);
+    return pairing;
+}
+
+void pairing_free(struct pairing *pairing)
+{
+    for (size_t i = 0; i < pairing->pairs.count; i++) {
+        free(pairing->pairs.items[i].kernels[BEFORE].items);
+        free(pairing->pairs.items[i].kernels[AFTER].items);
+    }
+    free(pairing->pairs.items);
+}

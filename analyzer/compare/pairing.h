@@ -1,0 +1,23 @@
+/* Which kernel of one run answers to which of the other. */
+#ifndef KWATCH_COMPARE_PAIRING_H
+#define KWATCH_COMPARE_PAIRING_H
+
+#include "analyzer/compare/profile.h"
+
+/* One name on both sides; or the kernels that vanished from a place in the program and those that
+ * appeared there, the costliest first; or one kernel with nothing in its place. */
+struct pair {
+    LIST(const struct profile_kernel *) kernels[SIDE_COUNT];
+    bool same_name;
+};
+
+struct pairing {
+    LIST(struct pair) pairs;
+    /* How many times longer AFTER is, in launches of the kernels that both have; or NAN. */
+    double scale;
+};
+
+struct pairing pairing_of(const struct profile profile[SIDE_COUNT]);
+void pairing_free(struct pairing *pairing);
+
+#endif

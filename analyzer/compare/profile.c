@@ -1,0 +1,256 @@
+#include "analyzer/compare/profile.h"
+
+#include "analyzer/base/names.h"
+#include "analyzer/series/stats.h"
+#include "preload/trace/facts.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* No real shape has this, so it keeps a kernel's key apart from those of its cells. */
+#define KERNEL_KEY_MARK 1
+
+/* Where the launches of one of the run's shapes go. */
+struct destination {
+    uint32_t kernel, cell;
+};
+
+struct adding {
+    struct profile *profile;
+    const struct run *run;
+    uint32_t *names;                  /* by the run's string: one more than that among the keys */
+    struct destination *destinations; /* by the run's shape */
+};
+
+static uint32_t place_of(const struct profile *profile, uint32_t key)
+{
+    return key < profile->places.count ? profile->places.items[key] : 0;
+}
+
+static void set_place(struct profile *profile, uint32_t key, size_t place)
+{
+    while (profile->places.count <= key)
+        *LIST_ADD(&profile->places) = 0;
+    profile->places.items[key] = (uint32_t)place;
+}
+
+static uint32_t name_key(struct adding *adding, uint32_t name)
+{
+    if (!adding->names[name]) {
+        char *full = name_demangle(trace_catalog_string(adding->run->catalog, name));
+
+        adding->names[name] =
+            trace_catalog_add_string(adding->profile->keys, full, strlen(full)) + 1;
+        free(full);
+    }
+    return adding->names[name] - 1;
+}
+
+/* Finds or makes the kernel and the cell of a shape. */
+static bool add_shape(struct adding *adding, uint32_t id)
+{
+    struct profile *profile = adding->profile;
+    const struct trace_shape *shape = run_shape(adding->run, id);
+    struct trace_shape whole = {
+        .name = name_key(adding, shape->name), .kind = shape->kind, .code.hash = KERNEL_KEY_MARK};
+    struct trace_shape part = *shape;
+
+    part.name = whole.name;
+    part.code = (struct trace_code){0};
+    part.blocks_per_sm = 0;
+    if (whole.name == TRACE_NO_ID)
+        return false;
+
+    uint32_t kernel_key = trace_catalog_add_shape(profile->keys, &whole);
+    uint32_t cell_key = trace_catalog_add_shape(profile->keys, &part);
+    if (kernel_key == TRACE_NO_ID || cell_key == TRACE_NO_ID)
+        return false;
+
+    if (!place_of(profile, kernel_key)) {
+        *LIST_ADD(&profile->kernels) = (struct profile_kernel){
+            .name = xstrdup(run_shape_name(adding->run, id)),
+            .key = kernel_key,
+            .kind = shape->kind,
+            .first_launch = INT64_MAX,
+        };
+        set_place(profile, kernel_key, profile->kernels.count);
+    }
+
+    struct profile_kernel *kernel = &profile->kernels.items[place_of(profile, kernel_key) - 1];
+    if (!place_of(profile, cell_key)) {
+        if (!kernel->cells.items) { /* most kernels have one, and cells are large */
+            kernel->cells.items = xcalloc(1, sizeof(struct cell));
+            kernel->cells.capacity = 1;
+        }
+        *LIST_ADD(&kernel->cells) = (struct cell){.key = cell_key};
+        set_place(profile, cell_key, kernel->cells.count);
+    }
+    adding->destinations[id] =
+        (struct destination){place_of(profile, kernel_key) - 1, place_of(profile, cell_key) - 1};
+    return true;
+}
+
+static struct profile_kernel *kernel_of(const struct adding *adding, uint32_t shape)
+{
+    return &adding->profile->kernels.items[adding->destinations[shape].kernel];
+}
+
+static struct cell *cell_of(const struct adding *adding, uint32_t shape)
+{
+    return &kernel_of(adding, shape)->cells.items[adding->destinations[shape].cell];
+}
+
+/* To the resolution of the device's stretches. */
+static int64_t launches_before(const struct device *device, int64_t time_ns)
+{
+    size_t later = stats_lower_bound(device->stretches.items, device->stretches.count,
+                                     sizeof(struct stretch), time_ns + 1);
+
+    return later ? (int64_t)(later - 1) * device->stretch_launches : 0;
+}
+
+static void add_series(struct adding *adding, const struct series *series,
+                       const struct conditions *device)
+{
+    const struct run *run = adding->run;
+    struct profile_kernel *kernel = kernel_of(adding, series->shape);
+    struct cell *cell = cell_of(adding, series->shape);
+    struct conditions conditions = conditions_of_series(run, series, device);
+    double total_ns = (double)series->total_ns * series->scale;
+
+    cell->timed += (double)series->timed * series->scale;
+    cell->total_ns += total_ns;
+    kernel->total_ns += total_ns;
+    if (kernel->kind == TRACE_KERNEL || kernel->kind == TRACE_GRAPH)
+        adding->profile->totals.kernel_ns += total_ns;
+    adding->profile->timed_replays |= kernel->kind == TRACE_GRAPH;
+    adding->profile->records_transfers |= kernel->kind == TRACE_COPY;
+    conditions_add(&cell->conditions, &conditions, total_ns);
+    samples_add(&cell->samples, series);
+    if (series->points.count == 0)
+        return;
+
+    const struct point *first = series->points.items, *last = first + series->points.count - 1;
+    int64_t earlier = launches_before(&run->devices.items[series->device], first->start_ns);
+    kernel->first_launch = MIN_OF(kernel->first_launch, earlier);
+    cell->in_graph |= run_lane(run, last->lane)->flags & TRACE_LANE_IN_GRAPH;
+}
+
+static double length_of(const struct run *run)
+{
+    return (double)run->until_ns - (double)run->from_ns;
+}
+
+static void add_devices(struct adding *adding, int64_t wanted)
+{
+    const struct run *run = adding->run;
+    struct conditions *devices = xcalloc(run->devices.count, sizeof *devices);
+
+    for (uint32_t id = 0; id < run->devices.count; id++)
+        if (run->devices.items[id].launches && (wanted == EVERY_DEVICE || wanted == id)) {
+            devices[id] = conditions_of_device(run, id);
+            adding->profile->device_ns += length_of(run);
+            environment_add_facts(&adding->profile->environment, run, id);
+        }
+    for (size_t i = 0; i < run->series.count; i++) {
+        const struct series *series = &run->series.items[i];
+
+        if (wanted == EVERY_DEVICE || wanted == series->device)
+            add_series(adding, series, &devices[series->device]);
+    }
+    free(devices);
+}
+
+static void add_totals(struct profile *profile, const struct run *run)
+{
+    struct compared_run *totals = &profile->totals;
+
+    profile->records_transfers |= run_fact(run, TRACE_WHOLE_RUN, FACT_KWATCH) != NULL;
+    totals->processes++;
+    totals->length_ns = greater(totals->length_ns, length_of(run));
+    for (enum trace_timer timer = 0; timer < TRACE_TIMER_COUNT; timer++) {
+        totals->launches += run->launches[TRACE_KERNEL][timer];
+        totals->untimed += timer >= TRACE_UNTIMED_BUDGET ? run->launches[TRACE_KERNEL][timer] : 0;
+    }
+    for (size_t i = 0; i < run->losses.count; i++) {
+        totals->lost += MAX_OF(run->losses.items[i].launches, 0);
+        profile->damaged |= run->losses.items[i].reason == TRACE_LOSS_DAMAGE;
+    }
+}
+
+bool profile_add(struct profile *profile, const struct run *run, int64_t device,
+                 struct error *error)
+{
+    struct adding adding = {
+        .profile = profile,
+        .run = run,
+        .names = xcalloc(trace_catalog_string_count(run->catalog), sizeof *adding.names),
+        .destinations = xcalloc(run->tallies.count, sizeof *adding.destinations),
+    };
+    uint32_t toolkit = 0;
+    bool fits = true;
+
+    for (uint32_t id = 0; fits && id < run->tallies.count; id++) {
+        int64_t launches = run->tallies.items[id].launches;
+        uint32_t release = launches ? run_shape(run, id)->code.toolkit : 0;
+
+        fits = !launches || add_shape(&adding, id);
+        if (fits && launches) {
+            kernel_of(&adding, id)->launches += launches;
+            cell_of(&adding, id)->launches += launches;
+        }
+        if (release && release != toolkit)
+            environment_add_toolkit(&profile->environment, toolkit = release);
+    }
+    if (fits) {
+        add_devices(&adding, device);
+        add_totals(profile, run);
+    }
+    free(adding.names);
+    free(adding.destinations);
+    return fits || error_set(error, "too many different kernels and shapes to compare");
+}
+
+void profile_finish(struct profile *profile)
+{
+    for (size_t k = 0; k < profile->kernels.count; k++)
+        for (size_t c = 0; c < profile->kernels.items[k].cells.count; c++) {
+            struct cell *cell = &profile->kernels.items[k].cells.items[c];
+            size_t count = cell->samples.list.count;
+
+            samples_sort(&cell->samples);
+            cell->extent = count ? (uint64_t)cell->samples.list.items[count - 1].ordinal + 1 : 0;
+        }
+}
+
+void profile_free(struct profile *profile)
+{
+    for (size_t k = 0; k < profile->kernels.count; k++) {
+        struct profile_kernel *kernel = &profile->kernels.items[k];
+
+        for (size_t c = 0; c < kernel->cells.count; c++)
+            free(kernel->cells.items[c].samples.list.items);
+        free(kernel->cells.items);
+        free(kernel->name);
+    }
+    free(profile->kernels.items);
+    free(profile->places.items);
+    environment_free(&profile->environment);
+    *profile = (struct profile){0};
+}
+
+const struct profile_kernel *profile_kernel(const struct profile *profile, uint32_t key)
+{
+    uint32_t place = place_of(profile, key);
+
+    return place ? &profile->kernels.items[place - 1] : NULL;
+}
+
+const struct cell *profile_cell(const struct profile *profile, const struct profile_kernel *kernel,
+                                uint32_t key)
+{
+    uint32_t place = place_of(profile, key);
+
+    return place ? &kernel->cells.items[place - 1] : NULL;
+}

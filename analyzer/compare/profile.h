@@ -1,0 +1,62 @@
+/* What comparing needs of one or more recordings, which are added one at a time and then freed. */
+#ifndef KWATCH_COMPARE_PROFILE_H
+#define KWATCH_COMPARE_PROFILE_H
+
+#include "analyzer/compare/conditions.h"
+#include "analyzer/compare/environment.h"
+
+/* The launches of one kernel with one grid, block and amount of shared memory. */
+struct cell {
+    uint32_t key;    /* a shape of the catalog of keys */
+    bool in_graph;   /* some were nodes of a graph */
+    int64_t launches;
+    double timed;    /* launches that the samples stand for; under a budget, more than were timed */
+    double total_ns; /* of those */
+    uint64_t extent; /* one more than the highest ordinal of a sample */
+    struct samples samples;
+    struct conditions conditions;
+};
+
+/* Also a kind of copy, or a graph. */
+struct profile_kernel {
+    char *name;   /* as the driver spells it */
+    uint32_t key; /* a shape of the catalog of keys */
+    enum trace_kind kind;
+    int64_t launches;
+    int64_t first_launch; /* at most this many launches of its process came before its first */
+    double total_ns;
+    LIST(struct cell) cells; /* in order of first launch */
+};
+
+/* Start with all zeros but `keys`. */
+struct profile {
+    /* Profiles that share a catalog have the same keys for the same work. A key holds the demangled
+     * name, since the mangled one can change with each build. */
+    struct trace_catalog *keys;
+    LIST(uint32_t) places; /* by key: one more than the index of its kernel or cell, or 0 */
+
+    LIST(struct profile_kernel) kernels; /* in order of first launch */
+    struct environment environment;
+    struct compared_run totals; /* without the input */
+    double device_ns;           /* the length of the run, summed over processes and devices */
+    bool timed_replays;         /* graphs were timed as a whole */
+    bool records_transfers;     /* if it has no copies, there were none */
+    bool damaged;
+};
+
+#define EVERY_DEVICE (-1)
+
+/* Adds the launches of one device, or of every one. Fails if the keys pass the catalog's limits. */
+bool profile_add(struct profile *profile, const struct run *run, int64_t device,
+                 struct error *error);
+
+/* Call it once, after the last addition. */
+void profile_finish(struct profile *profile);
+void profile_free(struct profile *profile);
+
+/* The kernel with a kernel's key, and a kernel's cell with a cell's key. NULL if there is none. */
+const struct profile_kernel *profile_kernel(const struct profile *profile, uint32_t key);
+const struct cell *profile_cell(const struct profile *profile, const struct profile_kernel *kernel,
+                                uint32_t key);
+
+#endif

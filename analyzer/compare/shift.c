@@ -1,0 +1,182 @@
+#include "analyzer/compare/shift.h"
+
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+#include <string.h>
+
+/* What matters, as for a finding. */
+#define LEAST_SHARE 0.03
+#define LEAST_NS 1000.0
+
+#define TICK_NS 32.0 /* of the GPU's timer: the least that a level or a spread is taken to be */
+
+/* Wander comes from a dozen numbers, and a run has many kernels. */
+#define WANDERS 3.0
+
+/* A spread needs this many launches in each run, and must change by this share of the level. */
+#define SPREAD_SAMPLES 20
+#define LEAST_SPREAD_SHARE 0.05
+
+/* A part of a run counts from this many launches, so that it is no group of outliers. */
+#define PART_SAMPLES 4
+
+static double at_least_a_tick(double ns)
+{
+    return fmax(ns, TICK_NS);
+}
+
+/* The logarithmic half-width that one run adds to the interval. */
+static double doubt(const struct course *course, enum level level,
+                    const struct tolerance *tolerance)
+{
+    double wander = course_wander(course, level) / at_least_a_tick(course_level(course, level));
+
+    return hypot(log1p(WANDERS * wander), tolerance->lone_launch / course_samples(course));
+}
+
+static struct shift shift_between(double before_ns, double after_ns, double half_width,
+                                  const struct tolerance *tolerance)
+{
+    double before = at_least_a_tick(before_ns), after = at_least_a_tick(after_ns);
+    double widening = exp(hypot(half_width, tolerance->level));
+    struct interval ratio = {
+        .value = after / before,
+        .low = after / (before + tolerance->slack_ns) / widening,
+        .high = (after + tolerance->slack_ns) / before * widening,
+    };
+
+    return (struct shift){
+        .changed = (ratio.low > 1 || ratio.high < 1) && fabs(after - before) >= LEAST_NS &&
+                   fabs(ratio.value - 1) >= LEAST_SHARE,
+        .ratio = ratio,
+        .ns = {before_ns, after_ns},
+    };
+}
+
+static struct shift shift_of_whole(const struct course course[SIDE_COUNT], enum level level,
+                                   const struct tolerance *tolerance)
+{
+    double half_width =
+        hypot(doubt(&course[BEFORE], level, tolerance), doubt(&course[AFTER], level, tolerance));
+
+    return shift_between(course_level(&course[BEFORE], level), course_level(&course[AFTER], level),
+                         half_width, tolerance);
+}
+
+/* The longest row of stretches that lie well outside all that the steady run did after its first
+ * stretch. A short row at the very start is a warm-up. */
+static size_t longest_departure(const float *ns, const float *steady,
+                                const struct tolerance *tolerance, size_t *from)
+{
+    double low = at_least_a_tick(stats_quantile(steady + 1, STRETCHES - 1, 0));
+    double high = at_least_a_tick(stats_quantile(steady + 1, STRETCHES - 1, 1));
+    double margin = fmax(fmin(pow(high / low, 2), 4), exp(2 * tolerance->level));
+    size_t longest = 0;
+
+    for (size_t first = 0, end; first < STRETCHES; first = end + 1) {
+        for (end = first; end < STRETCHES; end++) {
+            double value = at_least_a_tick(ns[end]);
+
+            if (value < (high + tolerance->slack_ns) * margin &&
+                (value + tolerance->slack_ns) * margin > low)
+                break;
+        }
+        if (end - first > longest && (first > 0 || end > STRETCHES / 2)) {
+            longest = end - first;
+            *from = first;
+        }
+    }
+    return longest;
+}
+
+/* A step or a drift within one run widens that run's wander, and would hide behind it. */
+static struct shift shift_of_part(const struct course course[SIDE_COUNT], enum side side,
+                                  enum level level, const struct tolerance *tolerance)
+{
+    const struct course *steady = &course[!side];
+    size_t from = 0;
+    size_t length = longest_departure(course[side].ns[level], steady->ns[level], tolerance, &from);
+    double ns[SIDE_COUNT];
+
+    if (length < (tolerance->on_host ? 3 : 2) ||
+        course_samples(&course[side]) * (double)length < PART_SAMPLES * STRETCHES)
+        return (struct shift){0};
+
+    ns[!side] = course_level(steady, level);
+    ns[side] = ns[!side] * (double)from;
+    for (size_t i = from; i < STRETCHES; i++)
+        ns[side] += course[side].ns[level][i];
+    ns[side] /= STRETCHES;
+
+    struct shift shift =
+        shift_between(ns[BEFORE], ns[AFTER], M_SQRT2 * doubt(steady, level, tolerance), tolerance);
+    shift.partial = length < STRETCHES;
+    shift.part_side = side;
+    shift.part_from = from;
+    shift.part_until = from + length;
+    return shift;
+}
+
+static bool holds(const struct interval *interval, double value)
+{
+    return interval->low <= value && value <= interval->high;
+}
+
+struct shift shift_of_level(const struct course course[SIDE_COUNT],
+                            const struct tolerance *tolerance)
+{
+    /* On a CPU, other programs only ever add time, so the fastest launches are the kernel's own. */
+    enum level level = tolerance->on_host ? LEVEL_FASTEST : LEVEL_MIDDLE;
+    struct shift shift = shift_of_whole(course, level, tolerance);
+
+    /* The middle misses a change of the slowest launches alone, such as one layer's. */
+    if (!tolerance->on_host) {
+        struct shift mean = shift_of_whole(course, LEVEL_MEAN, tolerance);
+
+        if (mean.changed && !(shift.changed && holds(&mean.ratio, shift.ratio.value)))
+            shift = mean;
+    }
+    for (int side = AFTER; side >= BEFORE; side--) {
+        struct shift part = shift_of_part(course, (enum side)side, level, tolerance);
+
+        if (part.changed && (!shift.changed || (part.partial && fabs(log(part.ratio.value)) >
+                                                                    fabs(log(shift.ratio.value)))))
+            return part;
+    }
+    return shift;
+}
+
+struct shift shift_of_spread(const struct course course[SIDE_COUNT],
+                             const struct tolerance *tolerance)
+{
+    float quarters[SIDE_COUNT][QUARTERS];
+    double level[SIDE_COUNT], share[SIDE_COUNT], low[SIDE_COUNT], high[SIDE_COUNT];
+    double samples = fmin(course_samples(&course[BEFORE]), course_samples(&course[AFTER]));
+    struct shift shift = {0};
+
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        memcpy(quarters[side], course[side].spread_ns, sizeof quarters[side]);
+        stats_sort(quarters[side], QUARTERS);
+        shift.ns[side] = at_least_a_tick((quarters[side][1] + quarters[side][2]) / 2);
+        level[side] = at_least_a_tick(course_level(&course[side], LEVEL_MIDDLE));
+        share[side] = shift.ns[side] / level[side];
+        /* Three quarters of the wider run must exceed all of the narrower. */
+        low[side] = at_least_a_tick(quarters[side][1]) / level[side];
+        high[side] = (at_least_a_tick(quarters[side][3]) + tolerance->slack_ns) / level[side];
+    }
+
+    double widening = exp(hypot(tolerance->spread, WANDERS / sqrt(samples)));
+    double difference = share[AFTER] - share[BEFORE];
+    shift.ratio = (struct interval){
+        .value = share[AFTER] / share[BEFORE],
+        .low = low[AFTER] / high[BEFORE] / widening,
+        .high = high[AFTER] / low[BEFORE] * widening,
+    };
+    /* Noise of a fixed size is a larger share of a kernel that became faster. */
+    shift.changed = samples >= SPREAD_SAMPLES && !holds(&shift.ratio, 1) &&
+                    fabs(difference) >= LEAST_SPREAD_SHARE &&
+                    copysign(1, difference) * log(shift.ns[AFTER] / shift.ns[BEFORE]) > M_LN2 / 2 &&
+                    fabs(shift.ns[AFTER] - shift.ns[BEFORE]) >= LEAST_NS;
+    return shift;
+}

@@ -1,0 +1,39 @@
+/* Whether two courses of the same work differ by more than two healthy runs would.
+ *
+ * A run is one draw of whatever moves slowly: heat, neighbours, the placing of memory. More
+ * launches do not average that out, so the interval of a ratio comes from how far the level wanders
+ * within each run, undivided, and from an allowance for what differs only between runs. */
+#ifndef KWATCH_COMPARE_SHIFT_H
+#define KWATCH_COMPARE_SHIFT_H
+
+#include "analyzer/compare/comparison.h"
+#include "analyzer/compare/course.h"
+
+/* How far two healthy runs can lie apart. Shares are logarithms of ratios. */
+struct tolerance {
+    double level;
+    double spread;
+    double lone_launch; /* with one launch in each run; it fades as they grow in number */
+    double slack_ns;    /* a launch: the error of the timers */
+    bool on_host;       /* the host's scheduler can stretch any launch */
+};
+
+struct shift {
+    bool changed;          /* beyond the interval, and by at least 3% and 1 us a launch */
+    struct interval ratio; /* after over before */
+    double ns[SIDE_COUNT]; /* the levels or the spreads */
+    /* Where only a part of one run differs: which run, and its stretches from..until. */
+    bool partial;
+    enum side part_side;
+    size_t part_from, part_until;
+};
+
+/* The courses are those of one launch. */
+struct shift shift_of_level(const struct course course[SIDE_COUNT],
+                            const struct tolerance *tolerance);
+
+/* The spread as a share of the level, so that a kernel that is evenly slower has no new spread. */
+struct shift shift_of_spread(const struct course course[SIDE_COUNT],
+                             const struct tolerance *tolerance);
+
+#endif

@@ -1,0 +1,228 @@
+#include "analyzer/compare/wording.h"
+
+#include "analyzer/base/units.h"
+#include "analyzer/compare/attribution.h"
+#include "analyzer/compare/picture.h"
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+char *shift_text(const struct shift *shift)
+{
+    return xasprintf("%s -> %s (%s; between %s and %s)", format_duration(shift->ns[BEFORE]).text,
+                     format_duration(shift->ns[AFTER]).text, format_ratio(shift->ratio.value).text,
+                     format_ratio(shift->ratio.low).text, format_ratio(shift->ratio.high).text);
+}
+
+char *shift_part_text(const struct shift *shift)
+{
+    struct label share = format_share((double)(shift->part_until - shift->part_from) / STRETCHES);
+    const char *which = shift->part_until == STRETCHES ? "the last "
+                        : shift->part_from == 0        ? "the first "
+                                                       : "";
+
+    return xasprintf("in %s%s of its launches", which, share.text);
+}
+
+static struct change change_blank(const struct topic *topic, const char *kind, enum metric metric)
+{
+    const struct profile_kernel *kernel = topic->kernel[topic->kernel[AFTER] ? AFTER : BEFORE];
+    struct change change = {
+        .kind = kind,
+        .metric = metric_name(metric),
+        .kernel = xstrdup(kernel->name),
+        .clock_ratio = NAN,
+        .rest_ratio = NAN,
+    };
+
+    picture_draw(&change, topic->cells, metric);
+    return change;
+}
+
+static void measure(struct change *change, const struct work *work, const struct shift *level)
+{
+    change->ratio = level->ratio;
+    change->lost_ns = work_lost_ns(work, level);
+    change->slowdown = level->ratio.value - 1;
+    change->side[BEFORE].level_ns = level->ns[BEFORE];
+    change->side[AFTER].level_ns = level->ns[AFTER];
+    if (level->partial) {
+        char *part = shift_part_text(level);
+
+        sentences_add(&change->evidence,
+                      "%s differs only %s; the figures are means over all of them. `kwatch report` "
+                      "on it shows when.",
+                      level->part_side == AFTER ? "AFTER" : "BEFORE", part);
+        free(part);
+    }
+}
+
+/* "Ruled out: a, b. Not recorded: c." or NULL. Frees the lists. */
+static char *exclusions(struct sentences *ruled_out, struct sentences *unknown)
+{
+    char *out = sentences_join(ruled_out), *open = sentences_join(unknown);
+    char *text = out && open ? xasprintf("Ruled out: %s. Not recorded: %s.", out, open)
+                 : out       ? xasprintf("Ruled out: %s.", out)
+                 : open      ? xasprintf("Not recorded: %s.", open)
+                             : NULL;
+
+    free(out);
+    free(open);
+    sentences_free(ruled_out);
+    sentences_free(unknown);
+    return text;
+}
+
+/* Attributes change->ratio, and makes the title from what happened and why. */
+static void explain(struct change *change, const struct topic *topic, enum question question,
+                    const char *what)
+{
+    struct attribution why = attribute(&(struct inquiry){
+        .question = question,
+        .ratio = change->ratio,
+        .level_ns = greater(change->side[BEFORE].level_ns, change->side[AFTER].level_ns),
+        .conditions = topic->work->conditions,
+        .environment = topic->environment,
+        .reshaped = topic->work->reshaped && (question == WHY_LEVEL || question == WHY_SPREAD ||
+                                              question == WHY_REPLACED),
+    });
+
+    change->cause = cause_name(why.cause);
+    change->title = xasprintf("%s: %s", what, why.reason);
+    change->clock_ratio = why.clock_ratio;
+    change->rest_ratio = change->ratio.value / why.clock_ratio;
+    change->attributes = why.attributes;
+    sentences_move(&change->evidence, &why.evidence);
+    change->ruled_out = exclusions(&why.ruled_out, &why.unknown);
+    change->advice = why.advice ? xasprintf("Try: %s.", why.advice) : NULL;
+}
+
+static char *spread_text(const struct shift *level, const struct shift *spread)
+{
+    return xasprintf("spread %s -> %s of its time (%s; between %s and %s)",
+                     format_share(spread->ns[BEFORE] / level->ns[BEFORE]).text,
+                     format_share(spread->ns[AFTER] / level->ns[AFTER]).text,
+                     format_ratio(spread->ratio.value).text, format_ratio(spread->ratio.low).text,
+                     format_ratio(spread->ratio.high).text);
+}
+
+static void quote_percentiles(struct change *change)
+{
+    const struct change_side *before = &change->side[BEFORE], *after = &change->side[AFTER];
+
+    sentences_add(&change->evidence, "From p10 to p90, launches took %s to %s before, and %s to %s after.",
+                  format_duration(before->p10_ns).text, format_duration(before->p90_ns).text,
+                  format_duration(after->p10_ns).text, format_duration(after->p90_ns).text);
+}
+
+struct change change_of_level(const struct topic *topic, const struct shift *level,
+                              const struct shift *spread)
+{
+    struct change change = change_blank(topic, "level", METRIC_DURATION);
+    bool slower = level->ratio.value > 1, wider = spread->ratio.value > 1;
+    char *what = xasprintf("%s%s", slower ? "Slower" : "Faster",
+                           !spread->changed ? ""
+                           : wider          ? ", with a wider spread"
+                                            : ", with a narrower spread");
+
+    measure(&change, topic->work, level);
+    change.figures = shift_text(level);
+    if (spread->changed) {
+        char *text = spread_text(level, spread);
+
+        sentences_add(&change.evidence, "Its %s.", text);
+        quote_percentiles(&change);
+        free(text);
+    }
+    explain(&change, topic, WHY_LEVEL, what);
+    free(what);
+    return change;
+}
+
+struct change change_of_spread(const struct topic *topic, const struct shift *level,
+                               const struct shift *spread)
+{
+    struct change change = change_blank(topic, "spread", METRIC_DURATION);
+    char *text = shift_text(level);
+
+    measure(&change, topic->work, level);
+    if (!level->changed) {
+        change.lost_ns = work_lost_to_spread_ns(topic->work);
+        change.slowdown = change.lost_ns / (greater(level->ns[BEFORE], 1) * topic->work->launches);
+    }
+    change.ratio = spread->ratio;
+    change.figures = spread_text(level, spread);
+    quote_percentiles(&change);
+    sentences_add(&change.evidence, "Its level%s: %s.", level->changed ? "" : " may be the same",
+                  text);
+    explain(&change, topic, WHY_SPREAD,
+            spread->ratio.value > 1 ? "A wider spread" : "A narrower spread");
+    free(text);
+    return change;
+}
+
+struct change change_of_kernel(const struct topic *topic, const struct shift *level)
+{
+    struct change change = change_blank(topic, "replaced", METRIC_DURATION);
+
+    measure(&change, topic->work, level);
+    change.replaced = xstrdup(topic->kernel[BEFORE]->name);
+    change.figures = shift_text(level);
+    sentences_add(&change.evidence,
+                  "One kernel vanished, and the other appeared at the same place in the program.");
+    explain(&change, topic, WHY_REPLACED, level->ratio.value > 1 ? "Slower" : "Faster");
+    return change;
+}
+
+struct change change_of_idle(const struct topic *topic, enum metric metric,
+                             const struct shift *level)
+{
+    static const char *const titles[METRIC_COUNT][2] = {
+        [METRIC_WAIT] = {"Launches wait less for the device", "Launches wait longer for the device"},
+        [METRIC_GAP] = {"The device is idle less", "The device is idle longer"},
+    };
+    struct change change = change_blank(topic, "level", metric);
+    char *text = shift_text(level);
+
+    measure(&change, topic->work, level);
+    change.figures = xasprintf("%s %s", metric_name(metric), text);
+    sentences_add(&change.evidence,
+                  "The figures are the mean %s before a launch of any kernel; it changed most for "
+                  "this one.",
+                  metric_name(metric));
+    explain(&change, topic, metric == METRIC_WAIT ? WHY_WAIT : WHY_GAP,
+            titles[metric][level->ratio.value > 1]);
+    free(text);
+    return change;
+}
+
+struct change change_of_launches(const struct topic *topic, double expected)
+{
+    const struct profile_kernel *before = topic->kernel[BEFORE], *after = topic->kernel[AFTER];
+    const struct profile_kernel *known = after ? after : before;
+    const char *kind = !before ? "added" : !after ? "removed" : "launches";
+    double launches = after ? (double)after->launches : 0;
+    double level_ns = known->total_ns / (double)known->launches;
+    struct change change = change_blank(topic, kind, METRIC_DURATION);
+
+    change.cause = cause_name(CAUSE_WORKLOAD);
+    change.title = xstrdup(!before               ? "New work: only AFTER launches it"
+                           : !after              ? "Less work: only BEFORE launches it"
+                           : launches > expected ? "More work: it is launched more often"
+                                                 : "Less work: it is launched less often");
+    change.ratio = (struct interval){before ? launches / expected : NAN, NAN, NAN};
+    change.lost_ns = (launches - expected) * level_ns;
+    change.slowdown = NAN;
+    change.side[BEFORE].level_ns = before ? before->total_ns / (double)before->launches : NAN;
+    change.side[AFTER].level_ns = after ? level_ns : NAN;
+    change.figures = xasprintf("%s -> %s launches of %s",
+                               format_count(before ? before->launches : 0).text,
+                               format_count((uint64_t)launches).text, format_duration(level_ns).text);
+    if (before && after)
+        sentences_add(&change.evidence, "The other kernels' launches would call for %s.",
+                      format_count((uint64_t)llround(expected)).text);
+    else
+        sentences_add(&change.evidence, "The other run has no kernel of its own in this place.");
+    return change;
+}

@@ -1,0 +1,35 @@
+/* Turns a difference that was judged real into a change: its cause, its words and its picture. */
+#ifndef KWATCH_COMPARE_WORDING_H
+#define KWATCH_COMPARE_WORDING_H
+
+#include "analyzer/compare/work.h"
+
+/* What a change is about. */
+struct topic {
+    const struct profile_kernel *kernel[SIDE_COUNT]; /* NULL on a side that lacks it */
+    const struct cells *cells;                       /* before and after */
+    const struct work *work;
+    const struct differences *environment;
+};
+
+/* The caller sets lost_share, which takes the length of the run. */
+struct change change_of_level(const struct topic *topic, const struct shift *level,
+                              const struct shift *spread);
+struct change change_of_spread(const struct topic *topic, const struct shift *level,
+                               const struct shift *spread);
+struct change change_of_kernel(const struct topic *topic, const struct shift *level);
+
+/* Of the waits or the gaps of the whole run. The topic's kernel is the one that they grew most for. */
+struct change change_of_idle(const struct topic *topic, enum metric metric,
+                             const struct shift *level);
+
+/* More or fewer launches than the `expected` that the length of AFTER calls for. */
+struct change change_of_launches(const struct topic *topic, double expected);
+
+/* "1.37 ms -> 1.58 ms (+15%; between +12% and +19%)". The caller frees it. */
+char *shift_text(const struct shift *shift);
+
+/* "in the last 40% of its launches", for a partial shift. The caller frees it. */
+char *shift_part_text(const struct shift *shift);
+
+#endif

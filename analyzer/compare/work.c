@@ -1,0 +1,185 @@
+#include "analyzer/compare/work.h"
+
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The gap before a shape that is launched less often than this belongs to the start-up. */
+#define LEAST_IN_LOOP 8
+
+/* Up to this many shapes, equal numbers on both sides are taken to be the same sizes. */
+#define MOST_FIXED_SHAPES 16
+
+void cells_add_kernel(struct cells *cells, const struct profile_kernel *kernel)
+{
+    for (size_t i = 0; i < kernel->cells.count; i++)
+        *LIST_ADD(&cells->list) = &kernel->cells.items[i];
+}
+
+void cells_free(struct cells cells[SIDE_COUNT])
+{
+    free(cells[BEFORE].list.items);
+    free(cells[AFTER].list.items);
+}
+
+/* Adds `launches` like those of a cell to one side. */
+static bool add_cell(struct work *work, enum side side, const struct cell *cell, uint64_t until,
+                     double launches)
+{
+    struct course course;
+
+    if (!course_of(&course, &cell->samples, METRIC_DURATION, until))
+        return false;
+    course_add(&work->course[METRIC_DURATION][side], &course, launches);
+    work->total_ns[side] += cell->total_ns / cell->timed * launches;
+    conditions_add(&work->conditions[side], &cell->conditions,
+                   launches * course_level(&course, LEVEL_MEAN));
+    if (MIN_OF(until, cell->extent) < LEAST_IN_LOOP)
+        return true;
+    for (enum metric metric = METRIC_WAIT; metric < METRIC_COUNT; metric++)
+        if (course_of(&course, &cell->samples, metric, until))
+            course_add(&work->course[metric][side], &course, launches);
+    return true;
+}
+
+/* A wait or a gap that one side does not know must not read as zero. */
+static void drop_one_sided(struct work *work)
+{
+    for (enum metric metric = METRIC_WAIT; metric < METRIC_COUNT; metric++) {
+        struct course *course = work->course[metric];
+
+        if (!course[BEFORE].known || !course[AFTER].known)
+            course[BEFORE] = course[AFTER] = (struct course){0};
+    }
+}
+
+bool work_of_shape(struct work *work, const struct cell *before, const struct cell *after)
+{
+    uint64_t until = MIN_OF(before->extent, after->extent);
+
+    *work = (struct work){.launches = after->timed};
+    if (!add_cell(work, BEFORE, before, until, after->timed) ||
+        !add_cell(work, AFTER, after, until, after->timed))
+        return false;
+    drop_one_sided(work);
+    return true;
+}
+
+static double timed_launches(const struct cells *cells)
+{
+    double launches = 0;
+
+    for (size_t i = 0; i < cells->list.count; i++)
+        launches += cells->list.items[i]->timed;
+    return launches;
+}
+
+/* The standard error of a launch's mean time, if the shapes were drawn at random. */
+static double draw_error_ns(const struct cells *cells)
+{
+    double launches = timed_launches(cells), total_ns = 0, squares = 0;
+
+    for (size_t i = 0; i < cells->list.count; i++)
+        total_ns += cells->list.items[i]->total_ns;
+    for (size_t i = 0; i < cells->list.count; i++) {
+        const struct cell *cell = cells->list.items[i];
+
+        squares += pow(cell->total_ns - cell->timed * total_ns / launches, 2);
+    }
+    return sqrt(squares) / launches;
+}
+
+bool work_of_pool(struct work *work, const struct cells cells[SIDE_COUNT], double scale)
+{
+    double timed[] = {timed_launches(&cells[BEFORE]), timed_launches(&cells[AFTER])};
+    size_t shapes[] = {cells[BEFORE].list.count, cells[AFTER].list.count};
+    bool by_launch = isnan(scale), measured = true;
+
+    if (timed[BEFORE] + timed[AFTER] == 0 || (by_launch && timed[BEFORE] * timed[AFTER] == 0))
+        return false;
+
+    double factor[] = {by_launch ? timed[AFTER] / timed[BEFORE] : scale, 1};
+    *work = (struct work){
+        .launches = shapes[AFTER] ? timed[AFTER] : timed[BEFORE] * scale,
+        .reshaped = true,
+    };
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+        bool any = shapes[side] == 0;
+
+        for (size_t i = 0; i < shapes[side]; i++) {
+            const struct cell *cell = cells[side].list.items[i];
+
+            any |= add_cell(work, side, cell, UINT64_MAX, cell->timed * factor[side]);
+        }
+        measured &= any;
+    }
+    if (shapes[BEFORE] && shapes[AFTER])
+        drop_one_sided(work);
+    if (by_launch && (shapes[BEFORE] != shapes[AFTER] || shapes[AFTER] > MOST_FIXED_SHAPES))
+        work->unmatched_ns =
+            3 * work->launches * hypot(draw_error_ns(&cells[BEFORE]), draw_error_ns(&cells[AFTER]));
+    return measured;
+}
+
+void work_add(struct work *sum, const struct work *work)
+{
+    sum->launches += work->launches;
+    sum->unmatched_ns = hypot(sum->unmatched_ns, work->unmatched_ns);
+    sum->reshaped |= work->reshaped;
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            course_add(&sum->course[metric][side], &work->course[metric][side], 1);
+        sum->total_ns[side] += work->total_ns[side];
+        if (work->conditions[side].weight > 0)
+            conditions_add(&sum->conditions[side], &work->conditions[side],
+                           work->conditions[side].weight);
+    }
+}
+
+static struct tolerance one_launch(struct course course[SIDE_COUNT], const struct work *work,
+                                   enum metric metric)
+{
+    struct tolerance tolerance = conditions_tolerance(work->conditions, metric);
+
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+        course[side] = (struct course){0};
+        course_add(&course[side], &work->course[metric][side], 1 / work->launches);
+    }
+    if (metric == METRIC_DURATION)
+        tolerance.slack_ns += work->unmatched_ns / work->launches;
+    return tolerance;
+}
+
+struct shift work_level(const struct work *work, enum metric metric)
+{
+    struct course course[SIDE_COUNT];
+    struct tolerance tolerance = one_launch(course, work, metric);
+
+    return shift_of_level(course, &tolerance);
+}
+
+struct shift work_spread(const struct work *work)
+{
+    struct course course[SIDE_COUNT];
+    struct tolerance tolerance = one_launch(course, work, METRIC_DURATION);
+
+    return shift_of_spread(course, &tolerance);
+}
+
+double work_lost_ns(const struct work *work, const struct shift *level)
+{
+    return (level->ns[AFTER] - level->ns[BEFORE]) * work->launches;
+}
+
+static double beyond_the_fastest_ns(const struct course *course)
+{
+    return course_level(course, LEVEL_MEAN) - stats_quantile(course->ns[LEVEL_FASTEST], STRETCHES, 0.25);
+}
+
+double work_lost_to_spread_ns(const struct work *work)
+{
+    const struct course *course = work->course[METRIC_DURATION];
+
+    return beyond_the_fastest_ns(&course[AFTER]) - beyond_the_fastest_ns(&course[BEFORE]);
+}

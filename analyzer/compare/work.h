@@ -1,0 +1,43 @@
+/* The same work in two runs, measured like with like. */
+#ifndef KWATCH_COMPARE_WORK_H
+#define KWATCH_COMPARE_WORK_H
+
+#include "analyzer/compare/profile.h"
+
+struct cells {
+    LIST(const struct cell *) list;
+};
+
+void cells_add_kernel(struct cells *cells, const struct profile_kernel *kernel);
+void cells_free(struct cells cells[SIDE_COUNT]);
+
+/* Sums over the launches of AFTER. BEFORE is scaled to the same amount of work, so that the
+ * difference is time lost. All zeros is no work. */
+struct work {
+    double launches;
+    struct course course[METRIC_COUNT][SIDE_COUNT];
+    struct conditions conditions[SIDE_COUNT];
+    double total_ns[SIDE_COUNT]; /* of every launch, with outliers and whatever the other run lacks */
+    double unmatched_ns; /* the doubt that comes of pooling shapes that have no counterpart */
+    bool reshaped;
+};
+
+/* One shape in both runs, over the launches that both have reached. False if one timed none. */
+bool work_of_shape(struct work *work, const struct cell *before, const struct cell *after);
+
+/* Different shapes or kernels that do the same job. `scale` brings BEFORE to AFTER's amount of
+ * work; with NAN, a launch does the same on both sides. A side without cells took no time. */
+bool work_of_pool(struct work *work, const struct cells cells[SIDE_COUNT], double scale);
+
+void work_add(struct work *sum, const struct work *work);
+
+struct shift work_level(const struct work *work, enum metric metric);
+struct shift work_spread(const struct work *work);
+
+/* The time that a shift of its level cost; negative if it gained time. */
+double work_lost_ns(const struct work *work, const struct shift *level);
+
+/* The time that launches took beyond the fastest quarter's, after less before. */
+double work_lost_to_spread_ns(const struct work *work);
+
+#endif

@@ -16,6 +16,21 @@ void sentences_add(struct sentences *sentences, const char *format, ...)
     *LIST_ADD(&sentences->list) = text;
 }
 
+char *sentences_join(const struct sentences *phrases)
+{
+    char *list = NULL;
+    size_t length;
+
+    if (phrases->list.count == 0)
+        return NULL;
+
+    FILE *text = xopen_memstream(&list, &length);
+    for (size_t i = 0; i < phrases->list.count; i++)
+        fprintf(text, "%s%s", i ? ", " : "", phrases->list.items[i]);
+    xclose_memstream(text);
+    return list;
+}
+
 void sentences_move(struct sentences *to, struct sentences *from)
 {
     for (size_t i = 0; i < from->list.count; i++)

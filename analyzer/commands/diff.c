@@ -120,7 +120,8 @@ const struct command diff_command = {
     .operands = "BEFORE AFTER",
     .summary = "say what differs between two runs, what it cost, and why",
     .description =
-        "Compares two runs of a program, kernel by kernel. Lists the changes of level and of spread "
+        "Compares two runs of a program, kernel by kernel. Lists the changes of level and of "
+        "spread "
         "that are larger than two healthy runs would show, and traces each to clocks, occupancy, "
         "device code, the choice of kernel or the environment.\n"
         "Each side is a trace, a folder with the traces of one job, or any other file that `kwatch "

@@ -22,12 +22,12 @@
 /* Of several causes with evidence, the first of these is named. */
 enum strength {
     NO_EVIDENCE,
-    COINCIDES,   /* something in the environment differs */
-    POSSIBLE,    /* something differs that may not concern this kernel, as its module's hash */
-    INTERFERES,  /* other work ran at the same time */
-    DIRECT,      /* the kernel itself differs */
-    MECHANISM,   /* and in a way that is known to move its time in this direction */
-    OVERRIDING,  /* all else follows from it */
+    COINCIDES,  /* something in the environment differs */
+    POSSIBLE,   /* something differs that may not concern this kernel, as its module's hash */
+    INTERFERES, /* other work ran at the same time */
+    DIRECT,     /* the kernel itself differs */
+    MECHANISM,  /* and in a way that is known to move its time in this direction */
+    OVERRIDING, /* all else follows from it */
 };
 
 struct trial {
@@ -204,8 +204,8 @@ static void try_code(struct trial *trial)
 static void try_other_process(struct trial *trial)
 {
     double more = growth(trial, READING_PROCESSES);
-    bool stretches = trial->inquiry->question == WHY_WAIT ||
-                     trial->inquiry->level_ns > TIME_SLICE_NS;
+    bool stretches =
+        trial->inquiry->question == WHY_WAIT || trial->inquiry->level_ns > TIME_SLICE_NS;
 
     if (isnan(more)) {
         sentences_add(&trial->result.unknown, "other processes");
@@ -324,7 +324,8 @@ static void try_clocks(struct trial *trial)
     if (clocks == 1)
         return;
     if (all && fabs(log(ratio->value / clocks)) < SAME_CLOCK)
-        sentences_add(&trial->result.evidence, "Clocks can explain all of the %.2fx.", ratio->value);
+        sentences_add(&trial->result.evidence, "Clocks can explain all of the %.2fx.",
+                      ratio->value);
     else
         sentences_add(&trial->result.evidence,
                       "Of the %.2fx, clocks explain %.2fx; the other %.2fx is %s.", ratio->value,
@@ -346,7 +347,8 @@ static void try_host(struct trial *trial)
                     100 * trial->after->reading[READING_RUN_QUEUE]);
     if (starved)
         propose(trial, INTERFERES, CAUSE_HOST,
-                trial->direction > 0 ? "the host was short of cores" : "the host had cores to spare",
+                trial->direction > 0 ? "the host was short of cores"
+                                     : "the host had cores to spare",
                 "see what else ran on the host, and give the job cores of its own");
     else if (trial->inquiry->question == WHY_GAP)
         propose(trial, DIRECT, CAUSE_HOST,

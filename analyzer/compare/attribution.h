@@ -15,7 +15,7 @@ enum question {
 struct inquiry {
     enum question question;
     struct interval ratio;
-    double level_ns; /* of a launch, on the slower side */
+    double level_ns;                     /* of a launch, on the slower side */
     const struct conditions *conditions; /* before and after */
     const struct differences *environment;
     bool reshaped; /* the sides have different launch shapes */

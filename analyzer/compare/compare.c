@@ -20,17 +20,19 @@ static bool add_recording(struct profile *profile, const struct recording *recor
     return added;
 }
 
-static bool read_side(struct profile *profile, const struct recordings *recordings, const char *name,
-                      struct error *error)
+static bool read_side(struct profile *profile, const struct recordings *recordings,
+                      const char *name, struct error *error)
 {
     for (size_t i = 0; i < recordings->list.count; i++)
         if (!add_recording(profile, &recordings->list.items[i], error))
             return false;
     profile_finish(profile);
-    return profile->kernels.count > 0 || error_set(error, "%s: it has no launches to compare", name);
+    return profile->kernels.count > 0 ||
+           error_set(error, "%s: it has no launches to compare", name);
 }
 
-static void compare_profiles(struct comparison *comparison, const struct profile profile[SIDE_COUNT])
+static void compare_profiles(struct comparison *comparison,
+                             const struct profile profile[SIDE_COUNT])
 {
     struct judge judge = {
         .profile = profile, .pairing = pairing_of(profile), .comparison = comparison};

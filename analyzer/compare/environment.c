@@ -10,10 +10,10 @@
 
 /* In the order in which differences are listed, the likeliest cause first. Each is a prefix. */
 static const char *const keys[] = {
-    ENVIRONMENT_DEVICE,   FACT_POWER_MODE,     FACT_POWER_LIMIT_MW, FACT_BOARD,
-    FACT_DRIVER,          FACT_OPENCL_PLATFORM, FACT_OPENCL_DRIVER, ENVIRONMENT_TOOLKIT,
-    FACT_CUDA_RUNTIME,    FACT_CUDA_DRIVER,    FACT_LIBRARY_PREFIX, FACT_ARCHITECTURE,
-    FACT_SM_COUNT,        FACT_L2_BYTES,       FACT_MAX_SM_MHZ,     FACT_MAX_MEM_MHZ,
+    ENVIRONMENT_DEVICE, FACT_POWER_MODE,      FACT_POWER_LIMIT_MW, FACT_BOARD,
+    FACT_DRIVER,        FACT_OPENCL_PLATFORM, FACT_OPENCL_DRIVER,  ENVIRONMENT_TOOLKIT,
+    FACT_CUDA_RUNTIME,  FACT_CUDA_DRIVER,     FACT_LIBRARY_PREFIX, FACT_ARCHITECTURE,
+    FACT_SM_COUNT,      FACT_L2_BYTES,        FACT_MAX_SM_MHZ,     FACT_MAX_MEM_MHZ,
     FACT_SYSTEM,
 };
 
@@ -104,8 +104,8 @@ static char *values_of(const struct environment *environment, const char *key)
         if (strcmp(setting->key, key) == 0) {
             char *earlier = values;
 
-            values = earlier ? xasprintf("%s, %s", earlier, setting->value)
-                             : xstrdup(setting->value);
+            values =
+                earlier ? xasprintf("%s, %s", earlier, setting->value) : xstrdup(setting->value);
             free(earlier);
         }
     }

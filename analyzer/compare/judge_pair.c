@@ -52,7 +52,8 @@ void judge_add_change(struct judge *judge, struct change change)
 struct topic judge_topic(const struct judge *judge, const struct pair *pair,
                          struct cells cells[SIDE_COUNT], const struct work *work)
 {
-    struct topic topic = {.cells = cells, .work = work, .environment = &judge->comparison->environment};
+    struct topic topic = {
+        .cells = cells, .work = work, .environment = &judge->comparison->environment};
 
     for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
         cells[side] = (struct cells){0};
@@ -157,7 +158,8 @@ static void report_whole(struct judge *judge, const struct topic *topic, const s
 {
     struct change change = change_of(topic, ruling);
 
-    for (size_t i = 0; parts->count > 1 && i < MIN_OF(parts->changed_count, MOST_SHAPES_NAMED); i++) {
+    for (size_t i = 0; parts->count > 1 && i < MIN_OF(parts->changed_count, MOST_SHAPES_NAMED);
+         i++) {
         const struct part *part = &parts->changed[i];
         bool spread = is_mostly_spread(&part->work, &part->ruling);
         char *name = part_name(part);
@@ -288,8 +290,8 @@ static void judge_same_name(struct judge *judge, const struct pair *pair, const 
     if (parts.count) {
         struct ruling ruling = rule_on(judge, whole);
         size_t named = MIN_OF(parts.changed_count, MOST_SHAPES_NAMED);
-        bool one_shape = parts.count > 1 && named == 1 &&
-                         parts.changed[0].ruling.lost_ns / ruling.lost_ns > 0.8;
+        bool one_shape =
+            parts.count > 1 && named == 1 && parts.changed[0].ruling.lost_ns / ruling.lost_ns > 0.8;
 
         row.ratio = ruling.level.ratio;
         row.verdict = verdict_of(whole, &ruling);
@@ -375,8 +377,10 @@ void judge_pair(struct judge *judge, const struct pair *pair)
         judge_one_sided(judge, pair, &topic, &work);
 
     for (size_t i = two_sided; i < pair->kernels[BEFORE].count; i++)
-        *LIST_ADD(&judge->comparison->kernels) = row_of(pair->kernels[BEFORE].items[i], NULL, "removed");
+        *LIST_ADD(&judge->comparison->kernels) =
+            row_of(pair->kernels[BEFORE].items[i], NULL, "removed");
     for (size_t i = two_sided; i < pair->kernels[AFTER].count; i++)
-        *LIST_ADD(&judge->comparison->kernels) = row_of(NULL, pair->kernels[AFTER].items[i], "added");
+        *LIST_ADD(&judge->comparison->kernels) =
+            row_of(NULL, pair->kernels[AFTER].items[i], "added");
     cells_free(cells);
 }

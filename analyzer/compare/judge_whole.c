@@ -13,7 +13,8 @@
 /* Of the run: a difference that was not judged real is still mentioned from this size. */
 #define NOTED_COST 0.1
 
-/* A kernel's launches that went to another kernel, as autotuning does from run to run, cancel out. */
+/* A kernel's launches that went to another kernel, as autotuning does from run to run, cancel out.
+ */
 static void judge_amounts(struct judge *judge)
 {
     double net_ns = 0, gross_ns = 0;
@@ -114,7 +115,8 @@ static void note_idle(struct judge *judge)
                       "For the same launches, AFTER spent %s more between kernels (%s of the run). "
                       "It is not listed as a change, since the start-up, single stalls, the cost "
                       "of recording or a busy host can do that; `kwatch report` on it shows where.",
-                      format_duration(idle_ns).text, format_share(judge_share(judge, idle_ns)).text);
+                      format_duration(idle_ns).text,
+                      format_share(judge_share(judge, idle_ns)).text);
 }
 
 static void note_total(struct judge *judge)
@@ -147,8 +149,9 @@ static void note_limits(struct judge *judge)
         sentences_add(notes, "The runs have no kernel name in common. Are they of one program, "
                              "and if redacted, by one owner?");
     if (fabs(log(scale)) > M_LN2)
-        sentences_add(notes, "One run has %s the launches of the other. Each kernel is compared "
-                             "over as many launches as both have, from the start.",
+        sentences_add(notes,
+                      "One run has %s the launches of the other. Each kernel is compared "
+                      "over as many launches as both have, from the start.",
                       format_ratio(greater(scale, 1 / scale)).text);
     if (tolerance.slack_ns > 0)
         sentences_add(notes, "%s, so a difference under %s a launch is put down to the timer.",
@@ -187,7 +190,8 @@ static int by_cost(const void *left, const void *right)
 static int by_falling_total(const void *left, const void *right)
 {
     const struct compared_kernel *a = left, *b = right;
-    double x = a->total_ns[BEFORE] + a->total_ns[AFTER], y = b->total_ns[BEFORE] + b->total_ns[AFTER];
+    double x = a->total_ns[BEFORE] + a->total_ns[AFTER],
+           y = b->total_ns[BEFORE] + b->total_ns[AFTER];
 
     return (x < y) - (x > y);
 }

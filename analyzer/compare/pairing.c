@@ -35,7 +35,9 @@ static struct pair *add_pair(struct pairing *pairing)
 /* The median of the kernels' ratios, by launches, so that the loop outvotes the start-up. */
 static double scale_of(const struct pairing *pairing)
 {
-    enum { VOTES = 1000 };
+    enum {
+        VOTES = 1000
+    };
     float votes[VOTES + 1];
     double launches = 0, due = 0.5;
     size_t count = 0;
@@ -185,7 +187,8 @@ static void pair_by_neighbour(struct pairing *pairing, struct strays *strays)
     strays->list.count = left;
 }
 
-/* Where only one run timed graphs as a whole, the other's nodes are no news, nor are its replays. */
+/* Where only one run timed graphs as a whole, the other's nodes are no news, nor are its replays.
+ */
 static bool only_timed_differently(const struct profile profile[SIDE_COUNT],
                                    const struct profile_kernel *kernel)
 {

@@ -7,8 +7,8 @@
 
 /* The launches of one kernel with one grid, block and amount of shared memory. */
 struct cell {
-    uint32_t key;    /* a shape of the catalog of keys */
-    bool in_graph;   /* some were nodes of a graph */
+    uint32_t key;  /* a shape of the catalog of keys */
+    bool in_graph; /* some were nodes of a graph */
     int64_t launches;
     double timed;    /* launches that the samples stand for; under a budget, more than were timed */
     double total_ns; /* of those */

@@ -84,8 +84,8 @@ static void explain(struct change *change, const struct topic *topic, enum quest
         .level_ns = greater(change->side[BEFORE].level_ns, change->side[AFTER].level_ns),
         .conditions = topic->work->conditions,
         .environment = topic->environment,
-        .reshaped = topic->work->reshaped && (question == WHY_LEVEL || question == WHY_SPREAD ||
-                                              question == WHY_REPLACED),
+        .reshaped = topic->work->reshaped &&
+                    (question == WHY_LEVEL || question == WHY_SPREAD || question == WHY_REPLACED),
     });
 
     change->cause = cause_name(why.cause);
@@ -111,7 +111,8 @@ static void quote_percentiles(struct change *change)
 {
     const struct change_side *before = &change->side[BEFORE], *after = &change->side[AFTER];
 
-    sentences_add(&change->evidence, "From p10 to p90, launches took %s to %s before, and %s to %s after.",
+    sentences_add(&change->evidence,
+                  "From p10 to p90, launches took %s to %s before, and %s to %s after.",
                   format_duration(before->p10_ns).text, format_duration(before->p90_ns).text,
                   format_duration(after->p10_ns).text, format_duration(after->p90_ns).text);
 }
@@ -179,7 +180,8 @@ struct change change_of_idle(const struct topic *topic, enum metric metric,
                              const struct shift *level)
 {
     static const char *const titles[METRIC_COUNT][2] = {
-        [METRIC_WAIT] = {"Launches wait less for the device", "Launches wait longer for the device"},
+        [METRIC_WAIT] = {"Launches wait less for the device",
+                         "Launches wait longer for the device"},
         [METRIC_GAP] = {"The device is idle less", "The device is idle longer"},
     };
     struct change change = change_blank(topic, "level", metric);
@@ -216,9 +218,9 @@ struct change change_of_launches(const struct topic *topic, double expected)
     change.slowdown = NAN;
     change.side[BEFORE].level_ns = before ? before->total_ns / (double)before->launches : NAN;
     change.side[AFTER].level_ns = after ? level_ns : NAN;
-    change.figures = xasprintf("%s -> %s launches of %s",
-                               format_count(before ? before->launches : 0).text,
-                               format_count((uint64_t)launches).text, format_duration(level_ns).text);
+    change.figures =
+        xasprintf("%s -> %s launches of %s", format_count(before ? before->launches : 0).text,
+                  format_count((uint64_t)launches).text, format_duration(level_ns).text);
     if (before && after)
         sentences_add(&change.evidence, "The other kernels' launches would call for %s.",
                       format_count((uint64_t)llround(expected)).text);

@@ -19,7 +19,8 @@ struct change change_of_spread(const struct topic *topic, const struct shift *le
                                const struct shift *spread);
 struct change change_of_kernel(const struct topic *topic, const struct shift *level);
 
-/* Of the waits or the gaps of the whole run. The topic's kernel is the one that they grew most for. */
+/* Of the waits or the gaps of the whole run. The topic's kernel is the one that they grew most for.
+ */
 struct change change_of_idle(const struct topic *topic, enum metric metric,
                              const struct shift *level);
 

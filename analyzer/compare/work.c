@@ -174,7 +174,8 @@ double work_lost_ns(const struct work *work, const struct shift *level)
 
 static double beyond_the_fastest_ns(const struct course *course)
 {
-    return course_level(course, LEVEL_MEAN) - stats_quantile(course->ns[LEVEL_FASTEST], STRETCHES, 0.25);
+    return course_level(course, LEVEL_MEAN) -
+           stats_quantile(course->ns[LEVEL_FASTEST], STRETCHES, 0.25);
 }
 
 double work_lost_to_spread_ns(const struct work *work)

@@ -17,8 +17,9 @@ struct work {
     double launches;
     struct course course[METRIC_COUNT][SIDE_COUNT];
     struct conditions conditions[SIDE_COUNT];
-    double total_ns[SIDE_COUNT]; /* of every launch, with outliers and whatever the other run lacks */
-    double unmatched_ns; /* the doubt that comes of pooling shapes that have no counterpart */
+    double
+        total_ns[SIDE_COUNT]; /* of every launch, with outliers and whatever the other run lacks */
+    double unmatched_ns;      /* the doubt that comes of pooling shapes that have no counterpart */
     bool reshaped;
 };
 

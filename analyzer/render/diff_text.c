@@ -14,7 +14,9 @@ enum {
     KERNEL_ROWS = 12,
 };
 
-enum { INDENT = 3 };
+enum {
+    INDENT = 3
+};
 
 static void headline(const struct change *change, size_t number, FILE *out)
 {

@@ -102,15 +102,6 @@ static void list_line(const char *title, char *list, enum style style, FILE *out
     free(list);
 }
 
-static char *joined(const struct sentences *phrases)
-{
-    char *list = NULL;
-
-    for (size_t i = 0; i < phrases->list.count; i++)
-        append(&list, phrases->list.items[i]);
-    return list;
-}
-
 static char *worst_launches(const struct finding *finding, size_t limit)
 {
     char *list = NULL;
@@ -142,8 +133,8 @@ void finding_body_text(const struct report_view *view, const struct finding *fin
         terminal_paragraph(out, 0, INDENT, STYLE_PLAIN, "Launched from: %s", finding->call_site);
     if (finding->range)
         terminal_paragraph(out, 0, INDENT, STYLE_PLAIN, "NVTX range: %s", finding->range);
-    list_line("Ruled out", joined(&finding->ruled_out), STYLE_DIM, out);
-    list_line("Unknown", joined(&finding->unknown), STYLE_DIM, out);
+    list_line("Ruled out", sentences_join(&finding->ruled_out), STYLE_DIM, out);
+    list_line("Unknown", sentences_join(&finding->unknown), STYLE_DIM, out);
     if (finding->advice)
         terminal_paragraph(out, 0, INDENT, STYLE_PLAIN, "Try: %s", finding->advice);
 }

@@ -42,14 +42,14 @@ static void findings_text(const struct report_view *view, FILE *out)
         terminal_line(out, STYLE_DIM, "--all explains all %zu findings", count);
 }
 
-static void notes_text(const struct report *report, FILE *out)
+void notes_text(const struct sentences *notes, FILE *out)
 {
-    if (report->notes.list.count > 0)
+    if (notes->list.count > 0)
         putc('\n', out);
-    for (size_t i = 0; i < report->notes.list.count; i++) {
+    for (size_t i = 0; i < notes->list.count; i++) {
         size_t at = terminal_print(out, STYLE_WARNING, "Note: ");
 
-        terminal_paragraph(out, at, at, STYLE_PLAIN, "%s", report->notes.list.items[i]);
+        terminal_paragraph(out, at, at, STYLE_PLAIN, "%s", notes->list.items[i]);
     }
 }
 
@@ -127,7 +127,7 @@ void report_text(const struct report_view *view, FILE *out)
 
     terminal_paragraph(out, 0, 0, style, "%s", report->verdict);
     findings_text(view, out);
-    notes_text(report, out);
+    notes_text(&report->notes, out);
     overview_text(report, out);
     kernels_text(view, out);
 }

@@ -14,6 +14,8 @@ void finding_headline_text(const struct finding *finding, const char *label, con
                            FILE *out);
 void finding_body_text(const struct report_view *view, const struct finding *finding, FILE *out);
 
+void notes_text(const struct sentences *notes, FILE *out);
+
 /* The table of kernels and transfers, or each kernel in detail. */
 void kernels_text(const struct report_view *view, FILE *out);
 

@@ -62,14 +62,15 @@ static void read_overlap(float reading[READING_COUNT], const struct run *run,
 
     for (size_t i = 0; i < series->points.count; i++) {
         const struct point *point = &series->points.items[i];
+        double weight = series_weight(series, point);
 
-        all += point->weight;
+        all += weight;
         if (point->overlap < LEAST_OVERLAP || point->beside == TRACE_NO_ID)
             continue;
         if (run_shape(run, point->beside)->kind == TRACE_COPY)
-            beside_copy += point->weight;
+            beside_copy += weight;
         else
-            beside_kernel += point->weight;
+            beside_kernel += weight;
     }
 
     /* Under a budget, the work beside it may have gone untimed. */

@@ -101,15 +101,6 @@ static struct cell *cell_of(const struct adding *adding, uint32_t shape)
     return &kernel_of(adding, shape)->cells.items[adding->destinations[shape].cell];
 }
 
-/* To the resolution of the device's stretches. */
-static int64_t launches_before(const struct device *device, int64_t time_ns)
-{
-    size_t later = stats_lower_bound(device->stretches.items, device->stretches.count,
-                                     sizeof(struct stretch), time_ns + 1);
-
-    return later ? (int64_t)(later - 1) * device->stretch_launches : 0;
-}
-
 static void add_series(struct adding *adding, const struct series *series,
                        const struct conditions *device)
 {
@@ -122,6 +113,7 @@ static void add_series(struct adding *adding, const struct series *series,
     cell->timed += (double)series->timed * series->scale;
     cell->total_ns += total_ns;
     kernel->total_ns += total_ns;
+    kernel->first_launch = MIN_OF(kernel->first_launch, series->launches_before);
     if (kernel->kind == TRACE_KERNEL || kernel->kind == TRACE_GRAPH)
         adding->profile->totals.kernel_ns += total_ns;
     adding->profile->timed_replays |= kernel->kind == TRACE_GRAPH;
@@ -131,9 +123,7 @@ static void add_series(struct adding *adding, const struct series *series,
     if (series->points.count == 0)
         return;
 
-    const struct point *first = series->points.items, *last = first + series->points.count - 1;
-    int64_t earlier = launches_before(&run->devices.items[series->device], first->start_ns);
-    kernel->first_launch = MIN_OF(kernel->first_launch, earlier);
+    const struct point *last = &series->points.items[series->points.count - 1];
     cell->in_graph |= run_lane(run, last->lane)->flags & TRACE_LANE_IN_GRAPH;
 }
 

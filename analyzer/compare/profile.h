@@ -23,7 +23,7 @@ struct profile_kernel {
     uint32_t key; /* a shape of the catalog of keys */
     enum trace_kind kind;
     int64_t launches;
-    int64_t first_launch; /* at most this many launches of its process came before its first */
+    int64_t first_launch; /* how many launches on its device came before its first timed one */
     double total_ns;
     LIST(struct cell) cells; /* in order of first launch */
 };

@@ -41,7 +41,7 @@ void samples_add(struct samples *samples, const struct series *series)
         if (survives(state, samples->halvings))
             *LIST_ADD(&samples->list) = (struct sample){
                 .ns = {point->ns[METRIC_DURATION], point->ns[METRIC_WAIT], point->ns[METRIC_GAP]},
-                .weight = (float)(point->weight * scale),
+                .weight = (float)(series_weight(series, point) * scale),
                 .ordinal = point->ordinal,
                 .even = point->sampled,
             };

@@ -1,22 +1,159 @@
 #include "analyzer/ranks/ranks.h"
 
-bool ranks_analyze(struct report *report, const struct recordings *recordings,
-                   const struct run_options *run_options,
-                   const struct report_options *report_options, struct error *error)
+#include "analyzer/base/progress.h"
+#include "analyzer/ranks/merger.h"
+#include "analyzer/ranks/peers.h"
+#include "analyzer/ranks/stragglers.h"
+#include "preload/trace/facts.h"
+
+#include <math.h>
+#include <string.h>
+
+struct gathering {
+    const struct recordings *recordings;
+    const struct run_options *run_options;
+    const struct report_options *report_options;
+    struct report *report;
+    struct merger *merger; /* NULL while the first report may be the whole answer */
+    struct members members;
+    struct events events;
+    size_t ranks_read;
+    double ranks_stated;
+};
+
+/* The member that a finding of the latest recording belongs to. */
+static size_t member_of(const struct members *members, size_t first, int device)
+{
+    for (size_t i = first; i < members->list.count; i++)
+        if ((int)members->list.items[i].device == device)
+            return i;
+    return first;
+}
+
+static bool merge(struct gathering *gathering, size_t index, const struct run *run,
+                  struct report *part, struct error *error)
+{
+    const char *path = gathering->recordings->list.items[index].paths.items[0];
+    struct members *members = &gathering->members;
+    size_t first = members->list.count;
+
+    if (!members_add(members, run, index, path, error))
+        return false;
+    if (!gathering->merger)
+        gathering->merger = merger_new(gathering->report);
+
+    bool launched = members->list.count > first;
+    merger_add(gathering->merger, part,
+               launched ? members->list.items[first].process : basename(path));
+    for (size_t i = 0; launched && i < part->findings.count; i++) {
+        struct finding *finding = &part->findings.items[i];
+
+        events_add(&gathering->events, members, member_of(members, first, finding->device),
+                   *finding);
+        *finding = (struct finding){0};
+    }
+    gathering->ranks_read += run_fact(run, TRACE_WHOLE_RUN, FACT_RANK) != NULL;
+    gathering->ranks_stated =
+        fmax(gathering->ranks_stated, run_fact_number(run, TRACE_WHOLE_RUN, FACT_RANKS));
+    return true;
+}
+
+static bool analyze(struct gathering *gathering, size_t index, const struct run *run,
+                    struct error *error)
+{
+    struct report part;
+
+    if (gathering->recordings->list.count == 1 && run_device_count(run) < 2)
+        return report_analyze(gathering->report, run, gathering->report_options, error);
+    if (!report_analyze(&part, run, gathering->report_options, error))
+        return false;
+
+    bool merged = merge(gathering, index, run, &part, error);
+    report_free(&part);
+    return merged;
+}
+
+static bool add_recording(struct gathering *gathering, size_t index, struct error *error)
 {
     struct trace_catalog *catalog = trace_catalog_new();
     struct run run;
 
     if (!catalog)
         out_of_memory();
-    bool done =
-        recordings->list.count == 1
-            ? run_read(&run, run_source_of(recordings->list.items, catalog), run_options, error)
-            : error_set(error, "name one recording at a time");
-    if (done) {
-        done = report_analyze(report, &run, report_options, error);
+
+    bool added = run_read(&run, run_source_of(&gathering->recordings->list.items[index], catalog),
+                          gathering->run_options, error);
+    if (added) {
+        added = analyze(gathering, index, &run, error);
         run_free(&run);
     }
     trace_catalog_free(catalog);
-    return done;
+    return added;
+}
+
+static void compare_peers(struct gathering *gathering)
+{
+    struct peer_groups groups = peers_find(&gathering->members);
+    struct sentences *notes = &gathering->report->notes;
+    size_t alone = 0;
+
+    for (size_t i = 0; i < groups.list.count; i++) {
+        if (groups.list.items[i].list.count > 1)
+            stragglers_find(&gathering->events, &gathering->members, &groups.list.items[i],
+                            gathering->report_options);
+        else
+            alone++;
+    }
+    if (alone && gathering->members.list.count > 1)
+        sentences_add(notes,
+                      "%zu of the %zu %s compared with no other: peers belong to one job, run at "
+                      "the same time and launch the same kernels in the same shapes.",
+                      alone, gathering->members.list.count,
+                      gathering->report->processes > 1 ? "processes could be" : "devices could be");
+    peer_groups_free(&groups);
+}
+
+static void conclude(struct gathering *gathering)
+{
+    struct report *report = gathering->report;
+
+    compare_peers(gathering);
+    events_report(&gathering->events, &gathering->members, report);
+    if (report->processes > 1 && (double)gathering->ranks_read < gathering->ranks_stated)
+        sentences_add(&report->notes, "The job has %.0f ranks, but only %zu left a trace here.",
+                      gathering->ranks_stated, gathering->ranks_read);
+    if (report->processes > 1 && gathering->report_options->kernel_pattern)
+        sentences_add(
+            &report->notes,
+            "A kernel's shapes and plots are those of the process in which it took longest.");
+    report_conclude(report);
+}
+
+bool ranks_analyze(struct report *report, const struct recordings *recordings,
+                   const struct run_options *run_options,
+                   const struct report_options *report_options, struct error *error)
+{
+    struct gathering gathering = {
+        .recordings = recordings,
+        .run_options = run_options,
+        .report_options = report_options,
+        .report = report,
+    };
+    bool read = true;
+
+    for (size_t i = 0; read && i < recordings->list.count; i++) {
+        if (recordings->list.count > 1)
+            progress_show("Analysing the processes", i, recordings->list.count);
+        read = add_recording(&gathering, i, error);
+    }
+    if (gathering.merger) {
+        merger_end(gathering.merger);
+        if (read)
+            conclude(&gathering);
+        else
+            report_free(report);
+    }
+    events_free(&gathering.events);
+    members_free(&gathering.members);
+    return read;
 }

@@ -1,0 +1,273 @@
+#include "analyzer/ranks/member.h"
+
+#include "analyzer/base/sentences.h"
+#include "analyzer/ranks/collective.h"
+#include "analyzer/series/stats.h"
+#include "preload/trace/facts.h"
+#include "preload/trace/limits.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* These hold nearly all of a real program's time, and take 50 KiB a member. */
+#define MOST_TASKS 128
+
+#define LEAST_IN_LOOP 8 /* launches: the gap before a rarer shape belongs to the start-up */
+#define MOST_NAMED 6    /* members or ranges of ranks in a name */
+
+struct candidate {
+    const struct profile_kernel *kernel;
+    const struct cell *cell;
+};
+
+/* Past the catalog's limits, the text is left out. */
+static const char *keep(struct members *members, const char *text)
+{
+    uint32_t id = text ? trace_catalog_add_string(members->catalog, text, strlen(text)) : 0;
+
+    return trace_catalog_string(members->catalog, id == TRACE_NO_ID ? 0 : id);
+}
+
+static int by_falling_time(const void *left, const void *right)
+{
+    double a = ((const struct candidate *)left)->cell->total_ns;
+    double b = ((const struct candidate *)right)->cell->total_ns;
+
+    return (a < b) - (a > b);
+}
+
+static int by_key(const void *left, const void *right)
+{
+    const struct task *a = left, *b = right;
+
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+static void add_task(struct members *members, struct member *member, const struct profile *profile,
+                     struct candidate candidate)
+{
+    struct trace_shape key = trace_catalog_shapes(profile->keys)[candidate.cell->key];
+    const char *full_name = trace_catalog_string(profile->keys, key.name);
+    struct task task = {
+        .name = keep(members, candidate.kernel->name),
+        .launches = candidate.cell->timed,
+        .conditions = candidate.cell->conditions,
+    };
+
+    key.name = trace_catalog_add_string(members->catalog, full_name, strlen(full_name));
+    task.key = key.name == TRACE_NO_ID ? key.name : trace_catalog_add_shape(members->catalog, &key);
+    if (task.key != TRACE_NO_ID &&
+        course_of(&task.course, &candidate.cell->samples, METRIC_DURATION, UINT64_MAX))
+        *LIST_ADD(&member->tasks) = task;
+}
+
+static void add_to_sums(struct member *member, const struct cell *cell, bool collective)
+{
+    struct course course;
+
+    member->launches += cell->timed;
+    conditions_add(&member->conditions, &cell->conditions, cell->total_ns);
+    if (cell->extent < LEAST_IN_LOOP)
+        return;
+    for (enum metric metric = collective ? METRIC_DURATION : METRIC_WAIT; metric < METRIC_COUNT;
+         metric++)
+        if (course_of(&course, &cell->samples, metric, UINT64_MAX))
+            course_add(metric == METRIC_DURATION ? &member->collectives : &member->idle[metric],
+                       &course, cell->timed);
+}
+
+static void summarize(struct members *members, struct member *member, struct profile *profile)
+{
+    LIST(struct candidate) candidates = {0};
+    const struct profile_kernel *collective = NULL;
+
+    for (size_t k = 0; k < profile->kernels.count; k++) {
+        const struct profile_kernel *kernel = &profile->kernels.items[k];
+        bool waits = kernel_is_collective(kernel->name);
+
+        if (waits && (!collective || kernel->total_ns > collective->total_ns))
+            collective = kernel;
+        for (size_t c = 0; c < kernel->cells.count; c++) {
+            const struct cell *cell = &kernel->cells.items[c];
+
+            if (cell->timed > 0)
+                add_to_sums(member, cell, waits);
+            if (cell->timed > 0 && !waits)
+                *LIST_ADD(&candidates) = (struct candidate){kernel, cell};
+        }
+    }
+    if (candidates.count > 1)
+        qsort(candidates.items, candidates.count, sizeof *candidates.items, by_falling_time);
+    for (size_t i = 0; i < MIN_OF(candidates.count, MOST_TASKS); i++)
+        add_task(members, member, profile, candidates.items[i]);
+    if (member->tasks.count > 1)
+        qsort(member->tasks.items, member->tasks.count, sizeof(struct task), by_key);
+    member->collective = collective ? keep(members, collective->name) : NULL;
+    member->environment = profile->environment;
+    profile->environment = (struct environment){0};
+    free(candidates.items);
+}
+
+static void identify(struct members *members, struct member *member, const struct run *run,
+                     const char *path)
+{
+    const char *epoch = run_fact(run, TRACE_WHOLE_RUN, FACT_EPOCH_NS);
+    int64_t epoch_ns = epoch ? strtoll(epoch, NULL, 10) : 0;
+    double rank = run_fact_number(run, TRACE_WHOLE_RUN, FACT_RANK);
+
+    member->rank = rank >= 0 && rank < INT32_MAX ? (int64_t)rank : -1;
+    char *process = member->rank >= 0 ? xasprintf("rank %.0f", rank) : xstrdup(basename(path));
+    member->process = keep(members, process);
+    member->job = keep(members, run_fact(run, TRACE_WHOLE_RUN, FACT_JOB));
+    member->host = keep(members, run_fact(run, TRACE_WHOLE_RUN, FACT_HOST));
+    free(process);
+
+    member->has_epoch = epoch && epoch_ns > -TRACE_MAX_TIME_NS && epoch_ns < TRACE_MAX_TIME_NS;
+    epoch_ns = member->has_epoch ? epoch_ns : 0;
+    member->origin_ns = epoch_ns + run->origin_ns;
+    member->from_ns = run->until_ns;
+    member->until_ns = run->from_ns;
+    for (size_t i = 0; i < run->series.count; i++) {
+        const struct series *series = &run->series.items[i];
+
+        if (series->device == member->device && series->points.count) {
+            member->from_ns = MIN_OF(member->from_ns, series->points.items[0].start_ns);
+            member->until_ns = MAX_OF(member->until_ns, series->last_end_ns);
+        }
+    }
+    member->from_ns += epoch_ns;
+    member->until_ns += epoch_ns;
+}
+
+static bool add_device(struct members *members, struct member member, const struct run *run,
+                       const char *path, struct error *error)
+{
+    struct profile profile = {.keys = trace_catalog_new()};
+
+    if (!profile.keys)
+        out_of_memory();
+
+    bool added = profile_add(&profile, run, member.device, error);
+    if (added) {
+        profile_finish(&profile);
+        identify(members, &member, run, path);
+        summarize(members, &member, &profile);
+        *LIST_ADD(&members->list) = member;
+    }
+    trace_catalog_free(profile.keys);
+    profile_free(&profile);
+    return added;
+}
+
+bool members_add(struct members *members, const struct run *run, size_t recording, const char *path,
+                 struct error *error)
+{
+    struct member member = {.recording = recording, .one_of_several = run_device_count(run) > 1};
+
+    if (!members->catalog && !(members->catalog = trace_catalog_new()))
+        out_of_memory();
+    for (; member.device < run->devices.count; member.device++)
+        if (run->devices.items[member.device].launches &&
+            !add_device(members, member, run, path, error))
+            return false;
+    return true;
+}
+
+size_t run_device_count(const struct run *run)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < run->devices.count; i++)
+        count += run->devices.items[i].launches > 0;
+    return count;
+}
+
+void members_free(struct members *members)
+{
+    for (size_t i = 0; i < members->list.count; i++) {
+        free(members->list.items[i].tasks.items);
+        environment_free(&members->list.items[i].environment);
+    }
+    free(members->list.items);
+    trace_catalog_free(members->catalog);
+}
+
+/* For most of the shorter one's time. Hosts' clocks are rarely a second apart. */
+static bool run_together(const struct member *a, const struct member *b)
+{
+    double common_ns =
+        (double)MIN_OF(a->until_ns, b->until_ns) - (double)MAX_OF(a->from_ns, b->from_ns);
+    double shorter_ns =
+        lesser((double)a->until_ns - (double)a->from_ns, (double)b->until_ns - (double)b->from_ns);
+
+    return common_ns + (a->host == b->host ? 0 : 1e9) >= shorter_ns / 2;
+}
+
+bool members_cooperate(const struct member *a, const struct member *b)
+{
+    if (a->recording == b->recording)
+        return run_together(a, b);
+    /* Foreign files have a rank but no job. */
+    if (a->job != b->job || (!*a->job && (a->rank < 0 || b->rank < 0)))
+        return false;
+    return !a->has_epoch || !b->has_epoch || run_together(a, b);
+}
+
+static char *member_name(const struct member *member, const struct members *members)
+{
+    if (!member->one_of_several)
+        return xstrdup(member->process);
+    if (members->list.items[0].recording == members->list.items[members->list.count - 1].recording)
+        return xasprintf("GPU %u", member->device);
+    return xasprintf("%s GPU %u", member->process, member->device);
+}
+
+/* Adds "3" or "0-5" for each row of ranks. False unless every member is a rank of its own. */
+static bool name_ranks(struct sentences *names, const struct party *party,
+                       const struct members *members)
+{
+    int64_t *ranks = xcalloc(party->list.count, sizeof *ranks);
+    size_t count = party->list.count;
+    bool plain = true;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct member *member = &members->list.items[party->list.items[i]];
+
+        ranks[i] = member->rank;
+        plain &= member->rank >= 0 && !member->one_of_several;
+    }
+    qsort(ranks, count, sizeof *ranks, stats_by_leading_key);
+    for (size_t first = 0, last = 0; plain && first < count; first = ++last) {
+        while (last + 1 < count && ranks[last + 1] <= ranks[last] + 1)
+            last++;
+        sentences_add(names, ranks[last] > ranks[first] ? "%d-%d" : "%d", (int)ranks[first],
+                      (int)ranks[last]);
+    }
+    free(ranks);
+    return plain;
+}
+
+char *party_name(const struct party *party, const struct members *members)
+{
+    const struct member *first = &members->list.items[party->list.items[0]];
+    size_t count = party->list.count;
+    struct sentences names = {0};
+
+    if (count == 1)
+        return member_name(first, members);
+
+    bool ranks = name_ranks(&names, party, members);
+    for (size_t i = 0; !ranks && i < MIN_OF(count, MOST_NAMED + 1); i++)
+        *LIST_ADD(&names.list) = member_name(&members->list.items[party->list.items[i]], members);
+
+    const char *things = ranks ? "ranks" : first->one_of_several ? "GPUs" : "processes";
+    char *list = sentences_join(&names);
+    char *name = count == members->list.count ? xasprintf("all %zu %s", count, things)
+                 : names.list.count > MOST_NAMED
+                     ? xasprintf("%zu of %zu %s", count, members->list.count, things)
+                     : xasprintf("%s%s", ranks ? "ranks " : "", list);
+    sentences_free(&names);
+    free(list);
+    return name;
+}

@@ -1,0 +1,63 @@
+/* What is kept of a process, and of each device that it used, once its recording is freed. */
+#ifndef KWATCH_RANKS_MEMBER_H
+#define KWATCH_RANKS_MEMBER_H
+
+#include "analyzer/compare/profile.h"
+
+/* One shape of a kernel. */
+struct task {
+    uint32_t key;     /* a shape in the catalog of the members, with the demangled name */
+    const char *name; /* as the driver spells it; a string of that catalog */
+    double launches;
+    struct course course; /* of one launch */
+    struct conditions conditions;
+};
+
+/* One device of one process. */
+struct member {
+    size_t recording;
+    uint32_t device;
+    bool one_of_several; /* devices of its process */
+    int64_t rank;        /* or -1 */
+    const char *process; /* as "rank 3"; this and the next two are strings of the catalog */
+    const char *job, *host;
+    int64_t origin_ns;         /* its process's first launch, in Unix time if that is known */
+    int64_t from_ns, until_ns; /* its own first and last launch, likewise */
+    bool has_epoch;
+
+    LIST(struct task) tasks; /* the costliest that are no collectives, by key */
+    double launches;         /* of all kernels; the courses below are sums over them */
+    struct course idle[METRIC_COUNT];
+    struct course collectives; /* their durations */
+    const char *collective;    /* the name of the costliest, or NULL */
+    struct conditions conditions;
+    struct environment environment;
+};
+
+/* Start with all zeros. */
+struct members {
+    struct trace_catalog *catalog;
+    LIST(struct member) list; /* by recording */
+};
+
+/* Adds a member for each device on which the run launched. */
+bool members_add(struct members *members, const struct run *run, size_t recording, const char *path,
+                 struct error *error);
+void members_free(struct members *members);
+
+/* Those on which it launched. */
+size_t run_device_count(const struct run *run);
+
+/* Whether they were started together and ran at the same time, so that one can wait for the other.
+ */
+bool members_cooperate(const struct member *a, const struct member *b);
+
+/* A set of members, as indices. */
+struct party {
+    LIST(size_t) list;
+};
+
+/* "rank 3", "ranks 0-5, 7", "GPU 1", "all 8 ranks". The caller frees it. */
+char *party_name(const struct party *party, const struct members *members);
+
+#endif

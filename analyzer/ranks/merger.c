@@ -1,0 +1,360 @@
+#include "analyzer/ranks/merger.h"
+
+#include "analyzer/base/units.h"
+#include "analyzer/series/stats.h"
+#include "preload/trace/catalog.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Durations closer than this become one, which bounds both their number and the error. */
+#define SAME_DURATION 1.004
+#define MOST_NOTES 8
+#define MOST_UNFINISHED 8
+
+struct weighted {
+    float ns, launches;
+};
+
+/* Beside a row of the sum. */
+struct tally_row {
+    size_t index;                    /* in the sum's kernels or transfers */
+    LIST(struct weighted) durations; /* from every part's percentiles */
+    size_t compact_count;            /* their number after the last compaction */
+    size_t parts;
+    int64_t costliest_ns; /* of the part whose plot and shapes the row has */
+    float sparkline_weight[SPARKLINE_CELLS];
+};
+
+struct note {
+    char *text, *process; /* the first to have it */
+    int parts;
+};
+
+struct merger {
+    struct report *sum;
+    struct trace_catalog *names; /* a row's name and kind are a shape, whose id indexes the rows */
+    LIST(struct tally_row) rows;
+    struct note notes[MOST_NOTES];
+    size_t note_count, notes_left_out;
+    double timed, timeable;
+};
+
+struct merger *merger_new(struct report *sum)
+{
+    struct merger *merger = xcalloc(1, sizeof *merger);
+
+    *sum = (struct report){.too_few = true, .sensitivity = NAN};
+    merger->sum = sum;
+    merger->names = trace_catalog_new();
+    if (!merger->names)
+        out_of_memory();
+    return merger;
+}
+
+/* Unknown if either is. It stops at the largest number. */
+static void add_number(int64_t *sum, int64_t more)
+{
+    if (*sum == TRACE_UNKNOWN || more == TRACE_UNKNOWN)
+        *sum = TRACE_UNKNOWN;
+    else if (__builtin_add_overflow(*sum, more, sum))
+        *sum = INT64_MAX;
+}
+
+static void add_counts(struct merger *merger, const struct report *part)
+{
+    struct report *sum = merger->sum;
+    double timeable =
+        (double)(part->launches + part->graph_replays - part->by_timer[TRACE_UNTIMED_IN_GRAPH]);
+
+    add_number(&sum->launches, part->launches);
+    add_number(&sum->untimed, part->untimed);
+    add_number(&sum->lost, part->lost);
+    add_number(&sum->graph_replays, part->graph_replays);
+    add_number(&sum->copies, part->copies);
+    add_number(&sum->fills, part->fills);
+    for (size_t i = 0; i < TRACE_TIMER_COUNT; i++)
+        add_number(&sum->by_timer[i], part->by_timer[i]);
+    for (size_t i = 0; i < TRACE_LOSS_REASON_COUNT; i++)
+        add_number(&sum->lost_by_reason[i], part->lost_by_reason[i]);
+    if (part->devices) {
+        add_number(&sum->busy_ns, part->busy_ns);
+        add_number(&sum->wait_ns, part->wait_ns);
+        add_number(&sum->gap_ns, part->gap_ns);
+    }
+    merger->timeable += timeable;
+    merger->timed += timeable * part->timed_share;
+    sum->scaled |= part->scaled;
+    sum->too_few &= part->too_few;
+    sum->sensitivity = fmax(sum->sensitivity, part->sensitivity);
+    sum->from_ns = sum->processes ? MIN_OF(sum->from_ns, part->from_ns) : part->from_ns;
+    sum->until_ns = MAX_OF(sum->until_ns, part->until_ns);
+    sum->devices += part->devices;
+    sum->processes++;
+}
+
+static int by_duration(const void *left, const void *right)
+{
+    const struct weighted *a = left, *b = right;
+
+    return (a->ns > b->ns) - (a->ns < b->ns);
+}
+
+static double bin_of(float ns)
+{
+    return floor(log1pf(ns) / log(SAME_DURATION));
+}
+
+/* Sorts the durations, and joins those of one bin at their mean. */
+static void compact(struct tally_row *row)
+{
+    struct weighted *all = row->durations.items;
+    size_t kept = 1;
+
+    qsort(all, row->durations.count, sizeof *all, by_duration);
+    for (size_t i = 1; i < row->durations.count; i++) {
+        struct weighted *last = &all[kept - 1];
+
+        if (bin_of(all[i].ns) != bin_of(last->ns)) {
+            all[kept++] = all[i];
+            continue;
+        }
+        last->launches += all[i].launches;
+        last->ns += (all[i].ns - last->ns) * all[i].launches / last->launches;
+    }
+    row->durations.count = row->compact_count = kept;
+}
+
+static void add_durations(struct tally_row *row, const struct report_kernel *part)
+{
+    for (size_t percent = 0; percent <= 100; percent++) {
+        float width = percent % 100 ? 1 : 0.5F;
+
+        *LIST_ADD(&row->durations) =
+            (struct weighted){part->percentiles[percent], width * (float)part->launches};
+    }
+    if (row->durations.count > row->compact_count + 256)
+        compact(row);
+    row->parts++;
+}
+
+static void add_sparkline(struct report_kernel *sum, struct tally_row *row,
+                          const struct report_kernel *part)
+{
+    for (size_t i = 0; i < SPARKLINE_CELLS; i++) {
+        if (isnan(part->sparkline[i]))
+            continue;
+
+        double so_far = row->sparkline_weight[i] > 0 ? sum->sparkline[i] : 0;
+        row->sparkline_weight[i] += (float)part->launches;
+        sum->sparkline[i] = so_far + (part->sparkline[i] - so_far) * (double)part->launches /
+                                         row->sparkline_weight[i];
+    }
+}
+
+/* The sum keeps the plot, shapes and call site of the part in which the kernel took longest. */
+static void swap_details(struct report_kernel *sum, struct report_kernel *part)
+{
+    struct report_kernel old = *sum;
+
+    sum->plot = part->plot;
+    sum->shapes = part->shapes;
+    sum->call_site = part->call_site;
+    part->plot = old.plot;
+    part->shapes = old.shapes;
+    part->call_site = old.call_site;
+}
+
+static void add_to_row(struct report_kernel *sum, struct tally_row *row, struct report_kernel *part)
+{
+    if (part->timed) {
+        if (sum->timed == 0) {
+            sum->p50_ns = part->p50_ns;
+            sum->p99_ns = part->p99_ns;
+        }
+        sum->min_ns = sum->timed ? MIN_OF(sum->min_ns, part->min_ns) : part->min_ns;
+        sum->max_ns = MAX_OF(sum->max_ns, part->max_ns);
+        add_durations(row, part);
+        add_sparkline(sum, row, part);
+    }
+    add_number(&sum->launches, part->launches);
+    add_number(&sum->timed, part->timed);
+    add_number(&sum->total_ns, part->total_ns);
+    if (part->plot && part->total_ns >= row->costliest_ns) {
+        row->costliest_ns = part->total_ns;
+        swap_details(sum, part);
+    }
+}
+
+static bool is_transfer(enum trace_kind kind)
+{
+    return kind == TRACE_COPY || kind == TRACE_FILL;
+}
+
+static struct report_kernel *sum_row(const struct merger *merger, enum trace_kind kind,
+                                     size_t index)
+{
+    return is_transfer(kind) ? &merger->sum->transfers.items[index]
+                             : &merger->sum->kernels.items[index];
+}
+
+static void add_kernel(struct merger *merger, struct report_kernel *part)
+{
+    struct report *sum = merger->sum;
+    struct trace_shape key = {
+        .name = trace_catalog_add_string(merger->names, part->name, strlen(part->name)),
+        .kind = part->kind,
+    };
+    uint32_t id = key.name == TRACE_NO_ID ? key.name : trace_catalog_add_shape(merger->names, &key);
+
+    if (id == TRACE_NO_ID)
+        out_of_memory();
+    if (id == merger->rows.count) {
+        struct report_kernel blank = {.name = xstrdup(part->name), .kind = part->kind};
+        size_t index = is_transfer(part->kind) ? sum->transfers.count : sum->kernels.count;
+
+        blank.min_ns = blank.p50_ns = blank.p99_ns = blank.max_ns = TRACE_UNKNOWN;
+        for (size_t i = 0; i < SPARKLINE_CELLS; i++)
+            blank.sparkline[i] = NAN;
+        *(is_transfer(part->kind) ? LIST_ADD(&sum->transfers) : LIST_ADD(&sum->kernels)) = blank;
+        *LIST_ADD(&merger->rows) = (struct tally_row){.index = index};
+    }
+
+    struct tally_row *row = &merger->rows.items[id];
+    add_to_row(sum_row(merger, part->kind, row->index), row, part);
+}
+
+static bool contradicts(const struct report *part, const struct report_fact *fact)
+{
+    bool has_key = false;
+
+    for (size_t i = 0; i < part->facts.count; i++)
+        if (strcmp(part->facts.items[i].key, fact->key) == 0) {
+            if (strcmp(part->facts.items[i].value, fact->value) == 0)
+                return false;
+            has_key = true;
+        }
+    return has_key;
+}
+
+/* The sum keeps the first part's facts that no other contradicts. */
+static void add_facts(struct report *sum, struct report *part)
+{
+    size_t kept = 0;
+
+    if (sum->processes == 0) {
+        sum->facts = part->facts;
+        memset(&part->facts, 0, sizeof part->facts);
+        return;
+    }
+    for (size_t i = 0; i < sum->facts.count; i++) {
+        struct report_fact fact = sum->facts.items[i];
+
+        if (contradicts(part, &fact)) {
+            free(fact.key);
+            free(fact.value);
+        } else {
+            sum->facts.items[kept++] = fact;
+        }
+    }
+    sum->facts.count = kept;
+}
+
+static void add_note(struct merger *merger, const char *text, const char *process)
+{
+    size_t i = 0;
+
+    while (i < merger->note_count && strcmp(merger->notes[i].text, text) != 0)
+        i++;
+    if (i < merger->note_count)
+        merger->notes[i].parts++;
+    else if (i < MOST_NOTES)
+        merger->notes[merger->note_count++] = (struct note){xstrdup(text), xstrdup(process), 1};
+    else
+        merger->notes_left_out++;
+}
+
+static void add_unfinished(struct report *sum, const struct report_unfinished *unfinished)
+{
+    for (size_t i = 0; i < sum->unfinished.count; i++)
+        if (strcmp(sum->unfinished.items[i].kernel, unfinished->kernel) == 0)
+            return;
+    if (sum->unfinished.count < MOST_UNFINISHED)
+        *LIST_ADD(&sum->unfinished) =
+            (struct report_unfinished){xstrdup(unfinished->kernel), unfinished->called_ns};
+}
+
+void merger_add(struct merger *merger, struct report *part, const char *process)
+{
+    add_facts(merger->sum, part);
+    add_counts(merger, part);
+    for (size_t i = 0; i < part->kernels.count; i++)
+        add_kernel(merger, &part->kernels.items[i]);
+    for (size_t i = 0; i < part->transfers.count; i++)
+        add_kernel(merger, &part->transfers.items[i]);
+    for (size_t i = 0; i < part->notes.list.count; i++)
+        add_note(merger, part->notes.list.items[i], process);
+    for (size_t i = 0; i < part->unfinished.count; i++)
+        add_unfinished(merger->sum, &part->unfinished.items[i]);
+}
+
+static void set_percentiles(struct report_kernel *kernel, struct tally_row *row)
+{
+    const struct weighted *next = row->durations.items;
+    double all = 0, below = 0;
+
+    compact(row);
+    for (size_t i = 0; i < row->durations.count; i++)
+        all += row->durations.items[i].launches;
+    for (size_t percent = 0; percent <= 100; percent++) {
+        while (next < row->durations.items + row->durations.count - 1 &&
+               below + next->launches < all * (double)percent / 100)
+            below += next++->launches;
+        kernel->percentiles[percent] = next->ns;
+    }
+    if (row->parts == 1)
+        return; /* its own figures are exact */
+    kernel->p50_ns =
+        MIN_OF(MAX_OF(llroundf(kernel->percentiles[50]), kernel->min_ns), kernel->max_ns);
+    kernel->p99_ns =
+        MIN_OF(MAX_OF(llroundf(kernel->percentiles[99]), kernel->min_ns), kernel->max_ns);
+}
+
+static void end_notes(struct merger *merger)
+{
+    struct report *sum = merger->sum;
+
+    for (struct note *note = merger->notes; note < merger->notes + merger->note_count; note++) {
+        if (note->parts == sum->processes)
+            sentences_add(&sum->notes, "%s", note->text);
+        else if (note->parts == 1)
+            sentences_add(&sum->notes, "[%s] %s", note->process, note->text);
+        else
+            sentences_add(&sum->notes, "[%s and %d more] %s", note->process, note->parts - 1,
+                          note->text);
+        free(note->text);
+        free(note->process);
+    }
+    if (merger->notes_left_out)
+        sentences_add(&sum->notes,
+                      "Single processes have %s more notes. In all, %s launches are missing.",
+                      format_count(merger->notes_left_out).text, format_count(sum->lost).text);
+}
+
+void merger_end(struct merger *merger)
+{
+    for (uint32_t id = 0; id < merger->rows.count; id++) {
+        struct tally_row *row = &merger->rows.items[id];
+
+        if (row->parts)
+            set_percentiles(
+                sum_row(merger, trace_catalog_shapes(merger->names)[id].kind, row->index), row);
+        free(row->durations.items);
+    }
+    merger->sum->timed_share = merger->timeable > 0 ? merger->timed / merger->timeable : 1;
+    end_notes(merger);
+    trace_catalog_free(merger->names);
+    free(merger->rows.items);
+    free(merger);
+}

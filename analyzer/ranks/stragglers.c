@@ -1,0 +1,370 @@
+#include "analyzer/ranks/stragglers.h"
+
+#include "analyzer/base/units.h"
+#include "analyzer/compare/attribution.h"
+#include "analyzer/compare/wording.h"
+#include "analyzer/findings/table.h"
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Healthy GPUs of one model differ by a few percent under load. */
+#define LEAST_RATIO 1.05
+
+/* It must also stand this many times further above the median than the lower quartile lies below:
+ * four standard deviations, which the slowest of 512 healthy ranks does not reach. */
+#define QUARTILES 6.0
+
+/* Of its run. */
+#define LEAST_COST 0.01
+#define LEAST_IDLE_COST 0.05
+
+/* One of a group of peers, with a figure by which the group is sorted. */
+struct entry {
+    int64_t key;
+    double figure;
+    size_t peer; /* an index in the group */
+    const struct task *task;
+};
+
+struct slow_task {
+    double lost_ns;
+    const struct task *task, *usual;
+    size_t usual_peer;
+};
+
+/* How a peer's kernels compare with the group's. */
+struct standing {
+    LIST(struct slow_task) slow;
+    double slow_ns; /* lost in those */
+    double net_ns;  /* lost in all, less what it gained */
+};
+
+struct group {
+    const struct members *members;
+    const struct party *peers;
+    struct standing *standings;
+    size_t usual[METRIC_COUNT]; /* the peer with the median time in collectives, waits and gaps */
+};
+
+static const struct member *peer_at(const struct group *group, size_t peer)
+{
+    return &group->members->list.items[group->peers->list.items[peer]];
+}
+
+static int by_key_and_figure(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+    int order = stats_by_leading_key(a, b);
+
+    return order ? order : (a->figure > b->figure) - (a->figure < b->figure);
+}
+
+static struct shift task_shift(const struct task *usual, const struct task *task)
+{
+    struct conditions conditions[] = {usual->conditions, task->conditions};
+    struct tolerance tolerance = conditions_tolerance(conditions, METRIC_DURATION);
+
+    return shift_of_level((struct course[]){usual->course, task->course}, &tolerance);
+}
+
+/* The entries are one task's, in rising order. Of two in the middle, the faster is the usual one.
+ */
+static void rank_task(struct group *group, const struct entry *entries, size_t count)
+{
+    const struct entry *usual = &entries[(count - 1) / 2];
+    double scatter = usual->figure / greater(entries[(count - 1) / 4].figure, 1);
+    double least_ratio = greater(pow(scatter, QUARTILES), LEAST_RATIO);
+
+    for (const struct entry *entry = entries; entry < entries + count; entry++) {
+        struct standing *standing = &group->standings[entry->peer];
+        struct shift shift = task_shift(usual->task, entry->task);
+        double lost_ns = (shift.ns[AFTER] - shift.ns[BEFORE]) * entry->task->launches;
+
+        standing->net_ns += lost_ns;
+        if (shift.changed && shift.ratio.value >= least_ratio) {
+            standing->slow_ns += lost_ns;
+            *LIST_ADD(&standing->slow) =
+                (struct slow_task){lost_ns, entry->task, usual->task, usual->peer};
+        }
+    }
+}
+
+static void rank_tasks(struct group *group)
+{
+    LIST(struct entry) entries = {0};
+    size_t peers = group->peers->list.count;
+
+    for (size_t peer = 0; peer < peers; peer++)
+        for (size_t i = 0; i < peer_at(group, peer)->tasks.count; i++) {
+            const struct task *task = &peer_at(group, peer)->tasks.items[i];
+            enum level level =
+                task->conditions.reading[READING_ON_CPU] > 0 ? LEVEL_FASTEST : LEVEL_MIDDLE;
+
+            *LIST_ADD(&entries) =
+                (struct entry){task->key, course_level(&task->course, level), peer, task};
+        }
+    if (entries.count > 1)
+        qsort(entries.items, entries.count, sizeof *entries.items, by_key_and_figure);
+    for (size_t first = 0, end = 0; first < entries.count; first = end) {
+        while (end < entries.count && entries.items[end].key == entries.items[first].key)
+            end++;
+        if (end - first > peers / 2)
+            rank_task(group, entries.items + first, end - first);
+    }
+    free(entries.items);
+}
+
+/* Its sum of a metric, where durations are those of collectives. */
+static const struct course *sum_of(const struct member *member, enum metric metric)
+{
+    return metric == METRIC_DURATION ? &member->collectives : &member->idle[metric];
+}
+
+/* A late rank has the shortest collectives, and the longest waits or gaps. Of two peers in the
+ * middle, the usual one is therefore the one that is less like it. */
+static size_t usual_peer(const struct group *group, enum metric metric)
+{
+    size_t count = group->peers->list.count;
+    struct entry *entries = xcalloc(count, sizeof *entries);
+
+    for (size_t peer = 0; peer < count; peer++) {
+        const struct member *member = peer_at(group, peer);
+
+        entries[peer].peer = peer;
+        entries[peer].figure =
+            course_mean(sum_of(member, metric), LEVEL_MEAN) / greater(member->launches, 1);
+    }
+    qsort(entries, count, sizeof *entries, by_key_and_figure);
+
+    size_t peer = entries[metric == METRIC_DURATION ? count / 2 : (count - 1) / 2].peer;
+    free(entries);
+    return peer;
+}
+
+/* From the usual peer's to this one's, a launch of any kernel. */
+static struct shift sum_shift(const struct group *group, size_t peer, enum metric metric)
+{
+    const struct member *sides[] = {peer_at(group, group->usual[metric]), peer_at(group, peer)};
+    struct conditions conditions[] = {sides[BEFORE]->conditions, sides[AFTER]->conditions};
+    struct tolerance tolerance = conditions_tolerance(conditions, metric);
+    struct course course[SIDE_COUNT] = {0};
+
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+        course_add(&course[side], sum_of(sides[side], metric),
+                   1 / greater(sides[side]->launches, 1));
+    if (!course[BEFORE].known || !course[AFTER].known)
+        return (struct shift){0};
+    return shift_of_level(course, &tolerance);
+}
+
+static double sum_excess_ns(const struct group *group, size_t peer, const struct shift *shift)
+{
+    return (shift->ns[AFTER] - shift->ns[BEFORE]) * peer_at(group, peer)->launches;
+}
+
+static double share_of_run(const struct member *member, double ns)
+{
+    return ns / greater((double)member->until_ns - (double)member->from_ns, 1);
+}
+
+/* What the straggler's slowness is and whom it is measured against. */
+struct charge {
+    enum metric metric;
+    struct shift shift;
+    double lost_ns;
+    const struct course *course;
+    struct conditions conditions[SIDE_COUNT];
+    const struct member *usual;
+};
+
+static void say_who(struct finding *finding, const struct group *group, size_t peer)
+{
+    const struct member *member = peer_at(group, peer);
+    char *name =
+        party_name(&(struct party){{&group->peers->list.items[peer], 1, 1}}, group->members);
+    size_t others = group->peers->list.count - 1;
+
+    sentences_add(
+        &finding->evidence,
+        "Each figure goes from the usual one of %zu peer%s to that of %s (device %u%s%s).", others,
+        plural(others), name, member->device, *member->host ? " on " : "", member->host);
+    free(name);
+}
+
+static struct finding finding_of(const struct group *group, size_t peer,
+                                 const struct charge *charge)
+{
+    static const enum question questions[] = {WHY_LEVEL, WHY_WAIT, WHY_GAP};
+    const struct member *member = peer_at(group, peer);
+    struct differences environment =
+        environment_differences(&charge->usual->environment, &member->environment);
+    struct attribution why = attribute(&(struct inquiry){
+        .question = questions[charge->metric],
+        .ratio = charge->shift.ratio,
+        .level_ns = charge->shift.ns[AFTER],
+        .conditions = charge->conditions,
+        .environment = &environment,
+    });
+    struct finding finding = finding_blank(FINDING_STRAGGLER, charge->metric, why.cause);
+    char *figures = shift_text(&charge->shift);
+
+    finding.device = (int)member->device;
+    finding.lost_ns = (int64_t)lesser(charge->lost_ns, 0x1p62);
+    finding.lost_share = share_of_run(member, charge->lost_ns);
+    finding.before_ns = charge->shift.ns[BEFORE];
+    finding.after_ns = charge->shift.ns[AFTER];
+    finding.ratio = charge->shift.ratio.value;
+    for (size_t i = 0; charge->course && i < SPARKLINE_CELLS; i++)
+        finding.sparkline[i] = charge->course->ns[LEVEL_MIDDLE][i * STRETCHES / SPARKLINE_CELLS];
+    finding.headline =
+        xasprintf("%s than its peers: %s", charge->metric == METRIC_DURATION ? "Slower" : "Later",
+                  why.reason);
+    finding.change = charge->metric == METRIC_DURATION
+                         ? xstrdup(figures)
+                         : xasprintf("%s a launch %s", metric_name(charge->metric), figures);
+    finding.advice =
+        why.cause == CAUSE_UNEXPLAINED
+            ? xstrdup("swap two ranks' GPUs, to see whether it follows the GPU or the data")
+            : xstrdup(why.advice);
+    finding.ruled_out = why.ruled_out;
+    for (size_t i = 0; i < why.unknown.list.count; i++)
+        sentences_add(&finding.unknown, "%s (not recorded)", why.unknown.list.items[i]);
+    say_who(&finding, group, peer);
+    sentences_move(&finding.evidence, &why.evidence);
+    sentences_free(&why.unknown);
+    differences_free(&why.attributes);
+    differences_free(&environment);
+    free(figures);
+    return finding;
+}
+
+static int by_falling_loss(const void *left, const void *right)
+{
+    double a = ((const struct slow_task *)left)->lost_ns,
+           b = ((const struct slow_task *)right)->lost_ns;
+
+    return (a < b) - (a > b);
+}
+
+static bool slow_kernels(struct finding *finding, const struct group *group, size_t peer,
+                         double held_up_ns)
+{
+    struct standing *standing = &group->standings[peer];
+    const struct member *member = peer_at(group, peer);
+
+    /* A collective that waits takes multiprocessors from the kernels beside it. */
+    if (share_of_run(member, standing->slow_ns) < LEAST_COST ||
+        standing->net_ns < standing->slow_ns / 2 || -held_up_ns > standing->slow_ns / 2)
+        return false;
+    qsort(standing->slow.items, standing->slow.count, sizeof(struct slow_task), by_falling_loss);
+
+    const struct slow_task *slow = standing->slow.items;
+    *finding = finding_of(group, peer,
+                          &(struct charge){
+                              .metric = METRIC_DURATION,
+                              .shift = task_shift(slow->usual, slow->task),
+                              .lost_ns = standing->slow_ns,
+                              .course = &slow->task->course,
+                              .conditions = {slow->usual->conditions, slow->task->conditions},
+                              .usual = peer_at(group, slow->usual_peer),
+                          });
+    for (size_t i = 0; i < standing->slow.count; i++) {
+        size_t earlier = 0;
+
+        while (slow[earlier].task->name != slow[i].task->name)
+            earlier++;
+        if (earlier == i)
+            *LIST_ADD(&finding->kernels) = xstrdup(slow[i].task->name);
+    }
+    return true;
+}
+
+static const char *costliest_kernel(const struct member *member)
+{
+    const struct task *costliest = member->tasks.items;
+
+    for (size_t i = 1; i < member->tasks.count; i++)
+        if (member->tasks.items[i].conditions.weight > costliest->conditions.weight)
+            costliest = &member->tasks.items[i];
+    return costliest->name;
+}
+
+/* A rank that waits for another on the host has longer gaps too. So gaps count only as far as its
+ * peers' collectives show that they waited for it. Waits on a GPU are its own. */
+static bool late_launches(struct finding *finding, const struct group *group, size_t peer,
+                          double held_up_ns)
+{
+    const struct member *member = peer_at(group, peer);
+
+    for (enum metric metric = METRIC_WAIT; metric < METRIC_COUNT; metric++) {
+        const struct member *usual = peer_at(group, group->usual[metric]);
+        struct shift shift = sum_shift(group, peer, metric);
+        double lost_ns = sum_excess_ns(group, peer, &shift);
+
+        if (metric == METRIC_GAP || member->collective ||
+            member->conditions.reading[READING_ON_CPU] > 0)
+            lost_ns = lost_ns > held_up_ns / 2 ? lesser(lost_ns, held_up_ns) : 0;
+        if (!shift.changed || share_of_run(member, lost_ns) < LEAST_IDLE_COST)
+            continue;
+        *finding = finding_of(group, peer,
+                              &(struct charge){
+                                  .metric = metric,
+                                  .shift = shift,
+                                  .lost_ns = lost_ns,
+                                  .conditions = {usual->conditions, member->conditions},
+                                  .usual = usual,
+                              });
+        *LIST_ADD(&finding->kernels) =
+            xstrdup(member->collective ? member->collective : costliest_kernel(member));
+        return true;
+    }
+    return false;
+}
+
+static bool is_wanted(const struct finding *finding, const struct report_options *options)
+{
+    for (size_t i = 0; i < finding->kernels.count; i++)
+        if (table_wants(options, finding->kernels.items[i]))
+            return true;
+    return false;
+}
+
+/* How much longer than this one the usual peer spent in collectives. Of two, it is the other. */
+static double held_up_by(const struct group *group, size_t peer)
+{
+    bool mirrored = group->peers->list.count == 2 && peer == group->usual[METRIC_DURATION];
+    size_t measured = mirrored ? 1 - peer : peer;
+    struct shift shift = sum_shift(group, measured, METRIC_DURATION);
+
+    return shift.changed ? (mirrored ? 1 : -1) * sum_excess_ns(group, measured, &shift) : 0;
+}
+
+void stragglers_find(struct events *events, const struct members *members,
+                     const struct party *peers, const struct report_options *options)
+{
+    struct group group = {members, peers, xcalloc(peers->list.count, sizeof(struct standing)), {0}};
+
+    rank_tasks(&group);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        group.usual[metric] = usual_peer(&group, metric);
+    for (size_t peer = 0; peer < peers->list.count; peer++) {
+        double held_up_ns = held_up_by(&group, peer);
+        struct finding finding;
+
+        if (slow_kernels(&finding, &group, peer, held_up_ns) ||
+            late_launches(&finding, &group, peer, held_up_ns)) {
+            if (held_up_ns > 0)
+                sentences_add(&finding.evidence,
+                              "Its peers each spent %s more in collectives, waiting for it.",
+                              format_duration(held_up_ns).text);
+            if (is_wanted(&finding, options))
+                events_add_straggler(events, members, peers->list.items[peer], finding);
+            else
+                finding_free(&finding);
+        }
+        free(group.standings[peer].slow.items);
+    }
+    free(group.standings);
+}

@@ -2,7 +2,7 @@
 
 #include "analyzer/compare/judge.h"
 
-static bool add_recording(struct profile *profile, const struct recording *recording,
+static bool add_recording(struct digest *digest, const struct recording *recording,
                           struct error *error)
 {
     struct trace_catalog *catalog = trace_catalog_new();
@@ -13,32 +13,30 @@ static bool add_recording(struct profile *profile, const struct recording *recor
 
     bool added = run_read(&run, run_source_of(recording, catalog), &(struct run_options){0}, error);
     if (added) {
-        added = profile_add(profile, &run, EVERY_DEVICE, error);
+        added = digest_add(digest, &run, EVERY_DEVICE, error);
         run_free(&run);
     }
     trace_catalog_free(catalog);
     return added;
 }
 
-static bool read_side(struct profile *profile, const struct recordings *recordings,
-                      const char *name, struct error *error)
+static bool read_side(struct digest *digest, const struct recordings *recordings, const char *name,
+                      struct error *error)
 {
     for (size_t i = 0; i < recordings->list.count; i++)
-        if (!add_recording(profile, &recordings->list.items[i], error))
+        if (!add_recording(digest, &recordings->list.items[i], error))
             return false;
-    profile_finish(profile);
-    return profile->kernels.count > 0 ||
-           error_set(error, "%s: it has no launches to compare", name);
+    digest_finish(digest);
+    return digest->kernels.count > 0 || error_set(error, "%s: it has no launches to compare", name);
 }
 
-static void compare_profiles(struct comparison *comparison,
-                             const struct profile profile[SIDE_COUNT])
+static void compare_digests(struct comparison *comparison, const struct digest digest[SIDE_COUNT])
 {
     struct judge judge = {
-        .profile = profile, .pairing = pairing_of(profile), .comparison = comparison};
+        .digest = digest, .pairing = pairing_of(digest), .comparison = comparison};
 
     comparison->environment =
-        environment_differences(&profile[BEFORE].environment, &profile[AFTER].environment);
+        environment_differences(&digest[BEFORE].environment, &digest[AFTER].environment);
     for (size_t i = 0; i < judge.pairing.pairs.count; i++)
         judge_pair(&judge, &judge.pairing.pairs.items[i]);
     judge_whole(&judge);
@@ -49,22 +47,22 @@ bool compare_runs(struct comparison *comparison, const struct recordings runs[SI
                   char *const names[SIDE_COUNT], struct error *error)
 {
     struct trace_catalog *keys = trace_catalog_new();
-    struct profile profile[SIDE_COUNT] = {{.keys = keys}, {.keys = keys}};
+    struct digest digest[SIDE_COUNT] = {{.keys = keys}, {.keys = keys}};
 
     if (!keys)
         out_of_memory();
 
-    bool read = read_side(&profile[BEFORE], &runs[BEFORE], names[BEFORE], error) &&
-                read_side(&profile[AFTER], &runs[AFTER], names[AFTER], error);
+    bool read = read_side(&digest[BEFORE], &runs[BEFORE], names[BEFORE], error) &&
+                read_side(&digest[AFTER], &runs[AFTER], names[AFTER], error);
     *comparison = (struct comparison){0};
     for (enum side side = BEFORE; read && side < SIDE_COUNT; side++) {
-        comparison->run[side] = profile[side].totals;
+        comparison->run[side] = digest[side].totals;
         comparison->run[side].input = xstrdup(names[side]);
     }
     if (read)
-        compare_profiles(comparison, profile);
-    profile_free(&profile[BEFORE]);
-    profile_free(&profile[AFTER]);
+        compare_digests(comparison, digest);
+    digest_free(&digest[BEFORE]);
+    digest_free(&digest[AFTER]);
     trace_catalog_free(keys);
     return read;
 }

@@ -12,7 +12,7 @@ struct extreme {
 };
 
 struct judge {
-    const struct profile *profile; /* before and after */
+    const struct digest *digest; /* before and after */
     struct pairing pairing;
     struct comparison *comparison;
 

@@ -38,7 +38,7 @@ struct parts {
 
 double judge_share(const struct judge *judge, double ns)
 {
-    return ns / greater(judge->profile[AFTER].device_ns, 1);
+    return ns / greater(judge->digest[AFTER].device_ns, 1);
 }
 
 void judge_add_change(struct judge *judge, struct change change)
@@ -119,7 +119,7 @@ static void measure_parts(const struct judge *judge, const struct topic *topic, 
         for (size_t i = 0; i < topic->kernel[side]->cells.count; i++) {
             const struct cell *cell = &topic->kernel[side]->cells.items[i];
             const struct cell *other =
-                profile_cell(&judge->profile[!side], topic->kernel[!side], cell->key);
+                digest_cell(&judge->digest[!side], topic->kernel[!side], cell->key);
 
             if (!other) {
                 *LIST_ADD(&parts->unmatched[side].list) = cell;
@@ -203,7 +203,7 @@ static void add_to_rest(struct judge *judge, const struct pair *pair, const stru
 
 static bool amounts_are_known(const struct judge *judge)
 {
-    const struct profile *before = &judge->profile[BEFORE], *after = &judge->profile[AFTER];
+    const struct digest *before = &judge->digest[BEFORE], *after = &judge->digest[AFTER];
 
     return !before->totals.lost && !after->totals.lost && !before->damaged && !after->damaged &&
            before->timed_replays == after->timed_replays;
@@ -211,8 +211,8 @@ static bool amounts_are_known(const struct judge *judge)
 
 static void add_amount(struct judge *judge, const struct topic *topic, double expected)
 {
-    const struct profile_kernel *after = topic->kernel[AFTER];
-    const struct profile_kernel *known = after ? after : topic->kernel[BEFORE];
+    const struct digest_kernel *after = topic->kernel[AFTER];
+    const struct digest_kernel *known = after ? after : topic->kernel[BEFORE];
     double excess = (after ? (double)after->launches : 0) - expected;
 
     if (fabs(judge_share(judge, excess * known->total_ns / (double)known->launches)) >=
@@ -223,8 +223,8 @@ static void add_amount(struct judge *judge, const struct topic *topic, double ex
 /* How many times more launches AFTER has of a kernel that each process launches while starting. */
 static double start_up_scale(const struct judge *judge)
 {
-    return (double)judge->profile[AFTER].totals.processes /
-           (double)judge->profile[BEFORE].totals.processes;
+    return (double)judge->digest[AFTER].totals.processes /
+           (double)judge->digest[BEFORE].totals.processes;
 }
 
 /* A kernel's launches belong to the start-up, to the loop or to both, which bounds their number. */
@@ -245,10 +245,10 @@ static void judge_amount(struct judge *judge, const struct topic *topic, double 
         add_amount(judge, topic, least);
 }
 
-static struct compared_kernel row_of(const struct profile_kernel *before,
-                                     const struct profile_kernel *after, const char *verdict)
+static struct compared_kernel row_of(const struct digest_kernel *before,
+                                     const struct digest_kernel *after, const char *verdict)
 {
-    const struct profile_kernel *kernels[] = {before, after};
+    const struct digest_kernel *kernels[] = {before, after};
     struct compared_kernel row = {.ratio = {NAN, NAN, NAN}, .verdict = verdict};
 
     for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
@@ -347,8 +347,8 @@ static void judge_one_sided(struct judge *judge, const struct pair *pair, const 
                             struct work *work)
 {
     enum side side = topic->kernel[AFTER] ? AFTER : BEFORE;
-    const struct profile_kernel *kernel = topic->kernel[side];
-    const struct compared_run *other = &judge->profile[!side].totals;
+    const struct digest_kernel *kernel = topic->kernel[side];
+    const struct compared_run *other = &judge->digest[!side].totals;
     double scale = kernel->launches < LEAST_IN_LOOP || isnan(judge->pairing.scale)
                        ? start_up_scale(judge)
                        : judge->pairing.scale;

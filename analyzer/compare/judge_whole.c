@@ -101,7 +101,7 @@ static bool judge_idle(struct judge *judge)
 /* By the clock on the wall, which also holds the start-up and single stalls. */
 static void note_idle(struct judge *judge)
 {
-    const struct profile *before = &judge->profile[BEFORE], *after = &judge->profile[AFTER];
+    const struct digest *before = &judge->digest[BEFORE], *after = &judge->digest[AFTER];
     const struct work *all = &judge->all;
     bool same_length = fabs(judge->pairing.scale - 1) < 0.02;
     double longer_ns = same_length ? after->device_ns - before->device_ns : 0;
@@ -159,7 +159,7 @@ static void note_limits(struct judge *judge)
                           ? "Only one run was timed by CUDA events"
                           : "Launches were timed by CUDA events",
                       format_duration(tolerance.slack_ns).text);
-    if (judge->profile[BEFORE].timed_replays != judge->profile[AFTER].timed_replays)
+    if (judge->digest[BEFORE].timed_replays != judge->digest[AFTER].timed_replays)
         sentences_add(notes, "Only one run timed its graphs as a whole, so their kernels are not "
                              "compared. Record both with the same timer and budget.");
     if (tolerance.on_host)
@@ -169,14 +169,14 @@ static void note_limits(struct judge *judge)
         sentences_add(notes, "At %zu place%s another kernel does the work, in about the same time.",
                       judge->replaced_alike, plural(judge->replaced_alike));
     for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
-        const struct profile *profile = &judge->profile[side];
+        const struct digest *digest = &judge->digest[side];
         const char *name = side == BEFORE ? "BEFORE" : "AFTER";
 
-        if (profile->damaged)
+        if (digest->damaged)
             sentences_add(notes, "A trace of %s is damaged or cut short.", name);
-        if (profile->totals.lost)
+        if (digest->totals.lost)
             sentences_add(notes, "%s lost %s launches, which are left out.", name,
-                          format_count(profile->totals.lost).text);
+                          format_count(digest->totals.lost).text);
     }
 }
 

@@ -16,7 +16,7 @@ struct stray {
     int64_t neighbour; /* the key of a kernel that both have; -1 at either end of the run */
     size_t order;
     enum side side;
-    const struct profile_kernel *kernel;
+    const struct digest_kernel *kernel;
     bool paired;
 };
 
@@ -44,8 +44,8 @@ static double scale_of(const struct pairing *pairing)
 
     for (int voting = 0; voting < 2; voting++)
         for (size_t i = 0; i < pairing->pairs.count; i++) {
-            const struct profile_kernel *before = pairing->pairs.items[i].kernels[BEFORE].items[0];
-            const struct profile_kernel *after = pairing->pairs.items[i].kernels[AFTER].items[0];
+            const struct digest_kernel *before = pairing->pairs.items[i].kernels[BEFORE].items[0];
+            const struct digest_kernel *after = pairing->pairs.items[i].kernels[AFTER].items[0];
             double shared = (double)MIN_OF(before->launches, after->launches);
 
             if (before->kind != TRACE_KERNEL)
@@ -60,21 +60,20 @@ static double scale_of(const struct pairing *pairing)
 }
 
 /* Gives each stray the nearest common kernel before it, or with a step of -1 after it. */
-static void find_neighbours(struct strays *strays, const struct profile profile[SIDE_COUNT],
-                            int step)
+static void find_neighbours(struct strays *strays, const struct digest digest[SIDE_COUNT], int step)
 {
     int64_t *neighbours[SIDE_COUNT];
 
     for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
-        size_t count = profile[side].kernels.count;
+        size_t count = digest[side].kernels.count;
         int64_t neighbour = -1;
 
         neighbours[side] = xcalloc(count, sizeof(int64_t));
         for (size_t i = step > 0 ? 0 : count - 1; i < count; i += step) {
-            const struct profile_kernel *kernel = &profile[side].kernels.items[i];
+            const struct digest_kernel *kernel = &digest[side].kernels.items[i];
 
             neighbours[side][i] = neighbour;
-            if (kernel->kind == TRACE_KERNEL && profile_kernel(&profile[!side], kernel->key))
+            if (kernel->kind == TRACE_KERNEL && digest_kernel(&digest[!side], kernel->key))
                 neighbour = kernel->key;
         }
     }
@@ -100,8 +99,8 @@ static int by_place(const void *left, const void *right)
 
 static int by_falling_time(const void *left, const void *right)
 {
-    double a = (*(const struct profile_kernel *const *)left)->total_ns;
-    double b = (*(const struct profile_kernel *const *)right)->total_ns;
+    double a = (*(const struct digest_kernel *const *)left)->total_ns;
+    double b = (*(const struct digest_kernel *const *)right)->total_ns;
 
     return (a < b) - (a > b);
 }
@@ -163,7 +162,7 @@ static void pair_in_groups(struct pairing *pairing, struct stray *first, size_t 
     }
     for (enum side side = BEFORE; pair && side < SIDE_COUNT; side++)
         qsort(pair->kernels[side].items, pair->kernels[side].count,
-              sizeof(const struct profile_kernel *), by_falling_time);
+              sizeof(const struct digest_kernel *), by_falling_time);
 }
 
 /* Pairs the strays that share a neighbour, and leaves the others in the list. */
@@ -189,25 +188,25 @@ static void pair_by_neighbour(struct pairing *pairing, struct strays *strays)
 
 /* Where only one run timed graphs as a whole, the other's nodes are no news, nor are its replays.
  */
-static bool only_timed_differently(const struct profile profile[SIDE_COUNT],
-                                   const struct profile_kernel *kernel)
+static bool only_timed_differently(const struct digest digest[SIDE_COUNT],
+                                   const struct digest_kernel *kernel)
 {
     bool in_graph = kernel->kind == TRACE_GRAPH;
 
     for (size_t i = 0; i < kernel->cells.count; i++)
         in_graph |= kernel->cells.items[i].in_graph;
-    return in_graph && profile[BEFORE].timed_replays != profile[AFTER].timed_replays;
+    return in_graph && digest[BEFORE].timed_replays != digest[AFTER].timed_replays;
 }
 
-struct pairing pairing_of(const struct profile profile[SIDE_COUNT])
+struct pairing pairing_of(const struct digest digest[SIDE_COUNT])
 {
     struct pairing pairing = {0};
     struct strays strays = {0}, transfers = {0};
 
     for (enum side side = BEFORE; side < SIDE_COUNT; side++)
-        for (size_t i = 0; i < profile[side].kernels.count; i++) {
-            const struct profile_kernel *kernel = &profile[side].kernels.items[i];
-            const struct profile_kernel *other = profile_kernel(&profile[!side], kernel->key);
+        for (size_t i = 0; i < digest[side].kernels.count; i++) {
+            const struct digest_kernel *kernel = &digest[side].kernels.items[i];
+            const struct digest_kernel *other = digest_kernel(&digest[!side], kernel->key);
             bool transfer = kernel->kind == TRACE_COPY || kernel->kind == TRACE_FILL;
 
             if (other && side == BEFORE) {
@@ -216,7 +215,7 @@ struct pairing pairing_of(const struct profile profile[SIDE_COUNT])
                 pair->same_name = true;
                 *LIST_ADD(&pair->kernels[BEFORE]) = kernel;
                 *LIST_ADD(&pair->kernels[AFTER]) = other;
-            } else if (!other && !only_timed_differently(profile, kernel)) {
+            } else if (!other && !only_timed_differently(digest, kernel)) {
                 struct strays *kind = transfer ? &transfers : &strays;
 
                 *LIST_ADD(&kind->list) = (struct stray){.order = i, .side = side, .kernel = kernel};
@@ -225,12 +224,12 @@ struct pairing pairing_of(const struct profile profile[SIDE_COUNT])
     pairing.scale = scale_of(&pairing);
 
     for (int step = 1; step >= -1; step -= 2) {
-        find_neighbours(&strays, profile, step);
+        find_neighbours(&strays, digest, step);
         pair_by_neighbour(&pairing, &strays);
     }
     /* Many foreign files have no transfers at all, which does not mean that there were none. */
     for (size_t i = 0; i < transfers.list.count; i++)
-        if (profile[!transfers.list.items[i].side].records_transfers)
+        if (digest[!transfers.list.items[i].side].records_transfers)
             *LIST_ADD(&strays.list) = transfers.list.items[i];
     for (size_t i = 0; i < strays.list.count; i++) {
         struct pair *pair = add_pair(&pairing);

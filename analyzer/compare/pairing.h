@@ -2,12 +2,12 @@
 #ifndef KWATCH_COMPARE_PAIRING_H
 #define KWATCH_COMPARE_PAIRING_H
 
-#include "analyzer/compare/profile.h"
+#include "analyzer/compare/digest.h"
 
 /* One name on both sides; or the kernels that vanished from a place in the program and those that
  * appeared there, the costliest first; or one kernel with nothing in its place. */
 struct pair {
-    LIST(const struct profile_kernel *) kernels[SIDE_COUNT];
+    LIST(const struct digest_kernel *) kernels[SIDE_COUNT];
     bool same_name;
 };
 
@@ -17,7 +17,7 @@ struct pairing {
     double scale;
 };
 
-struct pairing pairing_of(const struct profile profile[SIDE_COUNT]);
+struct pairing pairing_of(const struct digest digest[SIDE_COUNT]);
 void pairing_free(struct pairing *pairing);
 
 #endif

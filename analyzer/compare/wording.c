@@ -27,7 +27,7 @@ char *shift_part_text(const struct shift *shift)
 
 static struct change change_blank(const struct topic *topic, const char *kind, enum metric metric)
 {
-    const struct profile_kernel *kernel = topic->kernel[topic->kernel[AFTER] ? AFTER : BEFORE];
+    const struct digest_kernel *kernel = topic->kernel[topic->kernel[AFTER] ? AFTER : BEFORE];
     struct change change = {
         .kind = kind,
         .metric = metric_name(metric),
@@ -201,8 +201,8 @@ struct change change_of_idle(const struct topic *topic, enum metric metric,
 
 struct change change_of_launches(const struct topic *topic, double expected)
 {
-    const struct profile_kernel *before = topic->kernel[BEFORE], *after = topic->kernel[AFTER];
-    const struct profile_kernel *known = after ? after : before;
+    const struct digest_kernel *before = topic->kernel[BEFORE], *after = topic->kernel[AFTER];
+    const struct digest_kernel *known = after ? after : before;
     const char *kind = !before ? "added" : !after ? "removed" : "launches";
     double launches = after ? (double)after->launches : 0;
     double level_ns = known->total_ns / (double)known->launches;

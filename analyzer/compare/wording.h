@@ -6,8 +6,8 @@
 
 /* What a change is about. */
 struct topic {
-    const struct profile_kernel *kernel[SIDE_COUNT]; /* NULL on a side that lacks it */
-    const struct cells *cells;                       /* before and after */
+    const struct digest_kernel *kernel[SIDE_COUNT]; /* NULL on a side that lacks it */
+    const struct cells *cells;                      /* before and after */
     const struct work *work;
     const struct differences *environment;
 };

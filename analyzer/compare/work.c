@@ -11,7 +11,7 @@
 /* Up to this many shapes, equal numbers on both sides are taken to be the same sizes. */
 #define MOST_FIXED_SHAPES 16
 
-void cells_add_kernel(struct cells *cells, const struct profile_kernel *kernel)
+void cells_add_kernel(struct cells *cells, const struct digest_kernel *kernel)
 {
     for (size_t i = 0; i < kernel->cells.count; i++)
         *LIST_ADD(&cells->list) = &kernel->cells.items[i];

@@ -2,13 +2,13 @@
 #ifndef KWATCH_COMPARE_WORK_H
 #define KWATCH_COMPARE_WORK_H
 
-#include "analyzer/compare/profile.h"
+#include "analyzer/compare/digest.h"
 
 struct cells {
     LIST(const struct cell *) list;
 };
 
-void cells_add_kernel(struct cells *cells, const struct profile_kernel *kernel);
+void cells_add_kernel(struct cells *cells, const struct digest_kernel *kernel);
 void cells_free(struct cells cells[SIDE_COUNT]);
 
 /* Sums over the launches of AFTER. BEFORE is scaled to the same amount of work, so that the

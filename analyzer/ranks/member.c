@@ -17,7 +17,7 @@
 #define MOST_NAMED 6    /* members or ranges of ranks in a name */
 
 struct candidate {
-    const struct profile_kernel *kernel;
+    const struct digest_kernel *kernel;
     const struct cell *cell;
 };
 
@@ -44,11 +44,11 @@ static int by_key(const void *left, const void *right)
     return (a->key > b->key) - (a->key < b->key);
 }
 
-static void add_task(struct members *members, struct member *member, const struct profile *profile,
+static void add_task(struct members *members, struct member *member, const struct digest *digest,
                      struct candidate candidate)
 {
-    struct trace_shape key = trace_catalog_shapes(profile->keys)[candidate.cell->key];
-    const char *full_name = trace_catalog_string(profile->keys, key.name);
+    struct trace_shape key = trace_catalog_shapes(digest->keys)[candidate.cell->key];
+    const char *full_name = trace_catalog_string(digest->keys, key.name);
     struct task task = {
         .name = keep(members, candidate.kernel->name),
         .launches = candidate.cell->timed,
@@ -77,13 +77,13 @@ static void add_to_sums(struct member *member, const struct cell *cell, bool col
                        &course, cell->timed);
 }
 
-static void summarize(struct members *members, struct member *member, struct profile *profile)
+static void summarize(struct members *members, struct member *member, struct digest *digest)
 {
     LIST(struct candidate) candidates = {0};
-    const struct profile_kernel *collective = NULL;
+    const struct digest_kernel *collective = NULL;
 
-    for (size_t k = 0; k < profile->kernels.count; k++) {
-        const struct profile_kernel *kernel = &profile->kernels.items[k];
+    for (size_t k = 0; k < digest->kernels.count; k++) {
+        const struct digest_kernel *kernel = &digest->kernels.items[k];
         bool waits = kernel_is_collective(kernel->name);
 
         if (waits && (!collective || kernel->total_ns > collective->total_ns))
@@ -100,12 +100,12 @@ static void summarize(struct members *members, struct member *member, struct pro
     if (candidates.count > 1)
         qsort(candidates.items, candidates.count, sizeof *candidates.items, by_falling_time);
     for (size_t i = 0; i < MIN_OF(candidates.count, MOST_TASKS); i++)
-        add_task(members, member, profile, candidates.items[i]);
+        add_task(members, member, digest, candidates.items[i]);
     if (member->tasks.count > 1)
         qsort(member->tasks.items, member->tasks.count, sizeof(struct task), by_key);
     member->collective = collective ? keep(members, collective->name) : NULL;
-    member->environment = profile->environment;
-    profile->environment = (struct environment){0};
+    member->environment = digest->environment;
+    digest->environment = (struct environment){0};
     free(candidates.items);
 }
 
@@ -143,20 +143,20 @@ static void identify(struct members *members, struct member *member, const struc
 static bool add_device(struct members *members, struct member member, const struct run *run,
                        const char *path, struct error *error)
 {
-    struct profile profile = {.keys = trace_catalog_new()};
+    struct digest digest = {.keys = trace_catalog_new()};
 
-    if (!profile.keys)
+    if (!digest.keys)
         out_of_memory();
 
-    bool added = profile_add(&profile, run, member.device, error);
+    bool added = digest_add(&digest, run, member.device, error);
     if (added) {
-        profile_finish(&profile);
+        digest_finish(&digest);
         identify(members, &member, run, path);
-        summarize(members, &member, &profile);
+        summarize(members, &member, &digest);
         *LIST_ADD(&members->list) = member;
     }
-    trace_catalog_free(profile.keys);
-    profile_free(&profile);
+    trace_catalog_free(digest.keys);
+    digest_free(&digest);
     return added;
 }
 

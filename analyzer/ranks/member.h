@@ -2,7 +2,7 @@
 #ifndef KWATCH_RANKS_MEMBER_H
 #define KWATCH_RANKS_MEMBER_H
 
-#include "analyzer/compare/profile.h"
+#include "analyzer/compare/digest.h"
 
 /* One shape of a kernel. */
 struct task {

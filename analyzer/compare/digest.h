@@ -1,6 +1,6 @@
 /* What comparing needs of one or more recordings, which are added one at a time and then freed. */
-#ifndef KWATCH_COMPARE_PROFILE_H
-#define KWATCH_COMPARE_PROFILE_H
+#ifndef KWATCH_COMPARE_DIGEST_H
+#define KWATCH_COMPARE_DIGEST_H
 
 #include "analyzer/compare/conditions.h"
 #include "analyzer/compare/environment.h"
@@ -18,7 +18,7 @@ struct cell {
 };
 
 /* Also a kind of copy, or a graph. */
-struct profile_kernel {
+struct digest_kernel {
     char *name;   /* as the driver spells it */
     uint32_t key; /* a shape of the catalog of keys */
     enum trace_kind kind;
@@ -29,13 +29,13 @@ struct profile_kernel {
 };
 
 /* Start with all zeros but `keys`. */
-struct profile {
-    /* Profiles that share a catalog have the same keys for the same work. A key holds the demangled
+struct digest {
+    /* Digests that share a catalog have the same keys for the same work. A key holds the demangled
      * name, since the mangled one can change with each build. */
     struct trace_catalog *keys;
     LIST(uint32_t) places; /* by key: one more than the index of its kernel or cell, or 0 */
 
-    LIST(struct profile_kernel) kernels; /* in order of first launch */
+    LIST(struct digest_kernel) kernels; /* in order of first launch */
     struct environment environment;
     struct compared_run totals; /* without the input */
     double device_ns;           /* the length of the run, summed over processes and devices */
@@ -47,16 +47,15 @@ struct profile {
 #define EVERY_DEVICE (-1)
 
 /* Adds the launches of one device, or of every one. Fails if the keys pass the catalog's limits. */
-bool profile_add(struct profile *profile, const struct run *run, int64_t device,
-                 struct error *error);
+bool digest_add(struct digest *digest, const struct run *run, int64_t device, struct error *error);
 
 /* Call it once, after the last addition. */
-void profile_finish(struct profile *profile);
-void profile_free(struct profile *profile);
+void digest_finish(struct digest *digest);
+void digest_free(struct digest *digest);
 
 /* The kernel with a kernel's key, and a kernel's cell with a cell's key. NULL if there is none. */
-const struct profile_kernel *profile_kernel(const struct profile *profile, uint32_t key);
-const struct cell *profile_cell(const struct profile *profile, const struct profile_kernel *kernel,
-                                uint32_t key);
+const struct digest_kernel *digest_kernel(const struct digest *digest, uint32_t key);
+const struct cell *digest_cell(const struct digest *digest, const struct digest_kernel *kernel,
+                               uint32_t key);
 
 #endif

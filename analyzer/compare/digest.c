@@ -1,4 +1,4 @@
-#include "analyzer/compare/profile.h"
+#include "analyzer/compare/digest.h"
 
 #include "analyzer/base/names.h"
 #include "analyzer/series/stats.h"
@@ -17,22 +17,22 @@ struct destination {
 };
 
 struct adding {
-    struct profile *profile;
+    struct digest *digest;
     const struct run *run;
     uint32_t *names;                  /* by the run's string: one more than that among the keys */
     struct destination *destinations; /* by the run's shape */
 };
 
-static uint32_t place_of(const struct profile *profile, uint32_t key)
+static uint32_t place_of(const struct digest *digest, uint32_t key)
 {
-    return key < profile->places.count ? profile->places.items[key] : 0;
+    return key < digest->places.count ? digest->places.items[key] : 0;
 }
 
-static void set_place(struct profile *profile, uint32_t key, size_t place)
+static void set_place(struct digest *digest, uint32_t key, size_t place)
 {
-    while (profile->places.count <= key)
-        *LIST_ADD(&profile->places) = 0;
-    profile->places.items[key] = (uint32_t)place;
+    while (digest->places.count <= key)
+        *LIST_ADD(&digest->places) = 0;
+    digest->places.items[key] = (uint32_t)place;
 }
 
 static uint32_t name_key(struct adding *adding, uint32_t name)
@@ -41,7 +41,7 @@ static uint32_t name_key(struct adding *adding, uint32_t name)
         char *full = name_demangle(trace_catalog_string(adding->run->catalog, name));
 
         adding->names[name] =
-            trace_catalog_add_string(adding->profile->keys, full, strlen(full)) + 1;
+            trace_catalog_add_string(adding->digest->keys, full, strlen(full)) + 1;
         free(full);
     }
     return adding->names[name] - 1;
@@ -50,7 +50,7 @@ static uint32_t name_key(struct adding *adding, uint32_t name)
 /* Finds or makes the kernel and the cell of a shape. */
 static bool add_shape(struct adding *adding, uint32_t id)
 {
-    struct profile *profile = adding->profile;
+    struct digest *digest = adding->digest;
     const struct trace_shape *shape = run_shape(adding->run, id);
     struct trace_shape whole = {
         .name = name_key(adding, shape->name), .kind = shape->kind, .code.hash = KERNEL_KEY_MARK};
@@ -62,38 +62,38 @@ static bool add_shape(struct adding *adding, uint32_t id)
     if (whole.name == TRACE_NO_ID)
         return false;
 
-    uint32_t kernel_key = trace_catalog_add_shape(profile->keys, &whole);
-    uint32_t cell_key = trace_catalog_add_shape(profile->keys, &part);
+    uint32_t kernel_key = trace_catalog_add_shape(digest->keys, &whole);
+    uint32_t cell_key = trace_catalog_add_shape(digest->keys, &part);
     if (kernel_key == TRACE_NO_ID || cell_key == TRACE_NO_ID)
         return false;
 
-    if (!place_of(profile, kernel_key)) {
-        *LIST_ADD(&profile->kernels) = (struct profile_kernel){
+    if (!place_of(digest, kernel_key)) {
+        *LIST_ADD(&digest->kernels) = (struct digest_kernel){
             .name = xstrdup(run_shape_name(adding->run, id)),
             .key = kernel_key,
             .kind = shape->kind,
             .first_launch = INT64_MAX,
         };
-        set_place(profile, kernel_key, profile->kernels.count);
+        set_place(digest, kernel_key, digest->kernels.count);
     }
 
-    struct profile_kernel *kernel = &profile->kernels.items[place_of(profile, kernel_key) - 1];
-    if (!place_of(profile, cell_key)) {
+    struct digest_kernel *kernel = &digest->kernels.items[place_of(digest, kernel_key) - 1];
+    if (!place_of(digest, cell_key)) {
         if (!kernel->cells.items) { /* most kernels have one, and cells are large */
             kernel->cells.items = xcalloc(1, sizeof(struct cell));
             kernel->cells.capacity = 1;
         }
         *LIST_ADD(&kernel->cells) = (struct cell){.key = cell_key};
-        set_place(profile, cell_key, kernel->cells.count);
+        set_place(digest, cell_key, kernel->cells.count);
     }
     adding->destinations[id] =
-        (struct destination){place_of(profile, kernel_key) - 1, place_of(profile, cell_key) - 1};
+        (struct destination){place_of(digest, kernel_key) - 1, place_of(digest, cell_key) - 1};
     return true;
 }
 
-static struct profile_kernel *kernel_of(const struct adding *adding, uint32_t shape)
+static struct digest_kernel *kernel_of(const struct adding *adding, uint32_t shape)
 {
-    return &adding->profile->kernels.items[adding->destinations[shape].kernel];
+    return &adding->digest->kernels.items[adding->destinations[shape].kernel];
 }
 
 static struct cell *cell_of(const struct adding *adding, uint32_t shape)
@@ -105,7 +105,7 @@ static void add_series(struct adding *adding, const struct series *series,
                        const struct conditions *device)
 {
     const struct run *run = adding->run;
-    struct profile_kernel *kernel = kernel_of(adding, series->shape);
+    struct digest_kernel *kernel = kernel_of(adding, series->shape);
     struct cell *cell = cell_of(adding, series->shape);
     struct conditions conditions = conditions_of_series(run, series, device);
     double total_ns = (double)series->total_ns * series->scale;
@@ -115,9 +115,9 @@ static void add_series(struct adding *adding, const struct series *series,
     kernel->total_ns += total_ns;
     kernel->first_launch = MIN_OF(kernel->first_launch, series->launches_before);
     if (kernel->kind == TRACE_KERNEL || kernel->kind == TRACE_GRAPH)
-        adding->profile->totals.kernel_ns += total_ns;
-    adding->profile->timed_replays |= kernel->kind == TRACE_GRAPH;
-    adding->profile->records_transfers |= kernel->kind == TRACE_COPY;
+        adding->digest->totals.kernel_ns += total_ns;
+    adding->digest->timed_replays |= kernel->kind == TRACE_GRAPH;
+    adding->digest->records_transfers |= kernel->kind == TRACE_COPY;
     conditions_add(&cell->conditions, &conditions, total_ns);
     samples_add(&cell->samples, series);
     if (series->points.count == 0)
@@ -140,8 +140,8 @@ static void add_devices(struct adding *adding, int64_t wanted)
     for (uint32_t id = 0; id < run->devices.count; id++)
         if (run->devices.items[id].launches && (wanted == EVERY_DEVICE || wanted == id)) {
             devices[id] = conditions_of_device(run, id);
-            adding->profile->device_ns += length_of(run);
-            environment_add_facts(&adding->profile->environment, run, id);
+            adding->digest->device_ns += length_of(run);
+            environment_add_facts(&adding->digest->environment, run, id);
         }
     for (size_t i = 0; i < run->series.count; i++) {
         const struct series *series = &run->series.items[i];
@@ -152,11 +152,11 @@ static void add_devices(struct adding *adding, int64_t wanted)
     free(devices);
 }
 
-static void add_totals(struct profile *profile, const struct run *run)
+static void add_totals(struct digest *digest, const struct run *run)
 {
-    struct compared_run *totals = &profile->totals;
+    struct compared_run *totals = &digest->totals;
 
-    profile->records_transfers |= run_fact(run, TRACE_WHOLE_RUN, FACT_KWATCH) != NULL;
+    digest->records_transfers |= run_fact(run, TRACE_WHOLE_RUN, FACT_KWATCH) != NULL;
     totals->processes++;
     totals->length_ns = greater(totals->length_ns, length_of(run));
     for (enum trace_timer timer = 0; timer < TRACE_TIMER_COUNT; timer++) {
@@ -165,15 +165,14 @@ static void add_totals(struct profile *profile, const struct run *run)
     }
     for (size_t i = 0; i < run->losses.count; i++) {
         totals->lost += MAX_OF(run->losses.items[i].launches, 0);
-        profile->damaged |= run->losses.items[i].reason == TRACE_LOSS_DAMAGE;
+        digest->damaged |= run->losses.items[i].reason == TRACE_LOSS_DAMAGE;
     }
 }
 
-bool profile_add(struct profile *profile, const struct run *run, int64_t device,
-                 struct error *error)
+bool digest_add(struct digest *digest, const struct run *run, int64_t device, struct error *error)
 {
     struct adding adding = {
-        .profile = profile,
+        .digest = digest,
         .run = run,
         .names = xcalloc(trace_catalog_string_count(run->catalog), sizeof *adding.names),
         .destinations = xcalloc(run->tallies.count, sizeof *adding.destinations),
@@ -191,22 +190,22 @@ bool profile_add(struct profile *profile, const struct run *run, int64_t device,
             cell_of(&adding, id)->launches += launches;
         }
         if (release && release != toolkit)
-            environment_add_toolkit(&profile->environment, toolkit = release);
+            environment_add_toolkit(&digest->environment, toolkit = release);
     }
     if (fits) {
         add_devices(&adding, device);
-        add_totals(profile, run);
+        add_totals(digest, run);
     }
     free(adding.names);
     free(adding.destinations);
     return fits || error_set(error, "too many different kernels and shapes to compare");
 }
 
-void profile_finish(struct profile *profile)
+void digest_finish(struct digest *digest)
 {
-    for (size_t k = 0; k < profile->kernels.count; k++)
-        for (size_t c = 0; c < profile->kernels.items[k].cells.count; c++) {
-            struct cell *cell = &profile->kernels.items[k].cells.items[c];
+    for (size_t k = 0; k < digest->kernels.count; k++)
+        for (size_t c = 0; c < digest->kernels.items[k].cells.count; c++) {
+            struct cell *cell = &digest->kernels.items[k].cells.items[c];
             size_t count = cell->samples.list.count;
 
             samples_sort(&cell->samples);
@@ -214,33 +213,33 @@ void profile_finish(struct profile *profile)
         }
 }
 
-void profile_free(struct profile *profile)
+void digest_free(struct digest *digest)
 {
-    for (size_t k = 0; k < profile->kernels.count; k++) {
-        struct profile_kernel *kernel = &profile->kernels.items[k];
+    for (size_t k = 0; k < digest->kernels.count; k++) {
+        struct digest_kernel *kernel = &digest->kernels.items[k];
 
         for (size_t c = 0; c < kernel->cells.count; c++)
             free(kernel->cells.items[c].samples.list.items);
         free(kernel->cells.items);
         free(kernel->name);
     }
-    free(profile->kernels.items);
-    free(profile->places.items);
-    environment_free(&profile->environment);
-    *profile = (struct profile){0};
+    free(digest->kernels.items);
+    free(digest->places.items);
+    environment_free(&digest->environment);
+    *digest = (struct digest){0};
 }
 
-const struct profile_kernel *profile_kernel(const struct profile *profile, uint32_t key)
+const struct digest_kernel *digest_kernel(const struct digest *digest, uint32_t key)
 {
-    uint32_t place = place_of(profile, key);
+    uint32_t place = place_of(digest, key);
 
-    return place ? &profile->kernels.items[place - 1] : NULL;
+    return place ? &digest->kernels.items[place - 1] : NULL;
 }
 
-const struct cell *profile_cell(const struct profile *profile, const struct profile_kernel *kernel,
-                                uint32_t key)
+const struct cell *digest_cell(const struct digest *digest, const struct digest_kernel *kernel,
+                               uint32_t key)
 {
-    uint32_t place = place_of(profile, key);
+    uint32_t place = place_of(digest, key);
 
     return place ? &kernel->cells.items[place - 1] : NULL;
 }

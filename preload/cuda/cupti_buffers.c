@@ -10,16 +10,14 @@
 
 /* Changing buffers costs the launching thread 13 us, which this spreads over 2400 launches. */
 #define BUFFER_BYTES (512 << 10)
-#define RECORD_ALIGNMENT 8
-#define PLACES (BUFFER_BYTES / RECORD_ALIGNMENT)
 /* Cleared buffers kept for reuse, so that the launching thread takes no page faults. */
 #define MOST_SPARE 12
 /* Records that may wait for the writer. Past this their launches go untimed. */
 #define MOST_UNREAD_BYTES (16 << 20)
 
 struct buffer {
-    uint8_t data[BUFFER_BYTES];   /* first, so that a search may read a record's length past it */
-    uint8_t is_taken[PLACES / 8]; /* a bit for each place where a record may start */
+    uint8_t data[BUFFER_BYTES]; /* first: CUPTI returns its address */
+    const void *last_read;
     size_t used;
     int64_t lent_ns;
     bool is_returned;
@@ -92,7 +90,7 @@ void cupti_buffers_distrust(void)
 static void recycle(struct buffer *buffer)
 {
     memset(buffer->data, 0, buffer->used);
-    memset(buffer->is_taken, 0, sizeof buffer->is_taken);
+    buffer->last_read = NULL;
 
     pthread_mutex_lock(&lock);
     TAILQ_REMOVE(&lent, buffer, link);
@@ -107,53 +105,39 @@ static void recycle(struct buffer *buffer)
         munmap(buffer, sizeof *buffer);
 }
 
-/* The next buffer after `previous` (the first, after NULL) that CUPTI has or has not returned. */
-static struct buffer *next_buffer(struct buffer *previous, bool returned)
+/* Goes on from where the last reading stopped. In a buffer that CUPTI still holds, the first
+ * record without times is the end for now. */
+static void read_on(struct buffer *buffer, size_t bytes, bool is_held, cupti_taker *take)
+{
+    struct cupti_record record;
+
+    for (const void *at; bytes && (at = cupti_next_record(buffer->data, bytes, buffer->last_read));
+         buffer->last_read = at) {
+        if (!cupti_record_parse(at, &record))
+            continue;
+        if (is_held && !record.has_times)
+            return;
+        take(&record);
+    }
+}
+
+void cupti_buffers_read(int64_t held_before_ns, cupti_taker *take)
 {
     pthread_mutex_lock(&lock);
-    struct buffer *buffer = previous ? TAILQ_NEXT(previous, link) : TAILQ_FIRST(&lent);
-    while (buffer && buffer->is_returned != returned)
-        buffer = TAILQ_NEXT(buffer, link);
-    if (!returned && is_distrusted)
-        buffer = NULL;
+    for (struct buffer *buffer = TAILQ_FIRST(&lent), *next; buffer; buffer = next) {
+        bool is_returned = buffer->is_returned;
+        bool is_closed = buffer->lent_ns < held_before_ns && !is_distrusted;
+        next = TAILQ_NEXT(buffer, link);
+        pthread_mutex_unlock(&lock);
+        if (is_returned) {
+            read_on(buffer, buffer->used, false, take);
+            recycle(buffer);
+        } else if (is_closed) {
+            read_on(buffer, BUFFER_BYTES, true, take);
+        }
+        pthread_mutex_lock(&lock);
+    }
     pthread_mutex_unlock(&lock);
-    return buffer;
-}
-
-static bool is_taken(const struct buffer *buffer, size_t place)
-{
-    return buffer->is_taken[place / 8] >> place % 8 & 1;
-}
-
-void cupti_buffers_read_returned(void (*take)(const struct cupti_record *record))
-{
-    struct cupti_record record;
-
-    for (struct buffer *buffer = next_buffer(NULL, true), *next; buffer; buffer = next) {
-        const uint8_t *at = NULL;
-        while (buffer->used && (at = cupti_next_record(buffer->data, buffer->used, at))) {
-            size_t offset = at - buffer->data;
-            if (!is_taken(buffer, offset / RECORD_ALIGNMENT) && cupti_record_parse(at, &record))
-                take(&record);
-        }
-        next = next_buffer(buffer, true);
-        recycle(buffer);
-    }
-}
-
-void cupti_buffers_read_held(int64_t before_ns, bool (*take)(const struct cupti_record *record))
-{
-    struct cupti_record record;
-
-    for (struct buffer *buffer = next_buffer(NULL, false); buffer && buffer->lent_ns < before_ns;
-         buffer = next_buffer(buffer, false)) {
-        for (size_t place = 0; place < PLACES; place++) {
-            size_t offset = place * RECORD_ALIGNMENT;
-            if (buffer->data[offset] && !is_taken(buffer, place) &&
-                cupti_record_parse(buffer->data + offset, &record) && take(&record))
-                buffer->is_taken[place / 8] |= 1 << place % 8;
-        }
-    }
 }
 
 int64_t cupti_buffers_oldest_ns(void)

@@ -14,14 +14,14 @@ void cupti_buffer_take_back(struct CUctx_st *context, uint32_t stream, uint8_t *
 /* From now on, what CUPTI holds or returns is dropped unread. */
 void cupti_buffers_distrust(void);
 
-/* The rest is for the writer. Between them, the two readers show each record once. */
+/* The rest is for the writer. */
 
-void cupti_buffers_read_returned(void (*take)(const struct cupti_record *record));
+typedef void cupti_taker(const struct cupti_record *record);
 
-/* CUPTI holds a buffer back until its last kernel has ended, which may be never. This reads the
- * finished records out of those lent before a time. It has to search for them, so `take` must
- * return false for anything that is not the record of a call that it awaits. */
-void cupti_buffers_read_held(int64_t before_ns, bool (*take)(const struct cupti_record *record));
+/* Shows each new record once. CUPTI holds a buffer back until its last kernel has ended, which may
+ * be never, so the finished records are also read out of held buffers that were lent before the
+ * given time. A flush must have closed those. */
+void cupti_buffers_read(int64_t held_before_ns, cupti_taker *take);
 
 /* When the oldest buffer that has not been read to its end was lent; INT64_MAX if there is none. */
 int64_t cupti_buffers_oldest_ns(void);

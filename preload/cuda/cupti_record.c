@@ -3,6 +3,8 @@
 #include "preload/cuda/cupti_record.h"
 
 #include "preload/cuda/cupti_library.h"
+#include "preload/recorder/clock.h"
+#include "preload/recorder/recorder.h"
 
 #include <cupti_activity.h>
 
@@ -16,6 +18,8 @@ enum {
     OVERHEAD_BUFFER_REQUEST = 7 << 16,
 };
 
+/* How far CUPTI's times can be ahead of the host's, with a wide margin. */
+#define CLOCK_SLACK_NS (100 * MILLISECOND_NS)
 /* CUPTI's own work is shorter than this at nearly every launch that has any. */
 #define NOTABLE_OVERHEAD_NS 100000
 
@@ -85,7 +89,7 @@ static bool parse_overhead(const CUpti_ActivityOverhead *overhead, struct cupti_
     }
 }
 
-bool cupti_record_parse(const void *bytes, struct cupti_record *record)
+static bool parse(const void *bytes, struct cupti_record *record)
 {
     const CUpti_ActivityMemcpy5 *copy = bytes;
     const CUpti_ActivityMemcpyPtoP4 *peer_copy = bytes;
@@ -109,4 +113,13 @@ bool cupti_record_parse(const void *bytes, struct cupti_record *record)
     default:
         return false;
     }
+}
+
+bool cupti_record_parse(const void *bytes, struct cupti_record *record)
+{
+    if (!parse(bytes, record))
+        return false;
+    record->has_times = record->start_ns > 0 && record->end_ns >= record->start_ns &&
+                        record->end_ns <= recorder_now_ns() + CLOCK_SLACK_NS;
+    return true;
 }

@@ -12,10 +12,11 @@ struct cupti_record {
     const char *name;         /* CUPTI's own, for a kernel */
     struct trace_shape shape; /* all but the name */
     uint32_t correlation, ordinal, stream;
-    int64_t start_ns, end_ns; /* 0 if CUPTI has none */
+    bool has_times;
+    int64_t start_ns, end_ns;
 };
 
-/* False for a record that is of no use to us. It follows no pointer. */
+/* False for a record that is of no use to us. */
 bool cupti_record_parse(const void *bytes, struct cupti_record *record);
 
 #endif

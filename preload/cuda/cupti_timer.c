@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-/* How far CUPTI's times can be from the host's, with a wide margin. */
-#define CLOCK_SLACK_NS (SECOND_NS / 100)
 /* A record can arrive before its call, whose thread may have lost its core in between. Records of
  * the rarer copies never get a call, and should not wait as long. */
 #define KERNEL_CALL_PATIENCE_NS (5 * SECOND_NS)
@@ -104,15 +102,9 @@ void cupti_timer_accept(const struct call *call)
     awaited_count++;
 }
 
-static bool has_times(const struct cupti_record *record)
-{
-    return record->start_ns > 0 && record->end_ns >= record->start_ns &&
-           record->end_ns <= recorder_now_ns() + CLOCK_SLACK_NS;
-}
-
 static void emit_with_times(struct emitted_launch *emitted, const struct cupti_record *record)
 {
-    if (has_times(record)) {
+    if (record->has_times) {
         emitted->start_ns = record->start_ns;
         emitted->duration_ns = record->end_ns - record->start_ns;
         has_timed_a_kernel |= record->shape.kind == TRACE_KERNEL;
@@ -188,10 +180,10 @@ static void emit_uncalled(const struct cupti_record *record)
     emit_with_times(&emitted, record);
 }
 
-static void take_returned(const struct cupti_record *record)
+static void take(const struct cupti_record *record)
 {
     if (record->is_span) {
-        if (has_times(record))
+        if (record->has_times)
             emit_span(record->span, record->start_ns, record->end_ns - record->start_ns, 0, "");
         return;
     }
@@ -206,16 +198,6 @@ static void take_returned(const struct cupti_record *record)
         early[early_count++] = *record;
     else
         emit_uncalled(record);
-}
-
-/* Stray bytes do not have an awaited correlation and two times between its call and now. */
-static bool take_held(const struct cupti_record *record)
-{
-    struct awaited *awaited = record->is_span ? NULL : find(record->correlation);
-    if (!awaited || !has_times(record) || record->start_ns < awaited->call.call_ns - CLOCK_SLACK_NS)
-        return false;
-    pair(awaited, record);
-    return true;
 }
 
 static void retry_early(bool is_final)
@@ -287,7 +269,7 @@ static void force(const struct awaited *oldest)
     emit_span(TRACE_SPAN_STILL_RUNNING, call->call_ns, now_ns - call->call_ns, call->thread,
               launch_name(call));
     cupti_flush(true);
-    cupti_buffers_read_returned(take_returned);
+    cupti_buffers_read(0, take);
     /* Once may be a kernel that stays for good. */
     if (++times > 1)
         timer_abandon_cupti("long kernels run beside others, which CUPTI cannot follow");
@@ -299,9 +281,7 @@ static void collect_all(void)
     uint32_t ended = ended_correlation;
 
     cupti_flush(false);
-    cupti_buffers_read_returned(take_returned);
-    cupti_buffers_read_held(now_ns, take_held);
-    cupti_buffers_read_returned(take_returned);
+    cupti_buffers_read(now_ns, take);
     int64_t oldest_ns = cupti_buffers_oldest_ns();
     retire_accepted_before(oldest_ns < now_ns ? oldest_ns : now_ns);
 
@@ -321,12 +301,12 @@ void cupti_timer_collect(enum collect how)
     retry_early(false);
     if (how == COLLECT_FINAL) {
         cupti_flush(true);
-        cupti_buffers_read_returned(take_returned);
+        cupti_buffers_read(0, take);
         retry_early(true);
         retire_accepted_before(INT64_MAX);
         return;
     }
-    cupti_buffers_read_returned(take_returned);
+    cupti_buffers_read(0, take);
     if (how == COLLECT_ALL || awaited_count > MOST_AWAITED / 4 * 3)
         collect_all();
 }

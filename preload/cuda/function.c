@@ -34,7 +34,9 @@ static CUfunction loaded_function(CUfunction handle)
     CUfunction function = NULL;
     int registers;
 
-    if (CU(cuFuncGetAttribute)(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, handle) == CUDA_SUCCESS)
+    /* A query that fails shows in the driver's log, so it is the last resort. */
+    if (!module_symbol_is_kernel(handle) &&
+        CU(cuFuncGetAttribute)(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, handle) == CUDA_SUCCESS)
         return handle;
     return CU(cuKernelGetFunction)(&function, (CUkernel)handle) == CUDA_SUCCESS ? function : NULL;
 }

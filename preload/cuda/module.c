@@ -21,6 +21,7 @@ struct symbol {
     const void *handle;
     struct module *module;
     struct symbol *next;
+    bool is_kernel; /* a CUkernel */
     char name[];
 };
 
@@ -29,7 +30,7 @@ struct symbol {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct handle_map symbols = HANDLE_MAP_INIT;
 
-static bool add_symbol(struct module *module, const void *handle, const char *name)
+static bool add_symbol(struct module *module, const void *handle, const char *name, bool is_kernel)
 {
     struct symbol *symbol = handle_map_find(&symbols, handle);
     if (symbol && symbol->module == module && strcmp(symbol->name, name) == 0)
@@ -39,7 +40,7 @@ static bool add_symbol(struct module *module, const void *handle, const char *na
     symbol = malloc(sizeof *symbol + size);
     if (!symbol)
         return false;
-    *symbol = (struct symbol){handle, module, module->symbols};
+    *symbol = (struct symbol){handle, module, module->symbols, is_kernel};
     memcpy(symbol->name, name, size);
     module->symbols = symbol;
     handle_map_put(&symbols, handle, symbol);
@@ -74,7 +75,7 @@ static void note_module(const void *handle, const void *source, enum origin orig
             module->print =
                 origin == FROM_FILE ? image_file_fingerprint(source) : image_fingerprint(source, 0);
         pthread_mutex_lock(&lock);
-        if (!add_symbol(module, handle, ""))
+        if (!add_symbol(module, handle, "", false))
             free(module);
         pthread_mutex_unlock(&lock);
     }
@@ -82,14 +83,14 @@ static void note_module(const void *handle, const void *source, enum origin orig
 }
 
 /* Adds a handle to the module of a known one. With no name it is another handle for the same. */
-static void note_symbol(const void *known, const void *handle, const char *name)
+static void note_symbol(const void *known, const void *handle, const char *name, bool is_kernel)
 {
     if (!recorder_is_enabled(&cuda_source))
         return;
     pthread_mutex_lock(&lock);
     const struct symbol *parent = handle_map_find(&symbols, known);
     if (parent)
-        add_symbol(parent->module, handle, name ? name : parent->name);
+        add_symbol(parent->module, handle, name ? name : parent->name, is_kernel);
     else
         handle_map_remove(&symbols, handle);
     pthread_mutex_unlock(&lock);
@@ -115,6 +116,15 @@ const char *module_symbol_name(const void *handle)
     const char *name = symbol && *symbol->name ? symbol->name : NULL;
     pthread_mutex_unlock(&lock);
     return name;
+}
+
+bool module_symbol_is_kernel(const void *handle)
+{
+    pthread_mutex_lock(&lock);
+    const struct symbol *symbol = handle_map_find(&symbols, handle);
+    bool is_kernel = symbol && symbol->is_kernel;
+    pthread_mutex_unlock(&lock);
+    return is_kernel;
 }
 
 struct fingerprint module_fingerprint(const void *handle, uint32_t architecture)
@@ -144,11 +154,12 @@ struct fingerprint module_fingerprint(const void *handle, uint32_t architecture)
         return result;                               \
     }
 
+/* cuBLAS gives the option with no values at all. */
 static enum origin origin_by_options(const CUlibraryOption *options, void *const *values,
                                      unsigned count)
 {
     for (unsigned i = 0; i < count; i++)
-        if (options[i] == CU_LIBRARY_BINARY_IS_PRESERVED && values && values[i])
+        if (options[i] == CU_LIBRARY_BINARY_IS_PRESERVED && (!values || values[i]))
             return FROM_LASTING_MEMORY;
     return FROM_MEMORY;
 }
@@ -176,13 +187,13 @@ AFTER(cuLibraryLoadFromFile,
       note_module(*library, path, FROM_FILE))
 
 AFTER(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name),
-      (function, module, name), note_symbol(module, *function, name))
+      (function, module, name), note_symbol(module, *function, name, false))
 AFTER(cuLibraryGetKernel, (CUkernel *kernel, CUlibrary library, const char *name),
-      (kernel, library, name), note_symbol(library, *kernel, name))
+      (kernel, library, name), note_symbol(library, *kernel, name, true))
 AFTER(cuLibraryGetModule, (CUmodule *module, CUlibrary library), (module, library),
-      note_symbol(library, *module, NULL))
+      note_symbol(library, *module, NULL, false))
 AFTER(cuKernelGetFunction, (CUfunction *function, CUkernel kernel), (function, kernel),
-      note_symbol(kernel, *function, NULL))
+      note_symbol(kernel, *function, NULL, false))
 /* clang-format on */
 
 EXPORT CUresult cuModuleUnload(CUmodule module)

@@ -5,7 +5,11 @@
 
 #include "preload/cuda/image.h"
 
-/* Both take a CUfunction or a CUkernel. */
+#include <stdbool.h>
+
+/* These take a CUfunction or a CUkernel. */
+
+bool module_symbol_is_kernel(const void *handle);
 
 /* Valid until the app unloads the code. NULL if we did not see the handle being made. */
 const char *module_symbol_name(const void *handle);

@@ -115,7 +115,6 @@ static void on_work(const struct fake_work *work)
     if (buffer) {
         buffer->work[buffer->count] = *work;
         buffer->work[buffer->count].correlation = correlation;
-        write_record(&buffer->records[buffer->count], work, correlation, false, 0);
         buffer->is_open = ++buffer->count < buffer->capacity;
     }
     pthread_mutex_unlock(&lock);
@@ -170,7 +169,8 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags)
             const struct fake_work *work = &buffer->work[i];
             bool has_ended = work->end_ns <= now_ns && work->correlation < first_running;
             is_complete &= has_ended;
-            write_record(&buffer->records[i], work, work->correlation, has_ended, shift);
+            if (has_ended || flags)
+                write_record(&buffer->records[i], work, work->correlation, has_ended, shift);
         }
         buffer->is_open = false;
         if (!is_complete && !(flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)) {
@@ -189,7 +189,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags)
 CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, CUpti_Activity **record)
 {
     uint8_t *next = *record ? (uint8_t *)*record + sizeof(union record) : buffer;
-    if (next >= buffer + used)
+    if (next + sizeof(union record) > buffer + used || !((CUpti_Activity *)next)->kind)
         return CUPTI_ERROR_MAX_LIMIT_REACHED;
     *record = (CUpti_Activity *)next;
     return CUPTI_SUCCESS;

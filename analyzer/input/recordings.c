@@ -215,19 +215,18 @@ static char *job_of(const struct recording *recording)
     return search.job;
 }
 
-/* Keeps the recordings of a job, which may be NULL for none, and one more, which may be too. */
-static void keep(struct recordings *recordings, const char *wanted_job,
-                 const struct recording *also)
+/* Keeps the recordings of a job, unless that is NULL, and the one at index `also`. */
+static void keep(struct recordings *recordings, const char *wanted_job, size_t also)
 {
-    struct recording *items = recordings->list.items;
     size_t kept = 0;
 
     for (size_t i = 0; i < recordings->list.count; i++) {
-        char *job = wanted_job && &items[i] != also ? job_of(&items[i]) : NULL;
-        if (&items[i] == also || (job && strcmp(job, wanted_job) == 0))
-            items[kept++] = items[i];
+        struct recording *recording = &recordings->list.items[i];
+        char *job = wanted_job && i != also ? job_of(recording) : NULL;
+        if (i == also || (job && strcmp(job, wanted_job) == 0))
+            recordings->list.items[kept++] = *recording;
         else
-            recording_free(&items[i]);
+            recording_free(recording);
         free(job);
     }
     recordings->list.count = kept;
@@ -235,7 +234,7 @@ static void keep(struct recordings *recordings, const char *wanted_job,
 
 void recordings_keep_job(struct recordings *recordings, const char *job)
 {
-    keep(recordings, job, NULL);
+    keep(recordings, job, SIZE_MAX);
 }
 
 static int64_t written_ns(const struct recording *recording)
@@ -249,19 +248,19 @@ static int64_t written_ns(const struct recording *recording)
 
 void recordings_keep_newest_run(struct recordings *recordings)
 {
-    const struct recording *newest = NULL;
+    size_t newest = 0;
     int64_t newest_ns = INT64_MIN;
 
     if (recordings->list.count < 2)
         return;
     for (size_t i = 0; i < recordings->list.count; i++) {
         int64_t ns = written_ns(&recordings->list.items[i]);
-        if (!newest || ns >= newest_ns) {
-            newest = &recordings->list.items[i];
+        if (ns >= newest_ns) {
+            newest = i;
             newest_ns = ns;
         }
     }
-    char *job = job_of(newest);
+    char *job = job_of(&recordings->list.items[newest]);
     keep(recordings, job, newest);
     free(job);
 }

@@ -8,7 +8,7 @@
 void event_file_start(struct event_file *events, FILE *file)
 {
     *events = (struct event_file){.file = file};
-    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", file);
+    fputs("{\"traceEvents\":[", file);
 }
 
 void event_file_end(struct event_file *events)

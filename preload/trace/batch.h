@@ -12,7 +12,7 @@ struct trace_batch {
     struct {                    \
         type *rows;             \
         size_t count, capacity; \
-    } member;
+    }(member);
     TRACE_TABLES(X)
 #undef X
 };

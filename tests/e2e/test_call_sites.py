@@ -164,7 +164,7 @@ def test_a_host_finding_says_what_the_thread_did_and_where(tmp_path, how):
     findings = report(tmp_path, cwd=SOURCES)["findings"]
     finding = next(each for each in findings if site in (each["call_site"] or ""))
     assert (finding["cause"], finding["metric"]) == ("host", "gap")
-    assert re.search(expected, finding["title"])
+    assert re.search(expected, finding["headline"])
     assert site in kwatch("report", "--all", tmp_path, cwd=SOURCES).stdout
 
 

@@ -18,6 +18,7 @@ test=("${demo[@]}" "${deb[@]}"
     python3-numpy
     python3-pyopencl
     python3-pytest
+    python3-selenium
     python3-zstandard
     zstd
 )
@@ -40,6 +41,31 @@ install_packages() {
     # One broken third-party source fails the update, though the system's own lists did arrive.
     "${apt[@]}" update || true
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
+}
+
+is_offered() {
+    apt-cache show "$1" 2>/dev/null | grep -q '^Package:'
+}
+
+# Debian 12 has promtool only in the package of the server, which installing would start.
+install_promtool() {
+    command -v promtool >/dev/null && return
+    local folder
+    folder=$(mktemp -d)
+    (cd "$folder" && apt-get -q download prometheus && dpkg-deb -x prometheus_*.deb .)
+    as_root install "$folder/usr/bin/promtool" /usr/local/bin/
+    rm -r "$folder"
+}
+
+# For the tests of the HTML page and of the metrics, which are skipped without them. Ubuntu has
+# Chromium only as a snap.
+install_checkers() {
+    if is_offered chromium; then install_packages chromium chromium-driver fonts-dejavu-core; fi
+    if is_offered promtool; then
+        install_packages promtool
+    elif is_offered prometheus; then
+        install_promtool
+    fi
 }
 
 # Neither Debian 12 nor Ubuntu 24.04 has a package of ruff.
@@ -76,4 +102,5 @@ done
 
 mapfile -t packages < <(printf '%s\n' "${packages[@]}" | sort -u)
 install_packages "${packages[@]}"
+if [[ " $*" == *" test"* ]]; then install_checkers; fi
 if $needs_ruff; then install_ruff; fi

@@ -32,7 +32,7 @@ void finding_headline_text(const struct finding *finding, const char *label, con
     else
         terminal_paragraph(out, at, INDENT, STYLE_BOLD, "%s", headline);
     if (cost) {
-        terminal_pad(out, fits ? at : 0, fits ? width - strlen(cost) : INDENT);
+        terminal_pad(out, fits ? at : 0, width - strlen(cost));
         terminal_line(out, STYLE_WARNING, "%s", cost);
     }
     free(headline);

@@ -63,7 +63,8 @@ void watch_event_text(const struct watch_event *event)
         terminal_note("%s: launches are missing from the trace; 'kwatch report' says why", source);
         break;
     default:
-        terminal_note("following %s", source);
+        terminal_note("following %s from %s", event->process->name,
+                      event->at_ns ? format_moment((double)event->at_ns).text : "its start");
     }
     fflush(stdout);
     free(source);

@@ -187,8 +187,8 @@ bool process_analyze(const struct watched_process *process, enum view view, bool
     const struct window *window = &process->windows[view];
     struct run_source source = {replay, &(struct replay){process, view}, process->catalog};
     struct run_options range = {
-        .resumed = process->origin_ns != TRACE_UNKNOWN &&
-                   (window->has_slid || process_fact(process, FACT_EARLIER_LAUNCHES)),
+        .resumed = process_is_joined_midway(process) ||
+                   (window->has_slid && process->origin_ns != TRACE_UNKNOWN),
         .origin_ns = MAX_OF(process->origin_ns, -TRACE_MAX_TIME_NS),
     };
     struct run run;
@@ -251,6 +251,11 @@ const char *process_fact(const struct watched_process *process, const char *key)
             return trace_catalog_string(process->catalog, fact->value);
     }
     return NULL;
+}
+
+bool process_is_joined_midway(const struct watched_process *process)
+{
+    return process->origin_ns != TRACE_UNKNOWN && process_fact(process, FACT_EARLIER_LAUNCHES);
 }
 
 int64_t process_unix_ns(const struct watched_process *process, int64_t time_ns)

@@ -44,6 +44,9 @@ void process_forget(struct watched_process *process);
 /* A fact of the whole run, or NULL. */
 const char *process_fact(const struct watched_process *process, const char *key);
 
+/* Whether launches came before those that were read. */
+bool process_is_joined_midway(const struct watched_process *process);
+
 /* The Unix time of a moment on the trace's clock, or TRACE_UNKNOWN. */
 int64_t process_unix_ns(const struct watched_process *process, int64_t time_ns);
 

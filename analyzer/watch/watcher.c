@@ -65,6 +65,16 @@ static void tell(const struct member *member, struct watch_event event)
     member->watcher->listener(&event);
 }
 
+static void tell_process(const struct member *member, const struct trace_batch *first)
+{
+    const struct watched_process *process = member->process;
+    int64_t time_ns = launch_time_ns(&first->launches.rows[0]);
+    bool is_midway = process_is_joined_midway(process) && time_ns != TRACE_UNKNOWN;
+
+    tell(member, (struct watch_event){.kind = WATCH_PROCESS,
+                                      .at_ns = is_midway ? time_ns - process->origin_ns : 0});
+}
+
 static void tell_news(struct member *member, const struct report *report, struct news news)
 {
     const struct finding *finding = &report->findings.items[news.finding];
@@ -165,7 +175,11 @@ static bool take_batch(void *context, const struct trace_batch *batch, struct er
     }
 
     size_t most_rows = rows_a_process(member->watcher);
+    bool had_launches = process->last_launch_ns != TRACE_UNKNOWN;
+
     process_add(process, batch, member->is_gone ? 0 : most_rows);
+    if (!had_launches && process->last_launch_ns != TRACE_UNKNOWN)
+        tell_process(member, batch);
     if (process->totals.lost > 0 && !member->loss_told) {
         member->loss_told = true;
         tell(member, (struct watch_event){.kind = WATCH_LOSS, .at_ns = TRACE_UNKNOWN});
@@ -191,7 +205,6 @@ static struct follow_target add_member(void *context, const char *path)
     };
     *LIST_ADD(&watcher->members) = member;
     watcher->present++;
-    tell(member, (struct watch_event){.kind = WATCH_PROCESS, .at_ns = TRACE_UNKNOWN});
     return (struct follow_target){member->process->catalog, {take_batch, member}};
 }
 

@@ -6,7 +6,7 @@
 
 struct watch_event {
     enum {
-        WATCH_PROCESS,    /* one has been found */
+        WATCH_PROCESS,    /* one is followed from at_ns on */
         WATCH_FINDING,    /* `finding`, which gets `number` */
         WATCH_END,        /* of the finding with `number` */
         WATCH_UNFINISHED, /* `kernel` has not ended */

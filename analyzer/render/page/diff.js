@@ -1,0 +1,108 @@
+// The page of `kwatch diff`.
+
+const diff = pageData();
+const SIDES = [{ name: "before", kind: "usual" }, { name: "after", kind: "changed" }];
+
+function textColumn(title, value) {
+  return { title, text: true, value: (row) => value(row) ?? "not recorded" };
+}
+
+function differencesTable(title, rows) {
+  const sides = SIDES.map(({ name }) => textColumn(name, (row) => row[name]));
+  return rows.length > 0 && plainTable([textColumn(title, (row) => row.key), ...sides], rows);
+}
+
+// The two runs differ in length, so each is drawn over its own launches.
+function courseOf({ metric, plots }) {
+  const series = SIDES.map((side, i) => {
+    const levels = plots[i].course;
+    const points = levels.map((level, stretch) => [((stretch + 0.5) / levels.length) * 100, level]);
+    return { ...side, joined: true, points: points.filter(([, level]) => level != null) };
+  });
+  return series.some(({ points }) => points.length > 1) && courseChart({
+    name: `Level of ${metric}, through each run`,
+    range: [0, 100],
+    unit: "%",
+    panels: [{ name: metric, unit: "ns", series }],
+  });
+}
+
+function histogramOf(change) {
+  const sets = SIDES.map(({ name, kind }, i) => ({
+    name: `${name}: ${counted(change[name].launches, "launch", "launches")}`,
+    kind,
+    counts: change.plots[i].histogram,
+  })).filter(({ counts }) => counts.some((share) => share > 0));
+  return sets.length > 0 && histogramChart({ name: `Launches by ${change.metric}`, low: change.low_ns, high: change.high_ns, sets });
+}
+
+function changeTitle({ title, short_name }) {
+  return `${short_name}: ${title}`;
+}
+
+function changeCard(change, index) {
+  const gain = change.lost_ns < 0;
+  const names = [change.replaced_short_name, change.short_name].filter(Boolean).join(" → ");
+  const figures = [courseOf(change), histogramOf(change)].filter(Boolean);
+  const unlabelled = (sentence) => sentence && withCode(sentence.replace(/^(Ruled out|Try): /, ""));
+  return itemCard({
+    number: index + 1,
+    title: change.title,
+    cost: gain ? `saved ${formatDuration(-change.lost_ns)}` : `cost ${formatDuration(change.lost_ns)} (${formatShare(change.lost_share)} of the run)`,
+    gain,
+    subject: [html("code", {}, names), change.shape && html("span", { class: "faint" }, change.shape), html("span", {}, change.figures?.replace("->", "→"))],
+    charts: figures.length > 0 && html("div", { class: "charts" }, figures),
+    reasons: [
+      ["Evidence", paragraphs(change.evidence)],
+      ["Attributes", differencesTable("", change.attributes)],
+      ["Ruled out", unlabelled(change.ruled_out)],
+      ["Try", unlabelled(change.advice), "advice"],
+    ],
+  });
+}
+
+function kernelsSection() {
+  const pair = (title, key, show) => SIDES.map(({ name }) => ({ title: `${title} ${name}`, value: (row) => row[name][key], show }));
+  const verdict = (text) => html("span", { class: text === "slower" || text === "faster" ? text : "faint" }, text.replace("_", " "));
+  const columns = [
+    ...pair("launches", "launches", formatCount),
+    ...pair("p50", "p50_ns", formatDuration),
+    pair("total", "total_ns", formatDuration)[1],
+    { title: "level", value: (row) => row.ratio, show: formatRatio },
+    { title: "verdict", text: true, value: (row) => row.verdict, show: verdict },
+  ];
+  const detail = (row) => [
+    html("p", {}, html("code", { class: "full-name" }, row.name)),
+    html("p", { class: "faint" }, `In all ${formatDuration(row.before.total_ns)} before and ${formatDuration(row.after.total_ns)} after.`,
+      row.ratio_low != null && ` The level changed by ${formatRatio(row.ratio_low)} to ${formatRatio(row.ratio_high)}.`),
+  ];
+  return diff.kernels.length > 0 && [html("h2", {}, "Kernels"), kernelTable({ id: "kernels", noun: "kernel", columns, rows: diff.kernels, detail })];
+}
+
+function summary() {
+  const both = (key, format) => SIDES.map(({ name }) => format(diff[name][key])).join(" → ");
+  return verdictCard({
+    tone: diff.changes[0]?.lost_ns > 0 ? "bad" : diff.ratio == null ? "caution" : "good",
+    verdict: diff.verdict,
+    items: diff.changes.map(changeTitle),
+    notes: diff.notes,
+    figures: [
+      ["Launches", both("launches", formatCount)],
+      ["Processes", diff.before.processes + diff.after.processes > 2 && both("processes", formatCount)],
+      ["Length", both("length_ns", formatDuration)],
+      ["In kernels", both("kernel_ns", formatDuration)],
+      ["For the same work", diff.ratio != null && formatRatio(diff.ratio)],
+    ],
+  });
+}
+
+showPage("diff", `${diff.before.input} → ${diff.after.input}`, diff.version,
+  summary(),
+  diff.changes.map(changeCard),
+  leftOut(diff.changes_left_out, "changes"),
+  diff.environment.length > 0 && [
+    html("h2", {}, "The environment differs"),
+    html("section", { class: "card", id: "environment" }, differencesTable("", diff.environment)),
+  ],
+  kernelsSection(),
+  leftOut(diff.kernels_left_out, "kernels"));

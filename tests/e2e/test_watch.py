@@ -1,0 +1,169 @@
+"""`kwatch watch`, on traces that grow under it and on the real library."""
+
+import json
+import queue
+import re
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from contextlib import contextmanager
+
+import made_runs
+import pytest
+import trace_format
+from harness import KWATCH, kwatch, record, report, run, traces
+from made_runs import EPOCH_NS, HOSTILE_NAMES, MS, OPENCL_WORKLOAD, SECOND, slower, steady
+
+PATIENCE_S = 120
+
+
+def replayed(trace, *options):
+    lines = kwatch("watch", "--json", "--once", "--from-start", *options, trace).stdout
+    return [event for event in map(json.loads, lines.splitlines()) if event["event"] != "process"]
+
+
+def outline(events):
+    return [(event["event"], event["number"], round(event["at_ns"] / SECOND)) for event in events]
+
+
+def metrics(path):
+    lines = path.read_text().splitlines() if path.exists() else []
+    return {k: float(v) for k, v in (line.rsplit(" ", 1) for line in lines if line[0] != "#")}
+
+
+def total(path, name):
+    return sum(value for key, value in metrics(path).items() if key.startswith(name + "{"))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@contextmanager
+def watching(*arguments):
+    """Yields the queue of events. On leaving, stops the watch and queues its last ones."""
+    events = queue.Queue()
+    command = [KWATCH, "watch", "--json", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        reader = threading.Thread(
+            target=lambda: [events.put(json.loads(line)) for line in process.stdout]
+        )
+        reader.start()
+        try:
+            yield events
+        finally:
+            process.send_signal(signal.SIGTERM)
+            reader.join()
+    assert process.returncode == 0
+
+
+def long_run(tmp_path, seconds, factor):
+    return made_runs.write(tmp_path / "run.kwatch", seconds, {"gemm": factor}, usual_ns=40 * MS)
+
+
+def test_a_step_is_told_while_the_trace_grows_and_only_once(tmp_path):
+    whole = made_runs.write(tmp_path / "whole", 10, {"gemm": slower(at=5)})
+    pieces = trace_format.split(whole.read_bytes())
+    folder, file = tmp_path / "not yet made", tmp_path / "kwatch.prom"
+    with watching("--prometheus", file, folder) as events:
+        wait_until(file.exists)
+        folder.mkdir()
+        with open(folder / "app.kwatch", "wb", buffering=0) as trace:
+            trace.write(b"".join(pieces[:7]) + pieces[7][:100])
+            assert events.get(timeout=PATIENCE_S)["event"] == "process"
+            trace.write(pieces[7][100:])
+            event = events.get(timeout=PATIENCE_S)
+            trace.write(b"".join(pieces[8:]))
+    assert outline([event]) == [("finding", 1, 5)] and events.empty()
+    assert (event["process"], event["finding"]["kernels"]) == ("app", ["gemm"])
+    assert event["unix_ns"] == pytest.approx(EPOCH_NS + 6 * SECOND, abs=50 * MS)
+    assert total(file, "kwatch_launches_total") == report(folder)["launches"]
+
+
+def test_a_healthy_run_is_silent(tmp_path):
+    assert replayed(long_run(tmp_path, 400, steady)) == []
+
+
+def test_a_step_stays_active_after_it_has_left_the_window(tmp_path):
+    file = tmp_path / "kwatch.prom"
+    events = replayed(long_run(tmp_path, 400, slower(at=100)), "--prometheus", file)
+    assert outline(events) == [("finding", 1, 100)]
+    assert total(file, "kwatch_active_findings") == total(file, "kwatch_findings_total") == 1
+
+
+@pytest.mark.parametrize("until", [140, 300])
+def test_the_end_of_a_slowdown_is_no_new_finding(tmp_path, until):
+    file = tmp_path / "kwatch.prom"
+    events = replayed(long_run(tmp_path, 450, slower(100, until)), "--prometheus", file)
+    assert outline(events) == [("finding", 1, 100), ("end", 1, until)]
+    assert total(file, "kwatch_active_findings") == 0
+
+
+def test_a_second_step_of_one_kernel_is_news(tmp_path):
+    events = replayed(long_run(tmp_path, 300, lambda t: slower(at=100)(t) * slower(at=135)(t)))
+    assert outline(events) == [("finding", 1, 100), ("finding", 2, 135)]
+
+
+def test_stalls_that_keep_coming_are_told_once(tmp_path):
+    events = replayed(long_run(tmp_path, 300, lambda t: 5 if (t + 3) % 7 < 0.04 else 1))
+    assert [event["finding"]["kind"] for event in events] == ["outliers"]
+
+
+def test_a_ramp_too_slow_for_the_window_is_found(tmp_path):
+    events = replayed(long_run(tmp_path, 600, lambda t: 1 + t / 6000))
+    assert [event["finding"]["kind"] for event in events] == ["drift"]
+
+
+def test_text_names_the_process_the_time_and_the_cause(tmp_path):
+    trace = made_runs.write(tmp_path / "app.kwatch", 8, {"gemm": slower(at=4)}, with_clocks=True)
+    done = kwatch("watch", "--once", trace, env={"TZ": "UTC"})
+    assert done.stderr == "kwatch: following app from its start\n"
+    assert re.match(r"\n2023-11-14 22:13:2[45] app\n1\. Slower .* clock.*\n   gemm ", done.stdout)
+
+
+def test_a_trace_that_cannot_be_read_does_not_stop_the_others(tmp_path):
+    (tmp_path / "a.kwatch").write_bytes(trace_format.marker(version=99))
+    made_runs.write(tmp_path / "b.kwatch", 8, {"gemm": slower(at=4)})
+    done = kwatch("watch", "--once", tmp_path, status=2)
+    assert "a.kwatch: this trace has format 99" in done.stderr and "1. Slower" in done.stdout
+
+
+def test_bad_input_gets_one_line(tmp_path):
+    (tmp_path / "t.csv").write_text("duration_ns\n1\n")
+    for arguments, complaint in [
+        ([tmp_path / "t.csv"], "only traces"),
+        (["--once", tmp_path], "no trace"),
+        (["--prometheus", tmp_path / "t.csv", tmp_path], "not replaced"),
+    ]:
+        done = kwatch("watch", *arguments, status=2)
+        assert done.stderr.count("\n") == 1 and complaint in done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not installed")
+def test_promtool_accepts_the_metrics_whatever_the_names(tmp_path):
+    kernels = dict.fromkeys(HOSTILE_NAMES, slower(at=3))
+    for name in "a", 'b"\\\n':
+        made_runs.write(tmp_path / f"{name}.kwatch", 6, kernels, program=HOSTILE_NAMES[3])
+    file = tmp_path / "kwatch.prom"
+    replayed(tmp_path, "--prometheus", file)
+    run("promtool", "check", "metrics", input=file.read_text())
+    medians = [v for key, v in metrics(file).items() if key.startswith("kwatch_kernel_p50")]
+    assert medians == [pytest.approx(0.005, rel=0.05)] * 12
+    assert total(file, "kwatch_active_findings") == 2
+
+
+def test_every_launch_of_new_processes_and_rotated_parts_is_counted(tmp_path):
+    file = tmp_path / "kwatch.prom"
+    with watching("--prometheus", file, tmp_path):
+        wait_until(file.exists)
+        record(tmp_path, *OPENCL_WORKLOAD)
+        wait_until(lambda: total(file, "kwatch_launches_total") == report(tmp_path)["launches"])
+        record(tmp_path, *OPENCL_WORKLOAD[:-1], "3", env={"KWATCH_MAX_SIZE": "4K"})
+    assert len(traces(tmp_path)) > 2 and total(file, "kwatch_process_info") == 2
+    assert total(file, "kwatch_launches_total") == report(tmp_path)["launches"]
+    assert total(file, "kwatch_lost_launches_total") == 0

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A launch call usually returns within 10 us. A copy may well block. */
+#define SLOW_CALL_NS 100000
+
 struct work {
     int64_t correlation, start_ns, duration_ns;
     uint32_t shape; /* in the profile's own catalog */
@@ -56,8 +59,10 @@ enum profile_api profile_api_of(const char *function)
 {
     if (strstr(function, "GraphLaunch"))
         return PROFILE_GRAPH_API;
-    if (strstr(function, "Launch") || strstr(function, "Memcpy") || strstr(function, "Memset"))
+    if (strstr(function, "Launch"))
         return PROFILE_LAUNCH_API;
+    if (strstr(function, "Memcpy") || strstr(function, "Memset"))
+        return PROFILE_TRANSFER_API;
     return PROFILE_OTHER_API;
 }
 
@@ -88,6 +93,9 @@ void profile_add_call(struct profile *profile, const struct profile_call *call,
     if (call->api == PROFILE_OTHER_API || call->correlation == PROFILE_NO_CORRELATION ||
         !importer_is_time(call->time_ns))
         return;
+    if (call->api != PROFILE_TRANSFER_API && call->duration_ns >= SLOW_CALL_NS)
+        importer_span(profile->importer, TRACE_SPAN_SLOW_CALL, call->time_ns, call->duration_ns,
+                      call->thread);
     *LIST_ADD(&profile->calls) = (struct call){
         .correlation = call->correlation,
         .time_ns = call->time_ns,

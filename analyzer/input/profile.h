@@ -10,6 +10,7 @@
 
 enum profile_api {
     PROFILE_OTHER_API, /* it queues no work */
+    PROFILE_TRANSFER_API,
     PROFILE_LAUNCH_API,
     PROFILE_GRAPH_API,
 };
@@ -23,7 +24,7 @@ struct profile_work {
 
 struct profile_call {
     int64_t correlation;
-    int64_t time_ns;
+    int64_t time_ns, duration_ns;
     uint32_t thread;
     enum profile_api api;
 };

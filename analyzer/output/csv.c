@@ -252,13 +252,18 @@ static bool write_batch(void *context, const struct trace_batch *batch, struct e
     struct writer *writer = context;
     struct waiting waiting = {batch->launches.rows, batch->launches.count};
 
-    if (writer->is_holding && waiting.count)
+    /* A hole lies before its batch, so its record must be in the row of the first launch. */
+    if (writer->is_holding && (waiting.count || batch->losses.count))
         write_row(writer);
     hold_next(writer, &waiting);
-#define X(type, member)                                                                         \
-    for (size_t i = 0; i < batch->member.count && TRACE_TABLE_##member != TRACE_TABLE_launches; \
-         i++)                                                                                   \
-        add_record(writer, &waiting, TRACE_TABLE_##member, &batch->member.rows[i]);
+    for (size_t i = 0; i < batch->losses.count; i++)
+        add_record(writer, &waiting, TRACE_TABLE_losses, &batch->losses.rows[i]);
+
+    struct trace_batch others = *batch;
+    others.launches.count = others.losses.count = 0;
+#define X(type, member)                              \
+    for (size_t i = 0; i < others.member.count; i++) \
+        add_record(writer, &waiting, TRACE_TABLE_##member, &others.member.rows[i]);
     TRACE_TABLES(X)
 #undef X
     while (waiting.count) {

@@ -40,6 +40,7 @@ SAME_THREE_TIMES = {
     "empty rows and comments": "a,duration_ms,\n\n1,1.5,\n,,\n# x\n2,2.25,\n3,1234\nDone\n",
     "totals": "run,duration_ms\n1,1.5\n2,2.25\n3,1234\nTotal,1237.75\nMean:,412.58\n",
     "total among names": "name,duration_ms\na,1.5\nsum,2.25\na,1234\nTOTAL,1237.75\n",
+    "statistics as words": "pool,duration_ms\nmax,1.5\navg,2.25\nmax,1234\nTotal,1237.75\n",
     "logs appended": "duration_ms\n1.5\nduration_us\n2250\n1234000\n",
     "sorted by duration": "start_s,duration_ms\n3,1234\n2,2.25\n1,1.5\n",
     "columns of other meanings": "launch,size,time_ms\n1,big,1.5\n2,big,2.25\n3,big,1234\n",

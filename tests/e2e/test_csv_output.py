@@ -88,6 +88,20 @@ def test_records_that_outnumber_the_launches_get_rows_of_their_own(tmp_path, lau
     assert imported(to_csv(trace)) == trace_format.read(trace)
 
 
+def test_a_hole_keeps_its_place_among_the_launches(tmp_path):
+    launches, hole = [{"name": "k", "duration": 5}] * 3, [{"reason": 4, "launches": 9}]
+    trace = trace_format.write(
+        tmp_path / "run.kwatch",
+        {"launches": launches},
+        {"losses": hole},
+        {"launches": launches[:2]},
+    )
+    kwatch("convert", to_csv(trace), "-o", tmp_path / "back.kwatch")
+    pieces = trace_format.split((tmp_path / "back.kwatch").read_bytes())[1:]
+    frames = [trace_format.read_frame(piece) for piece in pieces]
+    assert [(len(f["losses"]), len(f["launches"])) for f in frames] == [(0, 3), (1, 2)]
+
+
 def test_a_csv_comes_back_byte_for_byte(tmp_path):
     text = f"{COLUMNS}\n" + "".join(
         f'{i * 900},{i * 900 + 2000 * (i % 2)},{i},"f(a, {i % 3})",8,1,1,32,1,1,{i % 2},16,0\n'

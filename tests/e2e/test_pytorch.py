@@ -71,6 +71,13 @@ def test_unix_microseconds_are_exact(tmp_path):
     assert pick(imported(path)["launches"], "start") == [1_767_225_600_123_456_789]
 
 
+def test_a_slow_launch_call_is_kept_as_evidence(tmp_path):
+    calls = [("cudaLaunchKernel", 1, 9), ("cudaLaunchKernel", 20, 900), ("cudaMemcpy", 1000, 900)]
+    events = [event("cuda_runtime", *call, correlation=i) for i, call in enumerate(calls)]
+    spans = imported(profile(tmp_path, events))["spans"]
+    assert pick(spans, "kind", "time", "duration") == [(2, 20_000, 900_000)]
+
+
 def test_old_spellings(tmp_path):
     events = [
         event("Kernel", "k", 5, thread="stream 13", correlation=1),

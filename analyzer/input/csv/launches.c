@@ -16,7 +16,7 @@
 /* Streams and threads that have names, or addresses, are numbered from here. */
 #define FIRST_NAMED_ID 1000000000
 #define NAMELESS_KERNEL "kernel"
-#define TOTAL_LABELS "total totals grandtotal sum"
+#define TOTAL_LABELS CSV_TOTAL_LABELS " sum"
 
 struct reader {
     struct importer importer;
@@ -236,7 +236,8 @@ static void take_row(struct csv_table *table, void *context)
                             !csv_table_cell(table, COLUMN_DURATION).length;
     size_t limit = reader->has_flushed ? IMPORTER_BATCH_LAUNCHES : SORTABLE_ROWS;
 
-    if (reader->importer.batch.launches.count == limit)
+    /* A hole lies before the batch that has its record. */
+    if (reader->importer.batch.launches.count == limit || csv_records_have_loss(records))
         flush(reader);
     if (records.length > strlen("[]") && !csv_records_import(&reader->importer, records))
         csv_table_reject(table, COLUMN_RECORDS, "is not as kwatch wrote it");

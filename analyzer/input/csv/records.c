@@ -131,6 +131,11 @@ static int end_record(void *context)
     return true;
 }
 
+bool csv_records_have_loss(struct csv_cell cell)
+{
+    return strstr(cell.text, "\"losses\"") != NULL;
+}
+
 bool csv_records_import(struct importer *importer, struct csv_cell cell)
 {
     static const yajl_callbacks callbacks = {

@@ -14,6 +14,8 @@
 void csv_records_write(struct json *json, const struct trace_catalog *catalog,
                        enum trace_table_id table, const void *row);
 
+bool csv_records_have_loss(struct csv_cell cell);
+
 /* Adds a cell's records to the batch. False if it is malformed. */
 bool csv_records_import(struct importer *importer, struct csv_cell cell);
 

@@ -6,8 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SUMMARY_LABELS \
-    "total totals grandtotal sum average avg mean median min max std stdev stddev"
+#define STATISTIC_LABELS "sum average avg mean median min max std stdev stddev"
 #define SPREADSHEET_ERRORS "#DIV/0! #N/A #NAME? #NULL! #NUM! #REF! #VALUE!"
 
 void csv_table_reject(struct csv_table *table, int column, const char *problem)
@@ -130,20 +129,30 @@ static bool is_remark(const struct csv_header *header, const struct csv_row *row
     return row->count == 1 && header->cell_count > 1 && !strpbrk(row->cells[0].text, "0123456789");
 }
 
-/* A row of totals. In a column of names, "sum" and "max" are names. */
-static bool is_summary(const struct csv_table *table, const struct csv_row *row)
+static int first_filled_cell(const struct csv_row *row)
 {
     int cell = 0;
 
     while (!row->cells[cell].length)
         cell++;
+    return cell;
+}
+
+/* A row of totals. In a column of words, "sum" and "max" are words; in one of names, all are. */
+static bool is_summary(const struct csv_table *table, const struct csv_row *row)
+{
+    int cell = first_filled_cell(row);
+
     if (!isalpha((unsigned char)row->cells[cell].text[0]))
         return false;
     for (size_t column = 0; column < table->schema->column_count; column++)
         if (table->layout.header.places[column].cell == cell &&
             table->schema->columns[column].quantity == CSV_TEXT)
             return false;
-    return csv_word_rank(SUMMARY_LABELS, csv_title_parse(row->cells[cell].text).stem) >= 0;
+
+    struct csv_title label = csv_title_parse(row->cells[cell].text);
+    return csv_word_rank(CSV_TOTAL_LABELS, label.stem) >= 0 ||
+           (table->rows_start_with_number && csv_word_rank(STATISTIC_LABELS, label.stem) >= 0);
 }
 
 /* Logs that were appended to one another repeat their header, each with its own units. */
@@ -191,6 +200,8 @@ static void settle_columns(struct csv_table *table)
             table->needed_cells = places[column].cell + 1;
     }
     table->has_rows = true;
+    table->rows_start_with_number =
+        isdigit((unsigned char)table->row->cells[first_filled_cell(table->row)].text[0]) != 0;
 }
 
 static bool fits_header(struct csv_table *table, const struct csv_row *row)

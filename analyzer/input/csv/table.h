@@ -4,6 +4,8 @@
 
 #include "analyzer/input/csv/header.h"
 
+#define CSV_TOTAL_LABELS "total totals grandtotal"
+
 struct csv_table {
     struct importer *importer; /* failures go there */
     const struct csv_schema *schema;
@@ -14,7 +16,7 @@ struct csv_table {
     struct csv_layout layout;
     const struct csv_row *row;
     size_t needed_cells; /* a row may stop short of columns that are not used */
-    bool has_rows;
+    bool has_rows, rows_start_with_number;
 };
 
 /* Calls take_row() for each row of data, until the importer has failed. */

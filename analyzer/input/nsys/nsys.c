@@ -1,7 +1,7 @@
 #include "analyzer/input/nsys/nsys.h"
 
 #include "analyzer/input/nsys/facts.h"
-#include "analyzer/input/profile.h"
+#include "analyzer/input/nsys/string_ids.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,13 +18,6 @@
 /* Each process numbers its streams from 0. Those of the next one on a GPU are this much higher. */
 #define STREAMS_PER_TENANT 1000000
 
-struct string {
-    int64_t id;
-    char *text;
-    uint32_t name; /* in the catalog, once a kernel has had it */
-    enum profile_api api;
-};
-
 /* One process on one GPU. */
 struct tenant {
     uint32_t pid, cuda_device; /* as the process numbers it, after CUDA_VISIBLE_DEVICES */
@@ -37,7 +30,7 @@ struct reader {
     struct importer importer;
     struct database *database;
     struct profile *profile;
-    LIST(struct string) strings; /* by id */
+    struct nsys_strings strings;
     LIST(struct tenant) tenants;
 };
 
@@ -55,38 +48,10 @@ enum {
 #define WORK_COLUMNS \
     "start", "end", "deviceId", "streamId", "correlationId", "globalPid", "graphNodeId"
 
-static int compare_ids(const void *left, const void *right)
-{
-    const struct string *a = left, *b = right;
-
-    return (a->id > b->id) - (a->id < b->id);
-}
-
-static void read_strings(struct reader *reader)
-{
-    struct database *database = reader->database;
-
-    database_scan(database, "StringIds", (const char *[]){"id", "value", NULL});
-    while (database_next(database)) {
-        const char *text = database_text(database, 1);
-
-        *LIST_ADD(&reader->strings) = (struct string){.id = database_integer(database, 0),
-                                                      .text = xstrdup(text),
-                                                      .api = profile_api_of(text)};
-    }
-    if (reader->strings.count)
-        qsort(reader->strings.items, reader->strings.count, sizeof(struct string), compare_ids);
-}
-
 /* NULL if the column names none. */
-static struct string *string_at(struct reader *reader, int column)
+static struct nsys_string *string_at(struct reader *reader, int column)
 {
-    struct string wanted = {.id = database_integer(reader->database, column)};
-
-    if (!reader->strings.count)
-        return NULL;
-    return bsearch(&wanted, reader->strings.items, reader->strings.count, sizeof wanted,
-                   compare_ids);
+    return nsys_strings_find(&reader->strings, database_integer(reader->database, column));
 }
 
 static struct tenant *tenant_of(struct reader *reader, uint32_t pid, uint32_t cuda_device)
@@ -209,7 +174,7 @@ static void read_kernels(struct reader *reader)
             shape.block[axis] = database_count(database, BLOCK + axis);
         }
         for (int column = NAMES; column < GRID && !shape.name; column++) {
-            struct string *string = string_at(reader, column);
+            struct nsys_string *string = string_at(reader, column);
 
             if (string && !string->name)
                 string->name =
@@ -278,6 +243,7 @@ static void read_calls(struct reader *reader)
 {
     enum {
         CALL_START,
+        CALL_END,
         CALL_THREAD,
         CALL_CORRELATION,
         CALL_NAME
@@ -287,16 +253,18 @@ static void read_calls(struct reader *reader)
                     !database_has(database, KERNEL_TABLE, "start");
 
     database_scan(database, "CUPTI_ACTIVITY_KIND_RUNTIME",
-                  (const char *[]){"start", "globalTid", "correlationId", "nameId", NULL});
+                  (const char *[]){"start", "end", "globalTid", "correlationId", "nameId", NULL});
     while (database_next(database)) {
-        const struct string *function = string_at(reader, CALL_NAME);
+        const struct nsys_string *function = string_at(reader, CALL_NAME);
         int64_t thread = database_integer(database, CALL_THREAD);
+        int64_t start_ns = database_integer(database, CALL_START);
         struct profile_call call = {
             .correlation = correlation_of(database_integer(database, CALL_CORRELATION),
                                           has_pids ? pid_of(thread) : 0),
-            .time_ns = database_integer(database, CALL_START),
+            .time_ns = start_ns,
+            .duration_ns = time_between(start_ns, database_integer(database, CALL_END)),
             .thread = thread & ID_MASK,
-            .api = function ? function->api : PROFILE_LAUNCH_API,
+            .api = function ? function->api : PROFILE_TRANSFER_API,
         };
 
         profile_add_call(reader->profile, &call, NULL);
@@ -356,7 +324,7 @@ static bool read_export(const struct input_file *file, struct error *error)
     reader.profile = profile_new(&reader.importer);
 
     check_schema(&reader);
-    read_strings(&reader);
+    nsys_strings_read(&reader.strings, reader.database);
     read_tenants(&reader);
     read_kernels(&reader);
     read_copies_and_fills(&reader);
@@ -369,9 +337,7 @@ static bool read_export(const struct input_file *file, struct error *error)
     profile_finish(reader.profile, TRACE_TIMER_CUPTI);
 
     profile_free(reader.profile);
-    for (size_t i = 0; i < reader.strings.count; i++)
-        free(reader.strings.items[i].text);
-    free(reader.strings.items);
+    nsys_strings_free(&reader.strings);
     free(reader.tenants.items);
     return importer_finish(&reader.importer);
 }

@@ -134,6 +134,7 @@ static void take_call(struct reader *reader, const struct pytorch_value *event)
     struct profile_call call = {
         .correlation = scaled(&event[FIELD_CORRELATION], 1),
         .time_ns = scaled(&event[FIELD_TIME], NS_PER_US),
+        .duration_ns = scaled(&event[FIELD_DURATION], NS_PER_US),
         .thread = count_of(&event[FIELD_TID]),
         .api = profile_api_of(function),
     };

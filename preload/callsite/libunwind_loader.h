@@ -15,15 +15,19 @@
 #define HAVE_LIBUNWIND 1
 #include <libunwind.h>
 
-#define LIBUNWIND_SYMBOLS(X)               \
-    X(local_space, unw_local_addr_space)   \
-    X(accessors, unw_get_accessors)        \
-    X(create_space, unw_create_addr_space) \
-    X(set_caching, unw_set_caching_policy) \
-    X(set_cache_size, unw_set_cache_size)  \
-    X(flush_cache, unw_flush_cache)        \
-    X(begin, unw_init_remote)              \
-    X(step, unw_step)                      \
+/* Exported for profilers, though in no installed header. */
+#define dwarf_search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+int dwarf_search_unwind_table(unw_addr_space_t space, unw_word_t address, unw_dyn_info_t *table,
+                              unw_proc_info_t *rules, int with_details, void *context);
+
+#define LIBUNWIND_SYMBOLS(X)                   \
+    X(search_table, dwarf_search_unwind_table) \
+    X(create_space, unw_create_addr_space)     \
+    X(set_caching, unw_set_caching_policy)     \
+    X(set_cache_size, unw_set_cache_size)      \
+    X(flush_cache, unw_flush_cache)            \
+    X(begin, unw_init_remote)                  \
+    X(step, unw_step)                          \
     X(get_register, unw_get_reg)
 #else
 #define HAVE_LIBUNWIND 0

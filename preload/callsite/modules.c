@@ -87,6 +87,8 @@ static int add_if_holds(struct dl_phdr_info *loaded, size_t size, void *address)
         const ElfW(Phdr) *segment = &module.segments[i];
         uintptr_t start = module.bias + segment->p_vaddr, end = start + segment->p_memsz;
 
+        if (segment->p_type == PT_GNU_EH_FRAME && module_segment(&module, start))
+            module.rule_index = (const void *)start;
         if (segment->p_type == PT_NOTE)
             read_build_id(&module, segment);
         if (segment->p_type == PT_LOAD && start < module.start)

@@ -12,6 +12,7 @@ struct module {
     uintptr_t start, end;
     const ElfW(Phdr) * segments;
     size_t segment_count;
+    const void *rule_index; /* its .eh_frame_hdr, or NULL */
     char *path;
     char build_id[2 * BUILD_ID_MAX_BYTES + 1]; /* "" if it has none */
 };

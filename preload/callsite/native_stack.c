@@ -7,6 +7,7 @@
 #include "preload/callsite/modules.h"
 #include "preload/callsite/peek.h"
 
+#include <string.h>
 #include <ucontext.h>
 
 #if HAVE_LIBUNWIND
@@ -24,6 +25,11 @@ static unw_addr_space_t space;
 static ucontext_t registers;
 static unw_cursor_t cursor;
 static const struct module *frame_module;
+
+static bool holds(const struct module *module, uintptr_t address)
+{
+    return address >= module->start && address < module->end;
+}
 
 static int read_register(unw_addr_space_t as, unw_regnum_t number, unw_word_t *value, int write,
                          void *context)
@@ -62,23 +68,64 @@ static int read_memory(unw_addr_space_t as, unw_word_t address, unw_word_t *valu
     (void)as, (void)context;
     if (write || address % sizeof *value)
         return -UNW_EINVAL;
-    if (frame_module && address >= frame_module->start && address < frame_module->end &&
-        module_segment(frame_module, address)) {
+    if (frame_module && holds(frame_module, address) && module_segment(frame_module, address)) {
         *value = peek_unchecked(address);
         return 0;
     }
     return peek_word(address, value) ? 0 : -UNW_EINVAL;
 }
 
-/* libunwind's own search, which only reads the tables of loaded modules. From release 1.8 on, it
- * works only in libunwind's own address space. */
+/* The index of a module's rules, .eh_frame_hdr, in the one form that linkers write. */
+struct rule_index {
+    unsigned char version_and_encodings[4];
+    int32_t rules_offset;
+    uint32_t count;
+    struct {
+        int32_t address, rules;
+    } entries[];
+};
+
+static int search_index(unw_word_t address, unw_proc_info_t *rules, int with_details, bool is_newer)
+{
+    const struct rule_index *index = frame_module->rule_index;
+    /* The second is room for the longer form, should our header have the shorter. */
+    unw_dyn_info_t table[2] = {{.start_ip = frame_module->start,
+                                .end_ip = frame_module->end,
+                                .format = UNW_INFO_FORMAT_REMOTE_TABLE}};
+
+    if (!index || memcmp(index->version_and_encodings, "\x01\x1b\x03\x3b", 4) != 0)
+        return -UNW_ENOINFO;
+    unw_dyn_remote_table_info_t place = {
+        .segbase = (unw_word_t)index,
+        .table_len = index->count * sizeof *index->entries / sizeof(unw_word_t),
+        .table_data = (unw_word_t)index->entries,
+    };
+    /* Release 1.6 put a word before this member, and kept the library's name. */
+    size_t offset = offsetof(unw_dyn_info_t, pad) + sizeof table->pad;
+    memcpy((char *)table + offset + (is_newer ? sizeof(unw_word_t) : 0), &place, sizeof place);
+    return libunwind.search_table(space, address, table, rules, with_details, NULL);
+}
+
+/* libunwind's own look-up would walk all modules for each frame, and on aarch64 read their files.
+ * The first frame is ours and has rules, so it shows which release this is. */
 static int find_rules(unw_addr_space_t as, unw_word_t address, unw_proc_info_t *rules,
                       int with_details, void *context)
 {
-    unw_addr_space_t local = *libunwind.local_space;
+    static bool is_release_known, is_newer;
 
     (void)as, (void)context;
-    return libunwind.accessors(local)->find_proc_info(local, address, rules, with_details, NULL);
+    if (!frame_module || !holds(frame_module, address))
+        return -UNW_ESTOPUNWIND;
+    if (!is_release_known)
+        is_newer = search_index(address, rules, false, true) == 0;
+    is_release_known = true;
+    /* Without rules, libunwind would go on by guessing. */
+    return search_index(address, rules, with_details, is_newer) == 0 ? 0 : -UNW_ESTOPUNWIND;
+}
+
+static void keep_rules(unw_addr_space_t as, unw_proc_info_t *rules, void *context)
+{
+    (void)as, (void)rules, (void)context;
 }
 
 static int find_no_registered_code(unw_addr_space_t as, unw_word_t *list, void *context)
@@ -98,7 +145,7 @@ bool native_stack_load(void)
     if (!libunwind_load(&libunwind))
         return false;
     table.accessors.find_proc_info = find_rules;
-    table.accessors.put_unwind_info = libunwind.accessors(*libunwind.local_space)->put_unwind_info;
+    table.accessors.put_unwind_info = keep_rules;
     table.accessors.get_dyn_info_list_addr = find_no_registered_code;
     table.accessors.access_mem = read_memory;
     table.accessors.access_reg = read_register;
@@ -109,11 +156,6 @@ bool native_stack_load(void)
     libunwind.set_caching(space, UNW_CACHE_GLOBAL);
     libunwind.set_cache_size(space, CACHED_RULES, 0);
     return true;
-}
-
-static bool holds(const struct module *module, uintptr_t address)
-{
-    return address >= module->start && address < module->end;
 }
 
 void native_stack_walk(struct stack *stack, uintptr_t stop_at)
@@ -131,7 +173,6 @@ void native_stack_walk(struct stack *stack, uintptr_t stop_at)
 
         if (libunwind.get_register(&cursor, UNW_REG_IP, &address) != 0)
             return;
-        /* Past code without tables the frames would be guesses. */
         const struct module *module = frame_module = modules_find(address - 1);
         if (!module)
             return;

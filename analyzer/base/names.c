@@ -127,14 +127,19 @@ static char *with_telling_argument(const char *bare)
     return xasprintf("%.*s", name_length, bare);
 }
 
-/* Takes the text, and returns it printable and cut to at most `limit` columns. */
+/* Takes the text, and returns it printable and cut to at most `limit` columns, between words
+ * if that loses little. */
 static char *fitted(char *text, size_t limit)
 {
     char *printable = text_printable(text), *result = printable;
 
     if (strlen(printable) > limit) {
         size_t length = limit - 1;
+        const char *joint =
+            memrchr(printable + length - MAX_WORD_BYTES / 2, '_', MAX_WORD_BYTES / 2);
 
+        if (joint)
+            length = joint + 1 - printable;
         while ((printable[length] & 0xc0) == 0x80)
             length--;
         result = xasprintf("%.*s…", (int)length, printable);

@@ -4,6 +4,7 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/base/text.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,15 +94,26 @@ size_t terminal_pad(FILE *out, size_t at, size_t to)
     return at;
 }
 
+/* A number and its unit count as one word. */
+static size_t word_length(const char *text)
+{
+    size_t length = strcspn(text, " ");
+
+    if (length > 0 && isdigit((unsigned char)text[length - 1]) && text[length] &&
+        strcspn(text + length + 1, " ,.;:)") <= strlen("MHz"))
+        length += 1 + strcspn(text + length + 1, " ");
+    return length;
+}
+
 /* The bytes of as many whole words as fit in `room` columns, and of one at least. */
 static size_t words_that_fit(const char *text, size_t room)
 {
-    size_t length = strcspn(text, " "), columns = text_columns(text, length);
+    size_t length = word_length(text), columns = text_columns(text, length);
 
     while (text[length]) {
         size_t more = strspn(text + length, " ");
 
-        more += strcspn(text + length + more, " ");
+        more += word_length(text + length + more);
         columns += text_columns(text + length, more);
         if (columns > room)
             break;

@@ -4,7 +4,7 @@
 #include "analyzer/base/units.h"
 #include "analyzer/commands/commands.h"
 #include "analyzer/compare/compare.h"
-#include "analyzer/render/diff_view.h"
+#include "analyzer/render/html.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -62,11 +62,27 @@ static int gate(const struct diff_view *view, double share)
     return STATUS_BAD_INPUT;
 }
 
+static bool write_page(const struct diff_view *view, const char *path, struct error *error)
+{
+    struct output_file file;
+
+    if (!output_file_open(&file, path, OUTPUT_SHARED, error))
+        return false;
+    diff_html(view, file.stream);
+    return output_file_commit(&file, error);
+}
+
 static int show(const struct invocation *invocation, const struct comparison *comparison,
                 double failing_share)
 {
+    const char *page = option_value(invocation, "html");
     struct diff_view view = diff_view_of(comparison);
+    struct error error;
 
+    if (page && !write_page(&view, page, &error)) {
+        diff_view_free(&view);
+        return command_fail(&error);
+    }
     view.in_full = option_value(invocation, "all");
     if (option_value(invocation, "json"))
         diff_json(&view, stdout);
@@ -81,6 +97,7 @@ static int show(const struct invocation *invocation, const struct comparison *co
 static int diff(const struct invocation *invocation)
 {
     const char *fail_on = option_value(invocation, "fail-on");
+    const char *page = option_value(invocation, "html");
     struct recordings runs[SIDE_COUNT] = {0};
     struct comparison comparison;
     struct error error;
@@ -90,6 +107,8 @@ static int diff(const struct invocation *invocation)
     if (fail_on && !parse_percentage(fail_on, &failing_share))
         return command_misused(invocation, "--fail-on: '%s' is not a percentage such as 5%%",
                                fail_on);
+    if (page && !command_check_output(page, ".html", &error))
+        return command_fail(&error);
     if (find_side(&runs[BEFORE], invocation, BEFORE, &error) &&
         find_side(&runs[AFTER], invocation, AFTER, &error) &&
         compare_runs(&comparison, runs, invocation->operands, &error)) {
@@ -105,6 +124,7 @@ static int diff(const struct invocation *invocation)
 
 static const struct command_option diff_options[] = {
     {"json", NULL, "write JSON instead of text", 0},
+    {"html", "FILE", "also write a page with plots: one file, which works offline", 0},
     {"all", NULL, "explain every change and list every kernel", 'a'},
     {"fail-on", "PERCENT",
      "end with status 1 if a kernel is slower by at least this much, or the run is through its "

@@ -15,7 +15,7 @@ bool command_check_output(const char *path, const char *ending, struct error *er
     struct stat status;
 
     if (strcmp(path, "-") == 0)
-        return true;
+        return !ending || error_set(error, "standard output is taken; name a %s file", ending);
     if (stat(path, &status) != 0) {
         char *copy = xstrdup(path);
         bool writable = access(dirname(copy), W_OK) == 0 ||

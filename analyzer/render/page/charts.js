@@ -1,5 +1,11 @@
 // The histogram and the sparkline, and what all charts share.
 
+const LETTER_WIDTH = 6.5;
+
+function sum(values) {
+  return values.reduce((total, value) => total + value, 0);
+}
+
 function segment(kind, x1, y1, x2, y2) {
   return svg("line", { class: kind, x1, y1, x2, y2 });
 }
@@ -25,23 +31,27 @@ function canvasFor(draw) {
   return { element, redraw };
 }
 
+// Labels stay inside the picture, and one that would touch its neighbour is left out.
 function horizontalAxis(scale, ticks, y, width) {
+  let free = 0;
   return ticks.map(({ value, text }) => {
-    const x = scale(value);
-    const anchor = x > width - 24 ? "end" : x < 24 ? "start" : "middle";
-    return [segment("axis", x, y, x, y + 4), caption(x, y + 16, anchor, text, "tick")];
+    const [x, half] = [scale(value), (text.length * LETTER_WIDTH) / 2];
+    const centre = Math.min(Math.max(x, half), width - half);
+    if (centre - half < free) return null;
+    free = centre + half + LETTER_WIDTH;
+    return [segment("axis", x, y, x, y + 4), caption(centre, y + 16, "middle", text, "tick")];
   });
 }
 
 // Bins are evenly spaced in the logarithm. `sets` are {name, kind, counts}, drawn one above another.
-function histogramChart({ name, low, high, sets }) {
-  const rowHeight = 196 / sets.length;
+function histogramChart({ name, low, high, sets, floor = 196 }) {
+  const rowHeight = floor / sets.length;
 
   function row({ name: setName, kind, counts }, index, width) {
     const base = (index + 1) * rowHeight;
     const step = width / counts.length;
     const most = Math.max(...counts);
-    const total = counts.reduce((sum, count) => sum + count, 0);
+    const total = sum(counts);
     const bars = counts.map((count, i) => {
       // A bin of one launch in a million still shows.
       const height = Math.max(2, (count / most) * (rowHeight - 22));
@@ -57,9 +67,9 @@ function histogramChart({ name, low, high, sets }) {
 
   const canvas = canvasFor((width) => {
     const x = logScale(low, high, 0, width);
-    return svg("svg", { width, height: 218, role: "img", "aria-label": name },
+    return svg("svg", { width, height: floor + 22, role: "img", "aria-label": name },
       sets.map((set, index) => row(set, index, width)),
-      horizontalAxis(x, x.ticks(width / 62), 196, width));
+      horizontalAxis(x, x.ticks(width / 45), floor, width));
   });
   return html("figure", { class: "histogram" }, html("figcaption", {}, name), canvas.element);
 }

@@ -1,16 +1,20 @@
 // Panels on one horizontal axis, with zoom: a kernel over time, and the evidence below it.
 //
-// A panel is {name, unit, series}; a series is {name, kind, points: [[x, value]], joined}.
+// A panel is {name, unit, series, thinned}; a series is {name, kind, points: [[x, value]], joined}.
 // `band` is the interval [from, until] of a change. `markers` are {x, text}, `levels` are
 // {from, until, value} and `rings` are [x, value]; the last two belong to the first panel.
 
-const COURSE = { left: 58, right: 6, top: 18, main: 178, panel: 44, between: 22, axis: 22 };
+const COURSE = { left: 58, right: 6, top: 18, main: 178, panel: 42, between: 24, axis: 22 };
 const DEEPEST_ZOOM = 1e-5;
+
+function panelBottom(index) {
+  return COURSE.top + COURSE.main + index * (COURSE.between + COURSE.panel);
+}
 
 function courseChart({ name, range, unit, panels, band, markers = [], levels = [], rings = [], zoomHint }) {
   const whole = [range[0], Math.max(range[1], range[0] + 1)];
-  const tops = panels.map((_, i) => COURSE.top + (i && COURSE.main + COURSE.between + (i - 1) * (COURSE.panel + COURSE.between)));
-  const bottoms = tops.map((top, i) => top + (i ? COURSE.panel : COURSE.main));
+  const bottoms = panels.map((_, i) => panelBottom(i));
+  const tops = bottoms.map((bottom, i) => bottom - (i ? COURSE.panel : COURSE.main));
   const floor = bottoms[bottoms.length - 1];
   const readout = html("div", { class: "readout" });
   const reset = control("Reset", "Show the whole run", () => zoomTo(...whole));
@@ -40,7 +44,8 @@ function courseChart({ name, range, unit, panels, band, markers = [], levels = [
   }
 
   function rest() {
-    readout.textContent = reset.disabled ? "Drag across the plot to zoom." : (zoomHint?.(...view.map(formatX)) ?? "");
+    const thinning = panels[0].thinned ? " Each slice of time shows its lowest, its highest and a typical launch." : "";
+    readout.textContent = reset.disabled ? `Drag to zoom.${thinning}` : (zoomHint?.(...view.map(formatX)) ?? "");
   }
 
   // A line is carried to the edges of the view, between the samples on either side.
@@ -64,6 +69,17 @@ function courseChart({ name, range, unit, panels, band, markers = [], levels = [
     return svg("path", { class: `dots ${kind}`, d, "stroke-width": pixels.length > 400 ? 2.5 : 4.5 });
   }
 
+  // Thinning favours the extremes, which alone would look like two modes. This fills in between.
+  function envelope(points, y) {
+    const columns = new Map();
+    for (const [at, value] of points) {
+      const column = Math.round(x(at));
+      const [low, high] = columns.get(column) ?? [value, value];
+      columns.set(column, [Math.min(low, value), Math.max(high, value)]);
+    }
+    return [...columns].map(([column, ends]) => pathThrough(ends.map((value) => [column + 0.5, y(value)]))).join("");
+  }
+
   function drawPanel(panel, index, right) {
     const shown = panel.series.map(visiblePoints);
     const ownLevels = index ? [] : levels.filter(({ from, until }) => from < view[1] && until > view[0]);
@@ -75,6 +91,7 @@ function courseChart({ name, range, unit, panels, band, markers = [], levels = [
         segment("gridline", COURSE.left, y(value), right, y(value)),
         caption(COURSE.left - 6, y(value) + 4, "end", index ? text.replace(/ MHz| W| °C/, "") : text)]),
       segment("axis", COURSE.left, bottoms[index], right, bottoms[index]),
+      panel.thinned && svg("path", { class: "envelope", d: envelope(shown.flat(), y) }),
       panel.series.map((series, i) => drawSeries(series, shown[i], y)),
       ownLevels.map(({ from, until, value }) => segment("level", clipped(from), y(value), clipped(until), y(value))),
       ownRings.map(([at, value]) => svg("circle", { class: "ring", cx: x(at), cy: y(value), r: 5 })),
@@ -97,8 +114,8 @@ function courseChart({ name, range, unit, panels, band, markers = [], levels = [
     selection = svg("rect", { class: "selection", width: 0, ...area });
     return svg("svg", { width, height: floor + COURSE.axis, role: "img", "aria-label": name },
       band && svg("rect", { class: "band", x: clipped(band[0]), width: clipped(band[1]) - clipped(band[0]), ...area }),
-      panels.map((panel, index) => drawPanel(panel, index, right)),
       markers.map((marker, index) => drawMarker(marker, index, width)),
+      panels.map((panel, index) => drawPanel(panel, index, right)),
       horizontalAxis(x, x.ticks(width / 85, unit), floor, width),
       cursor,
       selection);
@@ -166,9 +183,10 @@ function courseChart({ name, range, unit, panels, band, markers = [], levels = [
   return html("figure", { class: "course" },
     html("figcaption", {},
       html("span", { class: "name" }, name, keys.map((series) => html("span", { class: `key ${series.kind}` }, series.name))),
-      control("+", "Zoom in", () => zoomBy(0.5, reset.disabled ? markers[0]?.x : undefined)),
-      control("−", "Zoom out", () => zoomBy(2)),
-      reset),
+      html("span", { class: "zoom" },
+        control("+", "Zoom in", () => zoomBy(0.5, reset.disabled ? markers[0]?.x : undefined)),
+        control("−", "Zoom out", () => zoomBy(2)),
+        reset)),
     canvas.element,
     readout);
 }

@@ -44,13 +44,13 @@ function changeCard(change, index) {
   const gain = change.lost_ns < 0;
   const names = [change.replaced_short_name, change.short_name].filter(Boolean).join(" → ");
   const figures = [courseOf(change), histogramOf(change)].filter(Boolean);
-  const unlabelled = (sentence) => sentence && withCode(sentence.replace(/^(Ruled out|Try): /, ""));
+  const unlabelled = (sentence) => sentence && typeset(sentence.replace(/^(Ruled out|Try): /, ""));
   return itemCard({
     number: index + 1,
     title: change.title,
     cost: gain ? `saved ${formatDuration(-change.lost_ns)}` : `cost ${formatDuration(change.lost_ns)} (${formatShare(change.lost_share)} of the run)`,
     gain,
-    subject: [html("code", {}, names), change.shape && html("span", { class: "faint" }, change.shape), html("span", {}, change.figures?.replace("->", "→"))],
+    subject: [html("code", {}, names), change.shape && html("span", { class: "faint" }, change.shape), html("span", {}, typeset(change.figures ?? ""))],
     charts: figures.length > 0 && html("div", { class: "charts" }, figures),
     reasons: [
       ["Evidence", paragraphs(change.evidence)],

@@ -30,9 +30,9 @@ function control(text, label, onclick) {
   return html("button", { class: "control", type: "button", title: label, "aria-label": label, onclick }, text);
 }
 
-// Advice quotes commands in backticks.
-function withCode(sentence) {
-  return sentence.split("`").map((part, i) => (i % 2 ? html("code", {}, part) : part));
+// Sentences are written for the terminal, with commands in backticks and arrows in ASCII.
+function typeset(sentence) {
+  return sentence.split("`").map((part, i) => (i % 2 ? html("code", {}, part) : part.replaceAll(" -> ", " → ")));
 }
 
 // Rows are [term, content]; those with no content are left out.
@@ -61,7 +61,7 @@ function verdictCard({ tone, verdict, items, notes, figures }) {
   return html("section", { class: `card verdict ${tone}` },
     html("h1", {}, verdict),
     items.length > 1 && html("ol", {}, links.slice(0, 8)),
-    notes.map((note) => html("p", { class: "note" }, withCode(note))),
+    notes.map((note) => html("p", { class: "note" }, typeset(note))),
     html("dl", { class: "figures" }, definitions(figures).map((pair) => html("div", {}, pair))));
 }
 
@@ -77,7 +77,7 @@ function itemCard({ number, title, cost, gain, subject, charts, reasons }) {
 }
 
 function paragraphs(sentences) {
-  return sentences.map((sentence) => html("p", {}, withCode(sentence)));
+  return sentences.map((sentence) => html("p", {}, typeset(sentence)));
 }
 
 function leftOut(count, things) {

@@ -3,6 +3,7 @@
 const report = pageData();
 const TIMERS = { cupti: "CUPTI", events: "CUDA events", opencl: "OpenCL events" };
 const METRICS = { duration: "Duration", wait: "Wait before starting", gap: "Device idle before a launch" };
+const EVIDENCE_PANELS = 3;
 
 function pointsOf(curveId) {
   const { times_ns, values } = report.curves[curveId];
@@ -18,7 +19,8 @@ function bandOf(finding) {
 }
 
 function marksOf(finding, band) {
-  const rings = finding?.worst.map((launch) => [launch.at_ns, launch.value_ns]).slice(0, finding.kernel_count > 1 ? 0 : undefined);
+  const plotted = finding?.worst.filter((launch) => launch.kernel === finding.kernels[0]);
+  const rings = plotted?.map((launch) => [launch.at_ns, launch.value_ns]);
   if (!band) return { rings };
   const markers = [
     band[0] > report.from_ns && { x: band[0], text: `from ${finding.at}` },
@@ -31,14 +33,12 @@ function marksOf(finding, band) {
   return { band, markers, levels, rings };
 }
 
-function histogramOf({ low_ns, high_ns, before, after }, metric, finding) {
-  const sum = (counts) => counted(Math.round(counts.reduce((a, b) => a + b)), "launch", "launches");
-  const [first, second] = finding?.kind === "warmup" ? [["warming up", "changed"], ["after", "usual"]]
-    : finding?.until_ns != null ? [["before and after", "usual"], ["during", "changed"]]
-    : [["before", "usual"], ["after", "changed"]];
-  const set = ([name, kind], counts) => ({ name: `${name}: ${sum(counts)}`, kind, counts });
-  const sets = before ? [set(first, before), set(second, after)] : [set(["whole run", "usual"], after)];
-  return histogramChart({ name: `Launches by ${metric}`, low: low_ns, high: high_ns, sets });
+function histogramSets({ before, after }, finding) {
+  const set = (name, kind, counts) => ({ name: `${name}: ${counted(Math.round(sum(counts)), "launch", "launches")}`, kind, counts });
+  if (!before) return [set("in all", "usual", after)];
+  if (finding.kind === "warmup") return [set("warming up", "changed", before), set("after", "usual", after)];
+  if (finding.until_ns != null) return [set("before and after", "usual", before), set("during", "changed", after)];
+  return [set("before", "usual", before), set("after", "changed", after)];
 }
 
 function evidencePanel(curveId) {
@@ -47,26 +47,43 @@ function evidencePanel(curveId) {
   return { name: unit ? `${name}, ${unit === "C" ? "°C" : unit}` : name, unit, series };
 }
 
+// Tells the launches that a finding is about from the others, by their time or their length.
+function launchSeries(points, finding, band) {
+  const slowFrom = finding?.kind === "outliers" && Math.sqrt(Math.max(finding.before_ns, 1) * finding.after_ns);
+  const isAffected = ([time, value]) => (band ? time >= band[0] && time <= band[1] : slowFrom && value >= slowFrom);
+  const series = [
+    { name: "usual", kind: "usual", points: points.filter((point) => !isAffected(point)) },
+    { name: band ? "affected" : "long", kind: "changed", points: points.filter(isAffected) },
+  ];
+  return series.filter((one) => one.points.length > 0);
+}
+
 function charts(plot, finding) {
   if (!plot) return null;
   const metric = report.curves[plot.course].name;
   const band = bandOf(finding);
   const points = pointsOf(plot.course);
-  const inBand = ([time]) => band && time >= band[0] && time <= band[1];
-  const series = [{ name: "usual", kind: "usual", points: points.filter((point) => !inBand(point)) }];
-  if (band) series.push({ name: "in the finding", kind: "changed", points: points.filter(inBand) });
+  const thinned = sum([...(plot.histogram.before ?? []), ...plot.histogram.after]) > points.length + 0.5;
+  const evidence = plot.evidence.slice(0, EVIDENCE_PANELS).map(evidencePanel);
   const course = courseChart({
     name: `${METRICS[metric] ?? metric}, over time`,
     range: [report.from_ns, report.until_ns],
     unit: "ns",
-    panels: [{ name: metric, unit: "ns", series }, ...plot.evidence.slice(0, 3).map(evidencePanel)],
+    panels: [{ name: metric, unit: "ns", series: launchSeries(points, finding, band), thinned }, ...evidence],
     ...marksOf(finding, band),
     zoomHint: (...ends) => {
       const [from, until] = ends.map((text) => text.replace(" ", ""));
-      return `For finer detail: kwatch report --from ${from} --until ${until} --html FILE`;
+      return thinned ? `For finer detail: kwatch report --from ${from} --until ${until} --html FILE` : "";
     },
   });
-  return html("div", { class: "charts" }, course, histogramOf(plot.histogram, metric, finding));
+  const histogram = histogramChart({
+    name: `Launches by ${metric}`,
+    low: plot.histogram.low_ns,
+    high: plot.histogram.high_ns,
+    sets: histogramSets(plot.histogram, finding),
+    floor: panelBottom(evidence.length),
+  });
+  return html("div", { class: "charts" }, course, histogram);
 }
 
 function otherKernels({ kernels, kernel_count }) {
@@ -86,7 +103,7 @@ function findingCard(finding, index) {
     number: index + 1,
     title: findingTitle(finding),
     cost: `cost ${formatDuration(finding.lost_ns)} (${formatShare(finding.lost_share)} of the run)`,
-    subject: [finding.kernels.length > 0 && html("code", {}, finding.kernels[0]), html("span", {}, finding.change?.replace("->", "→"))],
+    subject: [finding.kernels.length > 0 && html("code", {}, finding.kernels[0]), html("span", {}, typeset(finding.change ?? ""))],
     charts: charts(finding.plot, finding),
     reasons: [
       ["Evidence", paragraphs(finding.evidence)],
@@ -96,7 +113,7 @@ function findingCard(finding, index) {
       ["NVTX range", finding.range && html("code", {}, finding.range)],
       ["Ruled out", finding.ruled_out.join(", ")],
       ["Unknown", finding.unknown.join(", ")],
-      ["Try", finding.advice && withCode(finding.advice), "advice"],
+      ["Try", finding.advice && typeset(finding.advice), "advice"],
     ],
   });
 }

@@ -1,0 +1,59 @@
+#include "analyzer/render/html.h"
+#include "analyzer/render/page/page.h"
+
+enum {
+    MOST_CHANGES = 100
+};
+
+/* The shares of the page up to which each list may fill it. */
+static const double room_for_changes = 0.3, room_for_kernels = 0.7;
+
+static void write_change(struct json *json, const struct diff_view *view,
+                         const struct change *change)
+{
+    json_begin_object(json, NULL);
+    change_json(json, view, change);
+    json_string(json, "replaced_short_name", kernel_name_short(&view->names, change->replaced));
+    json_number(json, "low_ns", change->histogram_from_ns);
+    json_number(json, "high_ns", change->histogram_until_ns);
+    json_begin_array(json, "plots");
+    for (const struct change_side *side = change->side; side < change->side + SIDE_COUNT; side++) {
+        json_begin_object(json, NULL);
+        json_numbers(json, "histogram", side->histogram, CHANGE_BINS);
+        json_numbers(json, "course", side->course_ns, side->stretch_count);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+void diff_html(const struct diff_view *view, FILE *out)
+{
+    const struct comparison *comparison = view->comparison;
+    struct diff_view brief = {.comparison = comparison, .names = view->names};
+    struct page page;
+    size_t shown;
+
+    page_begin(&page);
+    diff_text(&brief, page.text);
+    diff_summary_json(page.json, view);
+
+    json_begin_array(page.json, "changes");
+    for (shown = 0; shown < comparison->changes.count && shown < MOST_CHANGES &&
+                    page_has_room(&page, room_for_changes);
+         shown++)
+        write_change(page.json, view, &comparison->changes.items[shown]);
+    json_end_array(page.json);
+    json_integer(page.json, "changes_left_out", comparison->changes.count - shown);
+
+    json_begin_array(page.json, "kernels");
+    for (shown = 0; shown < comparison->kernels.count && page_has_room(&page, room_for_kernels);
+         shown++) {
+        json_begin_object(page.json, NULL);
+        compared_kernel_json(page.json, view, &comparison->kernels.items[shown]);
+        json_end_object(page.json);
+    }
+    json_end_array(page.json);
+    json_integer(page.json, "kernels_left_out", comparison->kernels.count - shown);
+    page_end(&page, page_diff_script, out);
+}

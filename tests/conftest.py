@@ -2,4 +2,6 @@
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "cuda_checks", "reproducers")
+pytest.register_assert_rewrite(
+    "harness", "opencl_checks", "recording", "cuda_checks", "reproducers"
+)

@@ -1,0 +1,95 @@
+"""OpenCL programs on the machine's real runtime, which is PoCL in CI."""
+
+import re
+import sys
+
+import trace_format
+from harness import counts, kwatch, record, report, run, traces
+from opencl_checks import APP, OpenCLChecks
+from recording import (
+    FAKE,
+    SPAN_STILL_RUNNING,
+    TIMER_OPENCL,
+    UNTIMED_BUDGET,
+    UNTIMED_UNFINISHED,
+    only_trace,
+    running,
+    steps,
+    timers_by_name,
+    wait_until,
+)
+
+PYOPENCL_SCRIPT = """
+import numpy, pyopencl
+context = pyopencl.create_some_context(interactive=False)
+queue = pyopencl.CommandQueue(context)
+program = pyopencl.Program(context, '''
+    kernel void add(global int *x) { x[get_global_id(0)] += 1; }
+    kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }''').build()
+values = numpy.arange(64, dtype=numpy.int32)
+buffer = pyopencl.Buffer(context, pyopencl.mem_flags.COPY_HOST_PTR, hostbuf=values)
+for step in range(200):
+    program.add(queue, values.shape, None, buffer)
+    if step % 20 == 0:
+        program.twice(queue, values.shape, None, buffer)
+pyopencl.enqueue_copy(queue, values, buffer)
+print(values.sum(), queue.properties)
+"""
+
+
+class TestOnTheRuntimeHere(OpenCLChecks):
+    pass
+
+
+def test_clpeak(tmp_path):
+    def without_figures(done):
+        return re.sub(r"[\d.]+ us", "", done.stdout + done.stderr)
+
+    command = ["clpeak", "--kernel-latency"]
+    assert without_figures(record(tmp_path, *command)) == without_figures(run(*command))
+    result = report(tmp_path)
+    assert (result["launches"], result["untimed"], result["lost"]) == (20002, 0, 0)
+
+
+def test_pyopencl(tmp_path):
+    command = [sys.executable, "-c", PYOPENCL_SCRIPT]
+    alone, recorded = run(*command), record(tmp_path, *command)
+    assert recorded.stdout == alone.stdout and "kwatch" not in recorded.stderr
+    assert counts(report(tmp_path)) == {"add": 200, "twice": 10}
+
+
+def test_the_device_is_described(tmp_path):
+    steps(tmp_path, "launch=1")
+    facts = {f["key"]: f["value"] for f in only_trace(tmp_path)["facts"] if f["device"] == 0}
+    assert facts["type"] in ("cpu", "gpu") and int(facts["sm_count"]) > 0
+    assert facts["name"] and facts["opencl_platform"] and facts["opencl_driver"]
+
+
+def test_a_kernel_that_never_ends_is_named_and_blocks_nothing(tmp_path):
+    def is_named():
+        spans = only_trace(tmp_path)["spans"] if traces(tmp_path) else []
+        return any((s["kind"], s["text"]) == (SPAN_STILL_RUNNING, "endless") for s in spans)
+
+    threads = {"POCL_MAX_PTHREAD_COUNT": 2, "POCL_CPU_MAX_CU_COUNT": 2}
+    with running(tmp_path, APP, "endless", env=threads) as process:
+        wait_until(is_named)
+        assert timers_by_name(only_trace(tmp_path)) == {("tick", TIMER_OPENCL): 100}
+    assert process.returncode == 0
+    assert timers_by_name(only_trace(tmp_path))["endless", UNTIMED_UNFINISHED] == 1
+    assert "endless" in kwatch("report", tmp_path).stdout
+
+
+def test_a_budget_counts_every_launch_and_times_some(tmp_path):
+    steps(tmp_path, "launch=30000", env=FAKE | {"KWATCH_BUDGET": "0.5%"})
+    trace = only_trace(tmp_path)
+    timers = timers_by_name(trace)
+    assert timers.total() == 30000
+    assert set(timers) == {("tick", TIMER_OPENCL), ("tick", UNTIMED_BUDGET)}
+    assert {"device": -1, "key": "budget", "value": "0.5%"} in trace["facts"]
+
+
+def test_a_trace_holds_no_arguments_data_source_command_line_or_environment(tmp_path):
+    record(tmp_path, APP, "secrets", "--password=SECRET", env={"TOKEN": "SECRET", "USER": "SECRET"})
+    (path,) = traces(tmp_path)
+    content = b"".join(map(trace_format.content_of, trace_format.split(path.read_bytes())[1:]))
+    assert b"public_name" in content and b"SECRET" not in content

@@ -1,0 +1,36 @@
+"""OpenCL on NVIDIA's runtime, which must be the first platform: OCL_ICD_VENDORS chooses it."""
+
+import pytest
+from harness import run
+from opencl_checks import OpenCLChecks
+from recording import only_trace, steps, timed_counts
+
+
+def device_facts(trace):
+    return {fact["key"]: fact["value"] for fact in trace["facts"] if fact["device"] == 0}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def on_nvidia(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("platform")
+    steps(folder, "launch=1")
+    platform = device_facts(only_trace(folder))["opencl_platform"]
+    if "NVIDIA" not in platform:
+        pytest.skip(f"the first OpenCL platform is {platform}")
+
+
+class TestOnNvidia(OpenCLChecks):
+    pass
+
+
+def test_the_gpu_is_the_one_that_nvml_samples(tmp_path):
+    steps(tmp_path, "launch=1 sleep=1000 launch=1")
+    trace = only_trace(tmp_path)
+    assert device_facts(trace)["uuid"] in run("nvidia-smi", "-L").stdout
+    assert any(sample["device"] == 0 and sample["sm_mhz"] for sample in trace["gpu_samples"])
+
+
+@pytest.mark.parametrize("words", ["launch=13 end=_exit", "at_exit launch=10"])
+def test_every_launch_is_there_at_the_end(tmp_path, words):
+    steps(tmp_path, words)
+    assert timed_counts(tmp_path) == [13]

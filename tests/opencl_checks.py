@@ -1,0 +1,109 @@
+"""What must hold on any OpenCL runtime. tests/e2e runs these on PoCL, and tests/gpu on NVIDIA's."""
+
+from collections import defaultdict
+from itertools import pairwise
+
+from harness import counts, record, report, run
+from recording import (
+    COPY,
+    FILL,
+    KERNEL,
+    PROGRAMS,
+    TIMER_OPENCL,
+    UNTIMED_UNFINISHED,
+    only_trace,
+    timers_by_name,
+)
+
+APP = PROGRAMS / "opencl_app"
+UNORDERED = 2
+
+
+def record_unchanged(folder, use):
+    """Records one use of tests/recorder/opencl_app.c, which must print what it prints alone."""
+    alone, recorded = run(APP, use), record(folder, APP, use)
+    assert (recorded.stdout, recorded.stderr) == (alone.stdout, alone.stderr)
+    return only_trace(folder)
+
+
+def fields(launches, *names):
+    return [tuple(launch[name] for name in names) for launch in launches]
+
+
+class OpenCLChecks:
+    def test_every_launch_of_every_thread_and_kind_of_queue_is_timed_once(self, tmp_path):
+        launches = record_unchanged(tmp_path, "threads")["launches"]
+        result = report(tmp_path)
+        assert counts(result) == {"count": 4000, "task": 400}
+        assert (result["untimed"], result["lost"]) == (0, 0)
+        assert len({launch["thread"] for launch in launches}) == 8
+        assert sum(launch["flags"] == UNORDERED for launch in launches) == 2 * 551
+        assert all(launch["start"] >= launch["call"] for launch in launches)
+
+    def test_the_launches_of_an_ordered_queue_do_not_overlap(self, tmp_path):
+        record(tmp_path, APP, "threads")
+        by_thread = defaultdict(list)
+        for launch in only_trace(tmp_path)["launches"]:
+            if launch["flags"] != UNORDERED:
+                by_thread[launch["thread"]].append(launch)
+        pairs = [pair for launches in by_thread.values() for pair in pairwise(launches)]
+        assert len(pairs) == 6 * 550
+        assert all(a["start"] + a["duration"] <= b["start"] for a, b in pairs)
+
+    def test_the_app_cannot_tell_that_its_queues_are_profiled(self, tmp_path):
+        assert timers_by_name(record_unchanged(tmp_path, "queues")) == {("tick", TIMER_OPENCL): 7}
+
+    def test_failed_calls_return_the_same_errors_and_are_not_recorded(self, tmp_path):
+        assert timers_by_name(record_unchanged(tmp_path, "errors")) == {("tick", TIMER_OPENCL): 1}
+
+    def test_our_references_are_gone_when_the_queue_is(self, tmp_path):
+        assert len(record_unchanged(tmp_path, "references")["launches"]) == 1001
+
+    def test_copies_fills_and_maps_are_recorded_apart_from_kernels(self, tmp_path):
+        launches = record_unchanged(tmp_path, "transfers")["launches"]
+        assert fields(launches, "name", "kind", "bytes") == [
+            ("HtoD", COPY, 4096),
+            ("DtoD", COPY, 2048),
+            ("fill", FILL, 2),
+            ("DtoH", COPY, 1024),
+            ("DtoH", COPY, 64),
+            ("map", COPY, 512),
+            ("unmap", COPY, 0),
+            ("HtoD", COPY, 256),
+            ("tick", KERNEL, 0),
+        ]
+        assert report(tmp_path)["launches"] == 1
+
+    def test_a_launch_has_its_work_sizes_and_local_memory(self, tmp_path):
+        given, left_open, small, large = record_unchanged(tmp_path, "shapes")["launches"]
+        sizes = [f"{kind}_{axis}" for kind in ("grid", "block") for axis in "xyz"]
+        assert fields([given, left_open], *sizes) == [(8, 3, 1, 8, 2, 1), (64, 6, 1, 0, 0, 0)]
+        assert large["shared_bytes"] - small["shared_bytes"] == 3072
+
+    def test_hashes_tell_programs_and_build_options_apart(self, tmp_path):
+        launches = record_unchanged(tmp_path, "programs")["launches"]
+        assert [launch["name"] for launch in launches] == ["one", "two"] + ["one"] * 5
+        first, sibling, rebuilt, options, edited, linked, loaded = fields(
+            launches, "code_hash", "options_hash"
+        )
+        assert all(first) and first == sibling == rebuilt
+        assert options[0] == first[0] and options[1] != first[1]
+        assert edited[0] != first[0] and edited[1] == first[1]
+        assert linked[0] == first[0] and linked[1]
+        assert loaded[0] and not loaded[1]
+
+    def test_times_are_the_runtimes_own_on_the_hosts_clock(self, tmp_path):
+        told = [
+            map(int, line.split()) for line in record(tmp_path, APP, "times").stdout.splitlines()
+        ]
+        for launch, (before, after, duration) in zip(
+            only_trace(tmp_path)["launches"], told, strict=True
+        ):
+            assert launch["duration"] == duration
+            assert before <= launch["call"] <= launch["start"] <= after - duration
+
+    def test_a_user_event_that_never_completes_holds_back_only_its_own(self, tmp_path):
+        assert timers_by_name(record_unchanged(tmp_path, "user_event")) == {
+            ("tick", TIMER_OPENCL): 100,
+            ("task", UNTIMED_UNFINISHED): 2,
+        }

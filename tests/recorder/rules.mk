@@ -1,0 +1,53 @@
+# The programs of tests/e2e/test_{opencl,interposition,process_life,trace_files}.py.
+# All but opencl_app link with the fake OpenCL library, and run with it or with the real one.
+
+RECORDER := $(BUILD)/tests/recorder
+RECORDER_APP := $(BUILD)/pic/tests/recorder/app.c.o
+FAKE_OPENCL := $(RECORDER)/fake/libOpenCL.so.1
+RECORDER_LINK = mkdir -p $(@D) && $(CC) $(KW_CFLAGS) $(LDFLAGS) -o $@ $(filter-out %.h,$^) -ldl
+PORTABLE_PROGRAMS := $(addprefix $(RECORDER)/,steps lookup libplugin.so libneighbour.so)
+AARCH64_CC ?= aarch64-linux-gnu-gcc
+
+.PHONY: portable-programs tsan-programs test-aarch64
+
+test-programs: $(PORTABLE_PROGRAMS) tsan-programs \
+               $(addprefix $(RECORDER)/,opencl_app libunwinding.so libbad_system.so libbundled.so)
+
+portable-programs: $(BUILD)/libkwatch.so $(PORTABLE_PROGRAMS)
+
+tsan-programs:
+	@$(MAKE) --no-print-directory -s BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' \
+	    LDFLAGS= $(BUILD)/tsan/libkwatch.so $(BUILD)/tsan/tests/recorder/steps
+
+test-aarch64: all ## cross-build the library, and test it under qemu-user
+	$(MAKE) BUILD=$(BUILD)/aarch64 CC=$(AARCH64_CC) portable-programs
+	$(PYTEST) tests/recorder/test_aarch64.py $(PYTEST_ARGS)
+
+$(RECORDER)/opencl_app: tests/recorder/opencl_app.c $(RECORDER_APP)
+	$(RECORDER_LINK) -lOpenCL
+
+$(RECORDER)/steps: tests/recorder/steps.c $(RECORDER_APP) $(FAKE_OPENCL)
+	$(RECORDER_LINK)
+
+$(RECORDER)/lookup: tests/recorder/lookup.c
+	$(RECORDER_LINK)
+
+$(FAKE_OPENCL): tests/recorder/fake_opencl.c
+	$(RECORDER_LINK) -shared -fPIC -Wl,-soname,$(@F)
+
+$(RECORDER)/libplugin.so: tests/recorder/plugin.c $(RECORDER_APP) $(FAKE_OPENCL)
+	$(RECORDER_LINK) -shared -fPIC
+
+# A plug-in that has its OpenCL in itself.
+$(RECORDER)/libbundled.so: tests/recorder/plugin.c tests/recorder/fake_opencl.c $(RECORDER_APP)
+	$(RECORDER_LINK) -shared -fPIC
+
+$(RECORDER)/libneighbour.so $(RECORDER)/libbad_system.so: $(RECORDER)/lib%.so: tests/recorder/%.c
+	$(RECORDER_LINK) -shared -fPIC
+
+$(RECORDER)/libunwinding.so: tests/recorder/unwinding.cpp $(RECORDER_APP) $(FAKE_OPENCL)
+	$(CXX) -Wall -Wextra $(KW_CPPFLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -pthread -o $@ $^
+
+$(BUILD)/tests/unit/test_device_clock: $(BUILD)/obj/preload/opencl/device_clock.c.o
+$(BUILD)/tests/unit/test_frame_sort: $(BUILD)/obj/preload/recorder/frame_sort.c.o
+$(BUILD)/tests/unit/test_handle_map: $(BUILD)/obj/preload/recorder/handle_map.c.o

@@ -18,6 +18,13 @@ static uint32_t fnv1a(const uint8_t *bytes, size_t size)
     return hash;
 }
 
+void trace_marker_seal(uint8_t bytes[TRACE_MARKER_BYTES])
+{
+    uint8_t *at = bytes + CHECKED_BYTES;
+
+    little_endian_put(&at, fnv1a(bytes, CHECKED_BYTES), 4);
+}
+
 void trace_marker_write(const struct trace_marker *marker, uint8_t bytes[TRACE_MARKER_BYTES])
 {
     uint8_t *at = mempcpy(bytes, signature, sizeof signature);
@@ -30,7 +37,7 @@ void trace_marker_write(const struct trace_marker *marker, uint8_t bytes[TRACE_M
     little_endian_put(&at, marker->from_ns, 8);
     little_endian_put(&at, marker->until_ns, 8);
     little_endian_put(&at, marker->frame_bytes, 4);
-    little_endian_put(&at, fnv1a(bytes, CHECKED_BYTES), 4);
+    trace_marker_seal(bytes);
 }
 
 static bool parse(const uint8_t *bytes, struct trace_marker *marker)

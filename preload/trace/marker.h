@@ -23,6 +23,9 @@ struct trace_marker {
 
 void trace_marker_write(const struct trace_marker *marker, uint8_t bytes[TRACE_MARKER_BYTES]);
 
+/* Makes the checksum match the other bytes. */
+void trace_marker_seal(uint8_t bytes[TRACE_MARKER_BYTES]);
+
 /* The first whole and undamaged marker in the bytes, or NULL. */
 const uint8_t *trace_marker_find(const uint8_t *bytes, size_t size, struct trace_marker *marker);
 

@@ -181,6 +181,28 @@ def test_a_folder_of_ranks_stays_one_job(tmp_path):
     assert report("safe")["launches"] == report("job")["launches"]
 
 
+def test_ranks_that_wait_in_a_collective_are_still_not_blamed(tmp_path):
+    (tmp_path / "job").mkdir()
+    for rank in range(4):
+        launches = []
+        for i in range(200):
+            work = (1500000 if rank == 2 else 1000000) + (i * 37 + rank) % 900
+            launches += [
+                dict(start=i * 1700000, duration=work, name="secret_gemm", timer=1),
+                dict(
+                    start=i * 1700000 + work, duration=1600000 - work, name="my_allreduce", timer=1
+                ),
+            ]
+        facts = [dict(device=-1, key="rank", value=str(rank))]
+        tf.write(tmp_path / f"job/{rank}.kwatch", {"launches": launches, "facts": facts})
+    kwatch("redact", "job", "-o", "safe")
+    (finding,) = report("safe")["findings"]
+    assert (finding["kind"], finding["process"]) == ("straggler", "rank 2")
+
+    kwatch("convert", "safe", "-o", "safe.json")
+    assert '"rank 2: Findings"' in (tmp_path / "safe.json").read_text()
+
+
 def test_a_folder_with_other_files_is_not_used(original, tmp_path):
     assert "not empty" in kwatch("redact", original, "-o", tmp_path, status=2).stderr
 

@@ -1,6 +1,6 @@
-/* libFuzzer's entry to the readers. KWATCH_FUZZ says what the bytes are: a file, the content of a
- * frame, or telemetry. What a reader accepts must keep the promises of input.h and limits.h, and
- * get through the analysis, the renderers and the writers. */
+/* libFuzzer's entry to the readers. KWATCH_FUZZ says what the bytes are: a trace, the content of
+ * a frame, telemetry, or else any file. What a reader accepts must keep the promises of input.h and
+ * limits.h, and get through the analysis, the renderers and the writers. */
 #include "analyzer/output/format.h"
 #include "analyzer/ranks/ranks.h"
 #include "analyzer/render/html.h"
@@ -80,6 +80,18 @@ static void fill_with_frame(struct scratch_file *file, const void *content, size
     free(bytes);
 }
 
+/* The same for a whole trace, so that its markers can say anything. */
+static void fill_with_trace(struct scratch_file *file, const void *trace, size_t size)
+{
+    uint8_t *bytes = memcpy(xcalloc(size, 1), trace, size);
+
+    for (size_t at = 0; at + TRACE_MARKER_BYTES <= size; at++)
+        if (trace_marker_starts(bytes + at, TRACE_MARKER_BYTES))
+            trace_marker_seal(bytes + at);
+    fill(file, bytes, size);
+    free(bytes);
+}
+
 static void check_row(const struct checker *checker, enum trace_table_id id, const void *row)
 {
     const struct trace_schema *schema = &trace_schemas[id];
@@ -149,6 +161,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (role && strcmp(role, "frame") == 0) {
         fill_with_frame(&input, data, size);
+    } else if (role && strcmp(role, "trace") == 0) {
+        fill_with_trace(&input, data, size);
     } else if (role && strcmp(role, "telemetry") == 0) {
         fill(&input, launches, strlen(launches));
         fill(&telemetry, data, size);

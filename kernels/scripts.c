@@ -21,7 +21,7 @@ enum {
     PRODUCT_STEPS = 1500, /* 1.4 ms */
 };
 
-#define HOST_STALL_SECONDS 0.003
+#define HOST_STALL_SECONDS 0.02
 
 struct device device;
 double first_launch_seconds;
@@ -155,7 +155,7 @@ static void host_round(bool disturbed)
 const struct script host_script = {
     .prepare = steady_prepare,
     .round = host_round,
-    .disturbance = "the host computes for 3 ms before each round",
+    .disturbance = "the host computes for 20 ms before each round",
     .from = 0.5,
     .until = 1,
 };

@@ -113,7 +113,7 @@ def redact(plan: Plan, launches: int) -> Arguments:
 
 
 def watch(plan: Plan, launches: int) -> Arguments:
-    return "watch", "--once", trace(plan, launches)
+    return "watch", "--once", "--from-start", trace(plan, launches)
 
 
 # Launches, shapes, and the most seconds and MiB.

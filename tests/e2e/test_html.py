@@ -87,7 +87,7 @@ def test_the_verdict_comes_first_and_the_finding_follows(browser, stepped):
     assert browser.texts("main > :first-child h1") == [result["verdict"]]
     assert browser.texts(".item h3") == ["1. " + finding["headline"]]
     for sentence in [*finding["evidence"], finding["advice"]]:
-        assert sentence.replace("`", "") in browser.texts(".item")[0]
+        assert sentence.replace("`", "").replace("->", "→") in browser.texts(".item")[0]
 
 
 def test_the_change_is_marked_with_the_clock_on_the_same_axis(browser, stepped):
@@ -131,6 +131,21 @@ def test_thinning_keeps_a_lone_outlier(browser, tmp_path):
     (dots,), (panel,) = browser.boxes(".detail .dots"), browser.boxes(".detail .panel")
     assert dots["height"] > 0.8 * panel["height"]
     assert "1 ms" in browser.texts(".detail .panel text")
+
+
+def test_a_stall_does_not_flatten_a_small_step(browser, tmp_path):
+    def factor(seconds):
+        return 9 if 1 <= seconds < 1.005 else slower(at=4, factor=1.08)(seconds)
+
+    browser.open(page_of("report", made_runs.write(tmp_path / "t.kwatch", 8, {"gemm": factor})))
+
+    def rise():
+        before, after = browser.boxes("#item-1 .level")
+        return before["y"] - after["y"]
+
+    assert rise() > 50 and browser.boxes("#item-1 .strays")
+    browser.click("#item-1 button", "Show extremes")
+    assert rise() < 10 and browser.texts("#item-1 .strays") == []
 
 
 def test_the_table_sorts_searches_and_opens(browser, tmp_path):

@@ -1,6 +1,6 @@
 // The histogram and the sparkline, and what all charts share.
 
-const LETTER_WIDTH = 6.5;
+const LETTER_WIDTH = 7.2;
 
 function sum(values) {
   return values.reduce((total, value) => total + value, 0);

@@ -1,11 +1,16 @@
 // Panels on one horizontal axis, with zoom: a kernel over time, and the evidence below it.
 //
-// A panel is {name, unit, series, thinned}; a series is {name, kind, points: [[x, value]], joined}.
+// A panel is {name, unit, series, thinned, focus}; a series is {name, kind, points: [[x, value]], joined}.
+// With `focus`, a list of values, the axis fits those and the bulk, and the rest lie on its edge.
 // `band` is the interval [from, until] of a change. `markers` are {x, text}, `levels` are
-// {from, until, value} and `rings` are [x, value]; the last two belong to the first panel.
+// {from, until, value, kind} and `rings` are [x, value]; the last two belong to the first panel.
 
 const COURSE = { left: 58, right: 6, top: 18, main: 178, panel: 42, between: 24, axis: 22 };
 const DEEPEST_ZOOM = 1e-5;
+
+function arrowhead(x, y, towardY) {
+  return `M${x - 4} ${y}h8l-4 ${towardY < y ? -6 : 6}z`;
+}
 
 function panelBottom(index) {
   return COURSE.top + COURSE.main + index * (COURSE.between + COURSE.panel);
@@ -18,8 +23,11 @@ function courseChart({ name, range, unit, panels, band, markers = [], levels = [
   const floor = bottoms[bottoms.length - 1];
   const readout = html("div", { class: "readout" });
   const reset = control("Reset", "Show the whole run", () => zoomTo(...whole));
+  const showAll = control("Show extremes", "Fit the axis to all launches, or to most", toggleExtremes);
   const canvas = canvasFor(draw);
-  let view, x, cursor, selection, dragStart = null;
+  let view, x, cursor, selection;
+  let dragStart = null;
+  let fitsBulk = true;
 
   const inView = (value) => value >= view[0] && value <= view[1];
   const clipped = (value) => x(Math.min(Math.max(value, view[0]), view[1]));
@@ -37,6 +45,12 @@ function courseChart({ name, range, unit, panels, band, markers = [], levels = [
 
   function zoomBy(factor, centre = (view[0] + view[1]) / 2) {
     zoomTo(...view.map((edge) => centre + (edge - centre) * factor));
+  }
+
+  function toggleExtremes() {
+    fitsBulk = !fitsBulk;
+    showAll.textContent = fitsBulk ? "Show extremes" : "Fit the bulk";
+    canvas.redraw();
   }
 
   function pan(share) {
@@ -85,15 +99,20 @@ function courseChart({ name, range, unit, panels, band, markers = [], levels = [
     const ownLevels = index ? [] : levels.filter(({ from, until }) => from < view[1] && until > view[0]);
     const ownRings = index ? [] : rings.filter(([at]) => inView(at));
     const values = [...shown.flat(), ...ownRings].map(([, value]) => value).concat(ownLevels.map(({ value }) => value));
-    const y = valueScale(values, panel.unit, bottoms[index], tops[index]);
+    const fitted = panel.focus && fitsBulk ? bulkOf(values, panel.focus) : values;
+    const scale = valueScale(fitted, panel.unit, bottoms[index], tops[index]);
+    const y = (value) => Math.min(Math.max(scale(value), tops[index]), bottoms[index]);
+    const strays = shown.flat().filter(([, value]) => y(value) !== scale(value));
+    if (panel.focus && fitsBulk) showAll.hidden = strays.length === 0;
     return svg("g", { class: "panel" },
-      y.ticks(index ? 3 : 6, panel.unit).map(({ value, text }) => [
+      scale.ticks(index ? 3 : 6, panel.unit).map(({ value, text }) => [
         segment("gridline", COURSE.left, y(value), right, y(value)),
         caption(COURSE.left - 6, y(value) + 4, "end", index ? text.replace(/ MHz| W| °C/, "") : text)]),
       segment("axis", COURSE.left, bottoms[index], right, bottoms[index]),
       panel.thinned && svg("path", { class: "envelope", d: envelope(shown.flat(), y) }),
       panel.series.map((series, i) => drawSeries(series, shown[i], y)),
-      ownLevels.map(({ from, until, value }) => segment("level", clipped(from), y(value), clipped(until), y(value))),
+      strays.length > 0 && svg("path", { class: "strays", d: strays.map(([at, value]) => arrowhead(x(at), y(value), scale(value))).join("") }),
+      ownLevels.map(({ from, until, value, kind = "" }) => segment(`level ${kind}`, clipped(from), y(value), clipped(until), y(value))),
       ownRings.map(([at, value]) => svg("circle", { class: "ring", cx: x(at), cy: y(value), r: 5 })),
       index > 0 && caption(COURSE.left, tops[index] - 4, "start", panel.name, "panel-name evidence"));
   }
@@ -178,12 +197,14 @@ function courseChart({ name, range, unit, panels, band, markers = [], levels = [
     },
   }, []);
 
+  showAll.hidden = true;
   zoomTo(...whole);
   const keys = panels[0].series.length > 1 ? panels[0].series : [];
   return html("figure", { class: "course" },
     html("figcaption", {},
       html("span", { class: "name" }, name, keys.map((series) => html("span", { class: `key ${series.kind}` }, series.name))),
       html("span", { class: "zoom" },
+        showAll,
         control("+", "Zoom in", () => zoomBy(0.5, reset.disabled ? markers[0]?.x : undefined)),
         control("−", "Zoom out", () => zoomBy(2)),
         reset)),

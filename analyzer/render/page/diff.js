@@ -13,14 +13,18 @@ function differencesTable(title, rows) {
 }
 
 // The two runs differ in length, so each is drawn over its own launches.
-function courseOf({ metric, plots }) {
+function courseOf(change) {
+  const { metric, plots } = change;
   const series = SIDES.map((side, i) => {
-    const levels = plots[i].course;
-    const points = levels.map((level, stretch) => [((stretch + 0.5) / levels.length) * 100, level]);
+    const { course } = plots[i];
+    const points = course.map((level, stretch) => [((stretch + 0.5) / course.length) * 100, level]);
     return { ...side, joined: true, points: points.filter(([, level]) => level != null) };
   });
+  const levels = change.kind !== "spread" ? [] : SIDES.flatMap(({ name, kind }) =>
+    [change[name].p10_ns, change[name].p90_ns].map((value) => ({ from: 0, until: 100, value, kind })));
   return series.some(({ points }) => points.length > 1) && courseChart({
-    name: `Level of ${metric}, through each run`,
+    name: `Level of ${metric}, through each run${levels.length > 0 ? ", with p10 and p90" : ""}`,
+    levels,
     range: [0, 100],
     unit: "%",
     panels: [{ name: metric, unit: "ns", series }],

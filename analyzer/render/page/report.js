@@ -64,12 +64,15 @@ function charts(plot, finding) {
   const band = bandOf(finding);
   const points = pointsOf(plot.course);
   const thinned = sum([...(plot.histogram.before ?? []), ...plot.histogram.after]) > points.length + 0.5;
+  // One stall must not flatten a change of a few percent.
+  const isShift = finding?.kind === "step" || finding?.kind === "drift";
+  const focus = isShift ? [finding.before_ns, finding.after_ns].filter((ns) => ns != null) : null;
   const evidence = plot.evidence.slice(0, EVIDENCE_PANELS).map(evidencePanel);
   const course = courseChart({
     name: `${METRICS[metric] ?? metric}, over time`,
     range: [report.from_ns, report.until_ns],
     unit: "ns",
-    panels: [{ name: metric, unit: "ns", series: launchSeries(points, finding, band), thinned }, ...evidence],
+    panels: [{ name: metric, unit: "ns", series: launchSeries(points, finding, band), thinned, focus }, ...evidence],
     ...marksOf(finding, band),
     zoomHint: (...ends) => {
       const [from, until] = ends.map((text) => text.replace(" ", ""));

@@ -4,6 +4,8 @@
 const LEAST_SPAN = 0.1;
 // Outliers further than this above the median would flatten all else on a linear axis.
 const WIDEST_LINEAR = 12;
+// How many widths of the middle values away from them a value still counts among the bulk.
+const BULK_REACH = 3;
 
 function roundStep(span, count) {
   const power = 10 ** Math.floor(Math.log10(span / count));
@@ -55,4 +57,13 @@ function valueScale(values, unit, bottom, top) {
   const span = Math.max(high - low, high * LEAST_SPAN, 1) * 1.12;
   const from = Math.max(0, (low + high - span) / 2);
   return linearScale(from, from + span, bottom, top);
+}
+
+// The values that are not far from the middle ones, nor from those that must show.
+function bulkOf(values, mustShow) {
+  const sorted = Float64Array.from(values).sort();
+  const core = [...[0.2, 0.8].map((share) => sorted[Math.floor(share * sorted.length)]), ...mustShow];
+  const [low, high] = [Math.min(...core), Math.max(...core)];
+  const reach = BULK_REACH * Math.max(high - low, high * LEAST_SPAN);
+  return values.filter((value) => value >= low - reach && value <= high + reach);
 }

@@ -1,5 +1,6 @@
 /* Launches within NVTX ranges, and prints all that it can see of NVTX. It needs the toolkit's
- * headers, and no GPU. With a number, it instead makes that many ranges of each of two kinds whose
+ * headers, and no GPU. With "stalls", it instead pauses now and then within one range. With a
+ * number, it makes that many ranges of each of two kinds whose
  * names all differ. */
 #include "preload/nvtx/nvtx_api.h"
 #include "tests/context/queue.h"
@@ -8,6 +9,8 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #define SAME(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #theirs)
 SAME(sizeof(struct nvtx_attributes), NVTX_EVENT_ATTRIB_STRUCT_SIZE);
@@ -87,6 +90,16 @@ static void launch_in_countless_ranges(long count)
     }
 }
 
+static void launch_with_stalls(void)
+{
+    nvtxRangePushA("training");
+    for (int i = 1; i <= 2000; i++) {
+        LAUNCH(kernel);
+        if (i % 300 == 0)
+            usleep(100000);
+    }
+}
+
 static void print_variable(void)
 {
     const char *tool = getenv("NVTX_INJECTION64_PATH");
@@ -99,7 +112,9 @@ int main(int argc, char **argv)
     queue_open("work");
     kernel = queue_kernel("work");
     print_variable();
-    if (argc > 1)
+    if (argc > 1 && strcmp(argv[1], "stalls") == 0)
+        launch_with_stalls();
+    else if (argc > 1)
         launch_in_countless_ranges(strtol(argv[1], NULL, 10));
     else
         launch_in_ranges();

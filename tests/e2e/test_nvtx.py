@@ -2,7 +2,7 @@
 
 import pytest
 from evidence import PROGRAMS, evidence
-from harness import record, run, traces
+from harness import kwatch, record, report, run, traces
 
 RANGES = PROGRAMS / "cuda_ranges"
 
@@ -17,6 +17,12 @@ def ranges(folder):
 def test_a_launch_has_the_innermost_range_of_its_thread(tmp_path):
     record(tmp_path, RANGES)
     assert ranges(tmp_path) == ["", "outer", "größer", "", "outer", "registered", "bottom", ""]
+
+
+def test_a_finding_names_the_range(tmp_path):
+    record(tmp_path, RANGES, "stalls")
+    assert report(tmp_path)["findings"][0]["range"] == "training"
+    assert "training" in kwatch("report", tmp_path).stdout
 
 
 def test_the_app_sees_no_tool(tmp_path):

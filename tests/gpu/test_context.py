@@ -52,9 +52,12 @@ def test_the_gpu_is_sampled_ten_to_twenty_times_a_second(trace):
 
 
 def test_call_sites_are_past_nvccs_stubs(trace):
-    assert trace.sites["_Z5plainPf"] == f"main ({place('cuda_sites.cu', 'plain')})"
-    scale = trace.sites["_ZN6solver5scaleILi2EEEvPf"]
-    assert scale.endswith(f"iterate ({place('cuda_sites.cu', 'scale')})")
+    for kernel, function, mark in [
+        ("_Z5plainPf", "main", "plain"),
+        ("_ZN6solver5scaleILi2EEEvPf", "iterate", "scale"),
+    ]:
+        line = re.escape(place("cuda_sites.cu", mark))
+        assert re.fullmatch(rf"{function} \((.*/)?{line}\)", trace.sites[kernel])
 
 
 def test_launches_have_their_ranges(trace):

@@ -17,7 +17,7 @@
 
 /* The later stages take far longer than the readers, so they get only some inputs, and not the
  * few bytes that stand for a great many rows. */
-#define ONE_IN 8
+#define ONE_IN 7
 #define MAX_ROWS 5000
 
 #define REQUIRE(condition) require(condition, #condition)

@@ -8,10 +8,18 @@
 #include <string.h>
 #include <zstd.h>
 
-/* Residuals are noise, which no level compresses better; and a short match found in noise costs
- * more than its bytes do under Huffman coding. */
-#define ZSTD_LEVEL 1
-#define ZSTD_MIN_MATCH 7
+/* A large frame is mostly noise, which no level compresses better, and a short match found in noise
+ * costs more than its bytes do under Huffman coding. In a small one names weigh more, and a search
+ * that takes three times as long still takes only a few milliseconds. */
+#define SMALL_FRAME_BYTES (128 << 10)
+#define SMALL_FRAME_LEVEL 6
+#define SMALL_FRAME_MIN_MATCH 6
+#define LARGE_FRAME_LEVEL 1
+#define LARGE_FRAME_MIN_MATCH 7
+
+/* With more, the order of first use is the cheaper: each site's shape is then simply the next. */
+#define MAX_GROUPED_SITES 1024
+
 #define BLOCK_HEAD_BYTES 3
 
 struct trace_encoder {
@@ -43,9 +51,6 @@ struct trace_encoder *trace_encoder_new(void)
         trace_encoder_free(encoder);
         return NULL;
     }
-    ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
-    ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_minMatch, ZSTD_MIN_MATCH);
-    ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_checksumFlag, 1);
     return encoder;
 }
 
@@ -178,6 +183,32 @@ static bool find_sites(struct trace_encoder *encoder, const struct trace_launch 
     return true;
 }
 
+static int by_code(const void *left, const void *right)
+{
+    const struct trace_shape *a = *(const struct trace_shape *const *)left;
+    const struct trace_shape *b = *(const struct trace_shape *const *)right;
+
+    if (a->code.hash != b->code.hash)
+        return a->code.hash < b->code.hash ? -1 : 1;
+    if (a->name != b->name)
+        return a->name < b->name ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+/* Numbers the shapes so that those of one module are neighbours, and its hash is stored once. */
+static void group_shapes(struct trace_encoder *encoder)
+{
+    const struct trace_shape *shapes = trace_catalog_shapes(encoder->source);
+    const struct trace_shape *sorted[MAX_GROUPED_SITES];
+    const struct trace_site *sites = encoder->sites.data;
+
+    for (uint32_t i = 0; i < encoder->site_count; i++)
+        sorted[i] = &shapes[sites[i].shape];
+    qsort(sorted, encoder->site_count, sizeof(const struct trace_shape *), by_code);
+    for (uint32_t i = 0; i < encoder->site_count; i++)
+        checked(encoder, trace_catalog_add_shape(encoder->own, sorted[i]));
+}
+
 /* Gives the sites their tracks, and the frame's own ids for shapes and lanes. */
 static void localise_sites(struct trace_encoder *encoder)
 {
@@ -185,6 +216,8 @@ static void localise_sites(struct trace_encoder *encoder)
     const struct trace_lane *lanes = trace_catalog_lanes(encoder->source);
     struct trace_site *sites = encoder->sites.data;
 
+    if (encoder->site_count <= MAX_GROUPED_SITES)
+        group_shapes(encoder);
     for (struct trace_site *site = sites; site < sites + encoder->site_count; site++) {
         const struct trace_lane *lane = &lanes[site->lane];
         struct trace_lane track = {.device = lane->device, .stream = lane->stream};
@@ -274,6 +307,19 @@ static void summarise(struct trace_marker *marker, const struct trace_catalog *c
     marker->until_ns = until;
 }
 
+static void start_zstd_frame(ZSTD_CCtx *zstd, size_t size)
+{
+    bool is_small = size <= SMALL_FRAME_BYTES;
+
+    ZSTD_CCtx_reset(zstd, ZSTD_reset_session_only);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel,
+                           is_small ? SMALL_FRAME_LEVEL : LARGE_FRAME_LEVEL);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch,
+                           is_small ? SMALL_FRAME_MIN_MATCH : LARGE_FRAME_MIN_MATCH);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
+    ZSTD_CCtx_setPledgedSrcSize(zstd, size);
+}
+
 /* Returns the size of the zstd frame, which leaves room for the marker before it; or 0. */
 static size_t compress(struct trace_encoder *encoder)
 {
@@ -285,8 +331,7 @@ static size_t compress(struct trace_encoder *encoder)
 
     ZSTD_outBuffer out = {bytes + TRACE_MARKER_BYTES, room, 0};
     ZSTD_inBuffer in = {content->bytes.data, 0, 0};
-    ZSTD_CCtx_reset(encoder->zstd, ZSTD_reset_session_only);
-    ZSTD_CCtx_setPledgedSrcSize(encoder->zstd, content->size);
+    start_zstd_frame(encoder->zstd, content->size);
     for (size_t i = 0; i <= content->block_end_count; i++) {
         bool last = i == content->block_end_count;
         in.size = last ? content->size : content->block_ends[i];

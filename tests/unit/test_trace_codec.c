@@ -146,14 +146,20 @@ static struct sample decode(struct trace_bytes frame)
     return sample;
 }
 
-/* Returns the frame's size. */
-static size_t assert_round_trip(struct trace_encoder *encoder, const struct sample *sample)
+static void assert_holds(struct trace_bytes frame, const struct sample *sample)
 {
-    struct trace_bytes frame = trace_encoder_frame(encoder, sample->catalog, &sample->batch);
     struct sample decoded = decode(frame);
 
     assert_same(sample, &decoded);
     sample_free(&decoded);
+}
+
+/* Returns the frame's size. */
+static size_t assert_round_trip(struct trace_encoder *encoder, const struct sample *sample)
+{
+    struct trace_bytes frame = trace_encoder_frame(encoder, sample->catalog, &sample->batch);
+
+    assert_holds(frame, sample);
     return frame.size;
 }
 
@@ -313,7 +319,9 @@ static void the_encoder_survives_each_failed_allocation(void **state)
         has_failed = allocations_until_failure < 0;
         allocations_until_failure = -1;
 
-        assert_int_equal(!frame.data, has_failed);
+        assert_true(frame.data || has_failed);
+        if (frame.data) /* qsort() does without */
+            assert_holds(frame, &sample);
         if (encoder)
             assert_round_trip(encoder, &sample);
         trace_encoder_free(encoder);

@@ -14,6 +14,7 @@ test=("${demo[@]}" "${deb[@]}"
     clpeak
     git
     libcmocka-dev
+    libopenmpi-dev openmpi-bin
     man-db
     python3-numpy
     python3-pyopencl
@@ -22,7 +23,7 @@ test=("${demo[@]}" "${deb[@]}"
     python3-zstandard
     zstd
 )
-lint=(clang-format clang-tidy libcmocka-dev mypy shellcheck)
+lint=(clang-format clang-tidy libcmocka-dev libopenmpi-dev mypy shellcheck)
 
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi

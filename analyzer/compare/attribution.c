@@ -187,14 +187,17 @@ static void try_code(struct trial *trial)
     if (show_hash(trial, "build options", "Hash of the build options", before->options_hash,
                   after->options_hash))
         propose(trial, POSSIBLE, CAUSE_CODE, "its build options changed", advice);
-    if (show_hash(trial, "code", "Hash of the device code that holds it", before->hash,
-                  after->hash))
+    /* An OpenCL program is hashed as source or, without options, as the binary of a cache. */
+    bool hashed_alike =
+        before->hash && after->hash && !before->options_hash == !after->options_hash;
+    if (hashed_alike && show_hash(trial, "code", "Hash of the device code that holds it",
+                                  before->hash, after->hash))
         propose(trial, POSSIBLE, CAUSE_CODE, "the device code changed", advice);
 
     /* The driver compiles OpenCL, so there the hash is of the source. */
     if (trial->result.evidence.list.count > known)
         return;
-    if (!before->hash || !after->hash)
+    if (!hashed_alike)
         sentences_add(&trial->result.unknown, "device code");
     else
         sentences_add(&trial->result.ruled_out, "a change of %s",

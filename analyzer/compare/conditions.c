@@ -149,8 +149,11 @@ static bool differs(const struct conditions conditions[SIDE_COUNT], enum reading
     return fabs(conditions_growth(conditions, reading)) > SAME_SHARE;
 }
 
-static double slack_ns(const struct conditions conditions[SIDE_COUNT], enum metric metric)
+static double slack_ns(const struct conditions conditions[SIDE_COUNT], enum side side,
+                       enum metric metric)
 {
+    if (metric == METRIC_DURATION && !(conditions[side].reading[READING_BY_EVENTS] > SAME_SHARE))
+        return 0;
     if (metric != METRIC_DURATION && differs(conditions, READING_IMPORTED))
         return PROFILER_NS;
     if (metric != METRIC_DURATION && in_either(conditions, READING_LEFT_OUT))
@@ -172,7 +175,8 @@ struct tolerance conditions_tolerance(const struct conditions conditions[SIDE_CO
                                  : in_either(conditions, READING_ON_CPU) ? cpu
                                                                          : gpu;
 
-    tolerance.slack_ns = slack_ns(conditions, metric);
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+        tolerance.slack_ns[side] = slack_ns(conditions, side, metric);
     if (in_either(conditions, READING_BY_EVENTS))
         tolerance.lone_launch = cpu.lone_launch; /* a pair of events can hold a stall of the host */
     return tolerance;

@@ -63,6 +63,11 @@ static double in_common(double a, double b)
     return a * b <= 0 ? 0 : fabs(a) < fabs(b) ? a : b;
 }
 
+static bool timers_differ(const struct judge *judge)
+{
+    return fabs(conditions_growth(judge->all.conditions, READING_BY_EVENTS)) > 0.5;
+}
+
 /* Time only moves between the three metrics when a kernel of a program that the host holds back
  * gets faster, so a wait or a gap counts as far as the sum of all three changed with it. */
 static bool judge_idle(struct judge *judge)
@@ -77,7 +82,16 @@ static bool judge_idle(struct judge *judge)
     }
 
     double idle_ns = lost_ns[METRIC_WAIT] + lost_ns[METRIC_GAP];
-    idle_ns = in_common(idle_ns, idle_ns + lost_ns[METRIC_DURATION]);
+    double busy_ns = lost_ns[METRIC_DURATION];
+
+    /* Timers also disagree on whether another process's time slice is duration or wait. */
+    if (timers_differ(judge)) {
+        const struct shift *busy = &levels[METRIC_DURATION];
+
+        busy_ns = ((idle_ns > 0 ? busy->ratio.low : busy->ratio.high) - 1) * busy->ns[BEFORE] *
+                  judge->all.launches;
+    }
+    idle_ns = in_common(idle_ns, idle_ns + busy_ns);
     for (enum metric metric = METRIC_WAIT; metric < METRIC_COUNT; metric++) {
         double ns = in_common(lost_ns[metric], idle_ns);
         const struct pair *pair = judge->idle[metric][ns > 0].pair;
@@ -143,6 +157,7 @@ static void note_limits(struct judge *judge)
     struct sentences *notes = &judge->comparison->notes;
     const struct conditions *conditions = judge->all.conditions;
     struct tolerance tolerance = conditions_tolerance(conditions, METRIC_DURATION);
+    double slack_ns = greater(tolerance.slack_ns[BEFORE], tolerance.slack_ns[AFTER]);
     double scale = judge->pairing.scale;
 
     if (isnan(scale) && judge->comparison->kernels.count > 1)
@@ -153,12 +168,11 @@ static void note_limits(struct judge *judge)
                       "One run has %s the launches of the other. Each kernel is compared "
                       "over as many launches as both have, from the start.",
                       format_ratio(greater(scale, 1 / scale)).text);
-    if (tolerance.slack_ns > 0)
+    if (slack_ns > 0)
         sentences_add(notes, "%s, so a difference under %s a launch is put down to the timer.",
-                      fabs(conditions_growth(conditions, READING_BY_EVENTS)) > 0.5
-                          ? "Only one run was timed by CUDA events"
-                          : "Launches were timed by CUDA events",
-                      format_duration(tolerance.slack_ns).text);
+                      timers_differ(judge) ? "Only one run was timed by CUDA events"
+                                           : "Launches were timed by CUDA events",
+                      format_duration(slack_ns).text);
     if (judge->digest[BEFORE].timed_replays != judge->digest[AFTER].timed_replays)
         sentences_add(notes, "Only one run timed its graphs as a whole, so their kernels are not "
                              "compared. Record both with the same timer and budget.");
@@ -175,7 +189,7 @@ static void note_limits(struct judge *judge)
         if (digest->damaged)
             sentences_add(notes, "A trace of %s is damaged or cut short.", name);
         if (digest->totals.lost)
-            sentences_add(notes, "%s lost %s launches, which are left out.", name,
+            sentences_add(notes, "Launches are missing from %s: %s.", name,
                           format_count(digest->totals.lost).text);
     }
 }
@@ -201,9 +215,9 @@ static char *verdict_without_changes(const struct interval *ratio)
     if (isnan(ratio->value))
         return xstrdup("Nothing to compare: no kernel was timed in both runs.");
     return xasprintf("%s Kernel time for the same work is between %s and %s.",
-                     ratio->high / ratio->value < 1.5
+                     ratio->high / ratio->low < 2
                          ? "No change."
-                         : "No change is certain: the launches are too few or vary too much.",
+                         : "No change found, but only a large one would show.",
                      format_ratio(ratio->low).text, format_ratio(ratio->high).text);
 }
 

@@ -42,8 +42,8 @@ static struct shift shift_between(double before_ns, double after_ns, double half
     double widening = exp(hypot(half_width, tolerance->level));
     struct interval ratio = {
         .value = after / before,
-        .low = after / (before + tolerance->slack_ns) / widening,
-        .high = (after + tolerance->slack_ns) / before * widening,
+        .low = after / (before + tolerance->slack_ns[AFTER]) / widening,
+        .high = (after + tolerance->slack_ns[BEFORE]) / before * widening,
     };
 
     return (struct shift){
@@ -66,7 +66,7 @@ static struct shift shift_of_whole(const struct course course[SIDE_COUNT], enum 
 
 /* The longest row of stretches that lie well outside all that the steady run did after its first
  * stretch. A short row at the very start is a warm-up. */
-static size_t longest_departure(const float *ns, const float *steady,
+static size_t longest_departure(const float *ns, const float *steady, enum side side,
                                 const struct tolerance *tolerance, size_t *from)
 {
     double low = at_least_a_tick(stats_quantile(steady + 1, STRETCHES - 1, 0));
@@ -78,8 +78,8 @@ static size_t longest_departure(const float *ns, const float *steady,
         for (end = first; end < STRETCHES; end++) {
             double value = at_least_a_tick(ns[end]);
 
-            if (value < (high + tolerance->slack_ns) * margin &&
-                (value + tolerance->slack_ns) * margin > low)
+            if (value < (high + tolerance->slack_ns[side]) * margin &&
+                (value + tolerance->slack_ns[!side]) * margin > low)
                 break;
         }
         if (end - first > longest && (first > 0 || end > STRETCHES / 2)) {
@@ -96,7 +96,8 @@ static struct shift shift_of_part(const struct course course[SIDE_COUNT], enum s
 {
     const struct course *steady = &course[!side];
     size_t from = 0;
-    size_t length = longest_departure(course[side].ns[level], steady->ns[level], tolerance, &from);
+    size_t length =
+        longest_departure(course[side].ns[level], steady->ns[level], side, tolerance, &from);
     double ns[SIDE_COUNT];
 
     if (length < (tolerance->on_host ? 3 : 2) ||
@@ -115,6 +116,7 @@ static struct shift shift_of_part(const struct course course[SIDE_COUNT], enum s
     shift.part_side = side;
     shift.part_from = from;
     shift.part_until = from + length;
+    shift.part_ns = stats_median(course[side].ns[level] + from, length);
     return shift;
 }
 
@@ -163,7 +165,8 @@ struct shift shift_of_spread(const struct course course[SIDE_COUNT],
         share[side] = shift.ns[side] / level[side];
         /* Three quarters of the wider run must exceed all of the narrower. */
         low[side] = at_least_a_tick(quarters[side][1]) / level[side];
-        high[side] = (at_least_a_tick(quarters[side][3]) + tolerance->slack_ns) / level[side];
+        high[side] =
+            (at_least_a_tick(quarters[side][3]) + tolerance->slack_ns[!side]) / level[side];
     }
 
     double widening = exp(hypot(tolerance->spread, WANDERS / sqrt(samples)));

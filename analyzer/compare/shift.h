@@ -13,9 +13,9 @@
 struct tolerance {
     double level;
     double spread;
-    double lone_launch; /* with one launch in each run; it fades as they grow in number */
-    double slack_ns;    /* a launch: the error of the timers */
-    bool on_host;       /* the host's scheduler can stretch any launch */
+    double lone_launch;          /* with one launch in each run; it fades as they grow in number */
+    double slack_ns[SIDE_COUNT]; /* by how much a timer can make a launch read too long */
+    bool on_host;                /* the host's scheduler can stretch any launch */
 };
 
 struct shift {
@@ -26,6 +26,7 @@ struct shift {
     bool partial;
     enum side part_side;
     size_t part_from, part_until;
+    double part_ns; /* its level there */
 };
 
 /* The courses are those of one launch. */

@@ -15,14 +15,17 @@ char *shift_text(const struct shift *shift)
                      format_ratio(shift->ratio.low).text, format_ratio(shift->ratio.high).text);
 }
 
-char *shift_part_text(const struct shift *shift)
+void shift_say_where(struct sentences *evidence, const struct shift *shift, const char *run)
 {
     struct label share = format_share((double)(shift->part_until - shift->part_from) / STRETCHES);
     const char *which = shift->part_until == STRETCHES ? "the last "
                         : shift->part_from == 0        ? "the first "
                                                        : "";
 
-    return xasprintf("in %s%s of its launches", which, share.text);
+    if (shift->partial)
+        sentences_add(evidence,
+                      "That is the mean of the run: only %s%s of %s's launches differ, at %s.",
+                      which, share.text, run, format_duration(shift->part_ns).text);
 }
 
 static struct change change_blank(const struct topic *topic, const char *kind, enum metric metric)
@@ -47,15 +50,7 @@ static void measure(struct change *change, const struct work *work, const struct
     change->slowdown = level->ratio.value - 1;
     change->side[BEFORE].level_ns = level->ns[BEFORE];
     change->side[AFTER].level_ns = level->ns[AFTER];
-    if (level->partial) {
-        char *part = shift_part_text(level);
-
-        sentences_add(&change->evidence,
-                      "%s differs only %s; the figures are means over all of them. `kwatch report` "
-                      "on it shows when.",
-                      level->part_side == AFTER ? "AFTER" : "BEFORE", part);
-        free(part);
-    }
+    shift_say_where(&change->evidence, level, level->part_side == AFTER ? "AFTER" : "BEFORE");
 }
 
 /* "Ruled out: a, b. Not recorded: c." or NULL. Frees the lists. */
@@ -226,5 +221,8 @@ struct change change_of_launches(const struct topic *topic, double expected)
                       format_count((uint64_t)llround(expected)).text);
     else
         sentences_add(&change.evidence, "The other run has no kernel of its own in this place.");
+    if (after && topic->work->conditions[AFTER].reading[READING_BESIDE_KERNEL] > 0.5)
+        sentences_add(&change.evidence,
+                      "It mostly ran beside other kernels, so the run itself lost less time.");
     return change;
 }

@@ -30,7 +30,7 @@ struct change change_of_launches(const struct topic *topic, double expected);
 /* "1.37 ms -> 1.58 ms (+15%; between +12% and +19%)". The caller frees it. */
 char *shift_text(const struct shift *shift);
 
-/* "in the last 40% of its launches", for a partial shift. The caller frees it. */
-char *shift_part_text(const struct shift *shift);
+/* If the shift is partial, says which part differs. `run` names the side that has it. */
+void shift_say_where(struct sentences *evidence, const struct shift *shift, const char *run);
 
 #endif

@@ -145,9 +145,9 @@ static struct tolerance one_launch(struct course course[SIDE_COUNT], const struc
     for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
         course[side] = (struct course){0};
         course_add(&course[side], &work->course[metric][side], 1 / work->launches);
+        if (metric == METRIC_DURATION)
+            tolerance.slack_ns[side] += work->unmatched_ns / work->launches;
     }
-    if (metric == METRIC_DURATION)
-        tolerance.slack_ns += work->unmatched_ns / work->launches;
     return tolerance;
 }
 

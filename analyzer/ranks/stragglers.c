@@ -232,6 +232,8 @@ static struct finding finding_of(const struct group *group, size_t peer,
     for (size_t i = 0; i < why.unknown.list.count; i++)
         sentences_add(&finding.unknown, "%s (not recorded)", why.unknown.list.items[i]);
     say_who(&finding, group, peer);
+    shift_say_where(&finding.evidence, &charge->shift,
+                    charge->shift.part_side == AFTER ? "this one" : "the peer");
     sentences_move(&finding.evidence, &why.evidence);
     sentences_free(&why.unknown);
     differences_free(&why.attributes);

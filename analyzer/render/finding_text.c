@@ -72,7 +72,7 @@ static void first_kernel_line(const struct report_view *view, const struct findi
     }
     if (has_sparkline(finding)) {
         at = make_room(out, at, SPARKLINE_CELLS);
-        at += sparkline_text(finding->sparkline, SPARKLINE_CELLS, out);
+        at += sparkline_text(finding->sparkline, out);
     }
     if (count > 1) {
         char *more =

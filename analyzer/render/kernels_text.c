@@ -54,7 +54,7 @@ static void table(const struct report_view *view, const struct report_kernel *ke
                 kernel->timed ? time_label(kernel->total_ns).text : "-",
                 kernel->timed && !is_transfer ? format_share(kernel->share).text : "-",
                 time_label(kernel->p50_ns).text, time_label(kernel->p99_ns).text);
-        sparkline_text(kernel->sparkline, SPARKLINE_CELLS, out);
+        sparkline_text(kernel->sparkline, out);
         terminal_line(out, STYLE_PLAIN, "  %s", kernel_name_short(&view->names, kernel->name));
     }
 }

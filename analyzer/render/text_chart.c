@@ -17,7 +17,10 @@ enum {
 
 /* A chart spans at least this share of its lowest value, so that a steady kernel looks flat and
  * does not have its noise blown up to full height. */
-static const double least_span = 0.15;
+static const double least_span = 0.25;
+
+/* And a sparkline at least this long a time: changes of under a microsecond are not findings. */
+static const double least_span_ns = 2000;
 
 /* Values that spread wider than this factor get a logarithmic axis. */
 static const double widest_linear = 20;
@@ -59,7 +62,7 @@ static double value_at(struct scale scale, double share)
                                  : scale.low + (scale.high - scale.low) * share;
 }
 
-size_t sparkline_text(const double *values, size_t count, FILE *out)
+static size_t blocks_text(const double *values, size_t count, double least_range, FILE *out)
 {
     static const char *const blocks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     char line[CHART_COLUMNS * sizeof "█"] = "", *next = line;
@@ -67,12 +70,18 @@ size_t sparkline_text(const double *values, size_t count, FILE *out)
 
     for (size_t i = 0; i < count; i++)
         scale_include(&scale, values[i]);
+    scale_include(&scale, scale.low + least_range);
     for (size_t i = 0; i < count && i < CHART_COLUMNS; i++) {
         int level = level_of(widened(scale), values[i], COUNT_OF(blocks));
 
         next = stpcpy(next, isnan(values[i]) ? " " : blocks[level]);
     }
     return terminal_print(out, STYLE_ACCENT, "%s", line);
+}
+
+size_t sparkline_text(const double *cells_ns, FILE *out)
+{
+    return blocks_text(cells_ns, SPARKLINE_CELLS, least_span_ns, out);
 }
 
 static int column_of(struct scale time, const struct plot_point *point)
@@ -126,7 +135,7 @@ static void evidence_row(const struct curve *curve, struct scale time, FILE *out
         values[column_of(time, &curve->points.items[i])] = curve->points.items[i].value;
 
     terminal_print(out, STYLE_DIM, "%*s │", LABEL_COLUMNS, curve->name);
-    sparkline_text(values, CHART_COLUMNS, out);
+    blocks_text(values, CHART_COLUMNS, 0, out);
     if (strcmp(curve->unit, "ns") == 0)
         terminal_line(out, STYLE_DIM, " %s to %s", format_duration(scale.low).text,
                       format_duration(scale.high).text);

@@ -6,8 +6,8 @@
 
 #include <stdio.h>
 
-/* One column a value, blank for NAN. Returns the columns taken. */
-size_t sparkline_text(const double *values, size_t count, FILE *out);
+/* One column for each of SPARKLINE_CELLS, blank for NAN. Returns the columns taken. */
+size_t sparkline_text(const double *cells_ns, FILE *out);
 
 /* The kernel's course between two moments, with the evidence below it on the same axis. */
 void course_text(const struct plot *plot, int64_t from_ns, int64_t until_ns, FILE *out);

@@ -18,6 +18,7 @@ enum {
 enum {
     BACKLOG_BYTES = 4 << 20,       /* of an older trace: about one window */
     MOST_CATALOG_BYTES = 32 << 20, /* of a program that keeps making new names or shapes */
+    LOOK_SECONDS = 2,              /* between looks, unless a finding awaits its second */
     QUIET_SECONDS = 3,             /* traces are flushed each second */
     GONE_SECONDS = 600,
 };
@@ -30,6 +31,7 @@ struct member {
     struct watcher *watcher;
     struct watched_process *process;
     time_t heard;    /* when its last launch came in */
+    time_t looked;   /* at its recent view */
     bool has_news;   /* since the last look */
     bool is_settled; /* it has had its last look */
     bool is_gone;    /* its windows are freed */
@@ -134,6 +136,7 @@ static bool look(struct member *member, enum view view, bool is_last, struct err
         report_free(&process->latest);
         process->latest = report;
         member->has_news = false;
+        member->looked = now_seconds();
     } else {
         report_free(&report);
     }
@@ -243,7 +246,8 @@ static bool examine(struct member *member, bool is_last, struct error *error)
         member->is_settled = true;
         done = look(member, VIEW_RECENT, true, error) &&
                (!is_last || !is_in_use(process, VIEW_LONG) || look(member, VIEW_LONG, true, error));
-    } else if (member->has_news) {
+    } else if (member->has_news && (now_seconds() - member->looked >= LOOK_SECONDS ||
+                                    ledger_awaits(&process->ledger, VIEW_RECENT))) {
         done = look(member, VIEW_RECENT, false, error);
     }
 

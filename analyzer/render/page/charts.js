@@ -76,7 +76,10 @@ function histogramChart({ name, low, high, sets, floor = 196 }) {
 
 function sparkline(values) {
   const [width, height] = [96, 20];
-  const y = valueScale(values.filter((value) => value != null), "", height - 2, 2);
+  const known = values.filter((value) => value != null);
+  const low = Math.min(...known);
+  // As in the terminal, the height stands for at least 25% and 2 us.
+  const y = linearScale(low, Math.max(...known, low * 1.25, low + 2000), height - 2, 2);
   const points = values.map((value, i) => value != null && [2 + (i * (width - 4)) / (values.length - 1), y(value)]);
   // Where the kernel did not run, the line has a hole.
   const d = points.map((point, i) => (point ? pathThrough([points[i - 1] || point, point]) : "")).join("");

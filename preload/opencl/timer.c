@@ -11,6 +11,9 @@
 #define MAX_PENDING 65536
 #define FAIR_SHARE 256
 
+/* A writer that has fallen behind brings many finished commands at once, which need not pile up. */
+#define CALLS_PER_COLLECT 1024
+
 /* Events are asked about from the oldest on, until this many have turned out unfinished. Even an
  * in-order queue can be a little out of order here, when two threads feed it. */
 #define LOOK_AHEAD 32
@@ -56,27 +59,6 @@ static struct pending *new_pending(const struct backlog *backlog)
         return malloc(sizeof *pending);
     spare = pending->next;
     return pending;
-}
-
-static void accept(const struct call *call)
-{
-    struct command command;
-    memcpy(&command, call->detail, sizeof command);
-    struct backlog *backlog = backlog_of(command.stream);
-    struct pending *pending = backlog ? new_pending(backlog) : NULL;
-    if (!pending) {
-        emit_loss(TRACE_LOSS_MEMORY, call->call_ns, call->call_ns, command.kind == TRACE_KERNEL);
-        if (command.event)
-            CL(clReleaseEvent)(command.event);
-        return;
-    }
-    *pending = (struct pending){
-        NULL, call->kernel, call->range, call->call_ns, call->thread, command,
-    };
-    *backlog->end = pending;
-    backlog->end = &pending->next;
-    backlog->count++;
-    pending_count++;
 }
 
 static struct emitted_launch describe(const struct pending *pending)
@@ -216,6 +198,31 @@ static void collect(enum collect how)
             free(backlog);
         }
     }
+}
+
+static void accept(const struct call *call)
+{
+    static size_t accepted;
+    if (++accepted % CALLS_PER_COLLECT == 0)
+        collect(COLLECT_READY);
+
+    struct command command;
+    memcpy(&command, call->detail, sizeof command);
+    struct backlog *backlog = backlog_of(command.stream);
+    struct pending *pending = backlog ? new_pending(backlog) : NULL;
+    if (!pending) {
+        emit_loss(TRACE_LOSS_MEMORY, call->call_ns, call->call_ns, command.kind == TRACE_KERNEL);
+        if (command.event)
+            CL(clReleaseEvent)(command.event);
+        return;
+    }
+    *pending = (struct pending){
+        NULL, call->kernel, call->range, call->call_ns, call->thread, command,
+    };
+    *backlog->end = pending;
+    backlog->end = &pending->next;
+    backlog->count++;
+    pending_count++;
 }
 
 const struct source opencl_source = {.accept = accept, .collect = collect};

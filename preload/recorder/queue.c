@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* 14 MiB, of which only what a backlog has touched is resident. It lets the writer be kept off the
- * CPU for an eighth of a second at a million launches a second. */
-#define POOL_CHUNKS 2048
+/* 11 MiB, of which only what a backlog has touched is resident. It lets the writer be kept off the
+ * CPU for a tenth of a second at a million launches a second. */
+#define POOL_CHUNKS 1600
 #define POOL_BYTES (POOL_CHUNKS * sizeof(struct chunk))
 
 static struct {

@@ -13,7 +13,7 @@
 
 /* Leaves 0.4 s of the promised second for collecting, encoding and writing. */
 #define FRAME_INTERVAL_NS (600 * MILLISECOND_NS)
-/* The pauses between rounds. Even the longer one fills only a sixth of the queues. */
+/* The pauses between rounds. Even the longer one fills only a fifth of the queues. */
 #define BUSY_PAUSE_NS (4 * MILLISECOND_NS)
 #define IDLE_PAUSE_NS (20 * MILLISECOND_NS)
 /* How long the app is held up at most, and how much of that may go to the disk. */

@@ -39,7 +39,7 @@ def assert_all_accounted_for(folder, launches):
 
 
 def test_the_name_says_whose_trace_it_is_and_only_the_owner_reads_it(tmp_path):
-    steps(tmp_path, "launch=1", env=FAKE | {"OMPI_COMM_WORLD_RANK": 3}, umask=0)
+    steps(tmp_path, "launch=1", env=FAKE | {"RANK": 3, "WORLD_SIZE": 4}, umask=0)
     (path,) = traces(tmp_path)
     host = re.escape(socket.gethostname())
     assert re.fullmatch(rf"steps-{host}-\d+-\d{{8}}T\d{{6}}-rank3\.kwatch", path.name)

@@ -1,5 +1,5 @@
 /* Reaches OpenCL only through dlopen and dlsym, and prints what the loader answers on the way.
- * Its argument is the path of plugin.c's library. It launches 15 times in all. */
+ * Its argument is the path of app.c as a library. It launches 10 times. */
 #include "tests/recorder/app.h"
 
 #include <dlfcn.h>
@@ -51,9 +51,10 @@ int main(int argc, char **argv)
     dlclose(library);
 
     void *plugin = dlopen(argv[argc - 1], RTLD_NOW | RTLD_LOCAL);
-    const struct app *(*plugin_app)(void) = show("the plug-in", plugin, "plugin_app");
+    void (*open_app)(void) = show("the plug-in", plugin, "app_open");
+    open_app();
     library = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_GLOBAL);
     show_global_scope("clEnqueueNDRangeKernel");
-    launch_through(library, plugin_app());
+    launch_through(library, show("the plug-in", plugin, "app"));
     return dlclose(plugin) || dlclose(library);
 }

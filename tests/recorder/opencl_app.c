@@ -107,7 +107,7 @@ static void errors(void)
     cl_command_queue queue = app.queue;
     printf("%d\n", clEnqueueNDRangeKernel(NULL, app.tick, 1, NULL, &one, &one, 0, NULL, NULL));
     printf("%d\n", clEnqueueNDRangeKernel(queue, NULL, 1, NULL, &one, &one, 0, NULL, NULL));
-    printf("%d\n", clEnqueueNDRangeKernel(queue, app.tick, 9, NULL, &one, &one, 0, NULL, NULL));
+    printf("%d\n", clEnqueueNDRangeKernel(queue, app.tick, 0, NULL, &one, &one, 0, NULL, NULL));
     printf("%d\n", clEnqueueNDRangeKernel(queue, app.tick, 1, NULL, &huge, &huge, 0, NULL, NULL));
     printf("%d\n", clEnqueueNDRangeKernel(queue, unset, 1, NULL, &one, &one, 0, NULL, &event));
     printf("%d\n", clEnqueueReadBuffer(queue, NULL, CL_TRUE, 0, 1, &event, 0, NULL, NULL));

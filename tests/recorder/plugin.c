@@ -11,8 +11,3 @@ __attribute__((destructor)) static void on_unload(void)
 {
     app_launch(app.queue, 3);
 }
-
-__attribute__((visibility("default"))) const struct app *plugin_app(void)
-{
-    return &app;
-}

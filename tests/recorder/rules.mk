@@ -5,7 +5,7 @@ RECORDER := $(BUILD)/tests/recorder
 RECORDER_APP := $(BUILD)/pic/tests/recorder/app.c.o
 FAKE_OPENCL := $(RECORDER)/fake/libOpenCL.so.1
 RECORDER_LINK = mkdir -p $(@D) && $(CC) $(KW_CFLAGS) $(LDFLAGS) -o $@ $(filter-out %.h,$^) -ldl
-PORTABLE_PROGRAMS := $(addprefix $(RECORDER)/,steps lookup libplugin.so libneighbour.so)
+PORTABLE_PROGRAMS := $(addprefix $(RECORDER)/,steps lookup libapp.so libplugin.so libneighbour.so)
 AARCH64_CC ?= aarch64-linux-gnu-gcc
 
 .PHONY: portable-programs tsan-programs test-aarch64
@@ -34,6 +34,9 @@ $(RECORDER)/lookup: tests/recorder/lookup.c
 
 $(FAKE_OPENCL): tests/recorder/fake_opencl.c
 	$(RECORDER_LINK) -shared -fPIC -Wl,-soname,$(@F)
+
+$(RECORDER)/libapp.so: tests/recorder/app.c $(FAKE_OPENCL)
+	$(RECORDER_LINK) -shared -fPIC
 
 $(RECORDER)/libplugin.so: tests/recorder/plugin.c $(RECORDER_APP) $(FAKE_OPENCL)
 	$(RECORDER_LINK) -shared -fPIC

@@ -10,8 +10,10 @@
 static const double CLIP_SIGMAS = 2.5;
 
 enum {
-    RAMP_GRID = 16
-}; /* knees tried at first, along each axis */
+    CLIP_CHUNK = 32,
+    RAMP_GRID = 16,   /* knees tried at first, along each axis */
+    ROUGH_REACH = 12, /* blocks beside a stretch that help to tell how rough it is */
+};
 
 static float median_of_five(const float *v)
 {
@@ -23,12 +25,25 @@ static float median_of_five(const float *v)
     return MAX_OF(low, high);
 }
 
+/* The noise of the chunk that starts at `at`, if that is clearly above the series' own. */
+static double deviation_near(const float *values, size_t count, size_t at, double deviation)
+{
+    size_t length = MIN_OF(count, CLIP_CHUNK), far = 0;
+    values += MIN_OF(at, count - length);
+    for (size_t i = 1; i < length; i++)
+        far += fabsf(values[i] - values[i - 1]) > (float)(1.5 * deviation);
+    return 2 * far > length ? noise_of_neighbours(values, length) : deviation;
+}
+
 /* A running median keeps edges, so clipping to it keeps steps and drops lone outliers. */
 static float *clip(const float *values, size_t count, double grain)
 {
-    float reach = (float)(CLIP_SIGMAS * greater(noise_of_neighbours(values, count), grain));
+    double deviation = greater(noise_of_neighbours(values, count), grain);
+    float reach = 0;
     float *clipped = xreallocarray(NULL, count, sizeof *clipped);
     for (size_t i = 0; i < count; i++) {
+        if (i % CLIP_CHUNK == 0)
+            reach = (float)(CLIP_SIGMAS * deviation_near(values, count, i, deviation));
         float median = median_of_five(values + MIN_OF(MAX_OF(i, 2) - 2, count - 5));
         float value = MAX_OF(values[i], median - reach);
         clipped[i] = MIN_OF(value, median + reach);
@@ -41,9 +56,9 @@ void blocks_init(struct blocks *blocks, const float *values, size_t count, doubl
     blocks->values = clip(values, count, grain);
     blocks->value_count = count;
     blocks->count = count / ((count + MOST_BLOCKS - 1) / MOST_BLOCKS);
-    blocks->sums[0] = blocks->moments[0] = blocks->roughness[0] = 0;
+    blocks->sums[0] = blocks->moments[0] = 0;
 
-    double low = INFINITY, high = -INFINITY, last = 0;
+    double low = INFINITY, high = -INFINITY;
     for (size_t block = 0, i = 0; block < blocks->count; block++) {
         size_t first = i, end = blocks_start(blocks, block + 1);
         double mean = 0;
@@ -52,18 +67,31 @@ void blocks_init(struct blocks *blocks, const float *values, size_t count, doubl
         mean /= (double)(end - first);
         blocks->sums[block + 1] = blocks->sums[block] + mean;
         blocks->moments[block + 1] = blocks->moments[block] + mean * (double)block;
-        blocks->roughness[block + 1] = blocks->roughness[block] + (block ? fabs(mean - last) : 0);
         low = lesser(low, mean);
         high = greater(high, mean);
-        last = mean;
     }
     blocks->range = high - low;
 }
 
+static double jump_before(const struct blocks *blocks, size_t block)
+{
+    if (block == 0 || block >= blocks->count)
+        return 0;
+    return fabs(blocks->sums[block + 1] - 2 * blocks->sums[block] + blocks->sums[block - 1]);
+}
+
 void blocks_measure_noise(struct blocks *blocks, double grain)
 {
+    /* A jump with calm on both sides is a step, not roughness. */
+    blocks->roughness[0] = 0;
+    for (size_t i = 0; i < blocks->count; i++) {
+        double beside = greater(jump_before(blocks, i - 2), jump_before(blocks, i + 2));
+        blocks->roughness[i + 1] =
+            blocks->roughness[i] + lesser(jump_before(blocks, i), 3 * beside);
+    }
     double variance = grain * grain * (double)blocks->count / (double)blocks->value_count;
-    noise_measure(blocks->sums, blocks->count, variance, blocks->variances);
+    noise_measure(blocks->sums, blocks->count, blocks_best_step(blocks, 0, blocks->count, 1),
+                  variance, blocks->variances);
 }
 
 struct ramp blocks_fit(const struct blocks *blocks, size_t first, size_t end, size_t from,
@@ -138,11 +166,10 @@ size_t blocks_best_step(const struct blocks *blocks, size_t first, size_t end, s
 static double local_variance(const struct blocks *blocks, size_t first, size_t end)
 {
     double variance = blocks->variances[end - first];
-    if (end - first < 4)
-        return variance;
-    /* The outermost differences may belong to the step. */
-    double distance =
-        (blocks->roughness[end - 1] - blocks->roughness[first + 2]) / (double)(end - first - 3);
+    size_t reach = end - first < 2 * (size_t)ROUGH_REACH ? ROUGH_REACH : 0;
+    first -= MIN_OF(first, reach);
+    end = MIN_OF(end + reach, blocks->count);
+    double distance = (blocks->roughness[end] - blocks->roughness[first]) / (double)(end - first);
     double local = distance * distance * M_PI / 4;
     return variance * greater(local / blocks->variances[1], 1);
 }

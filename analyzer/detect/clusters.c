@@ -41,7 +41,7 @@ static size_t find_valley(const float *sorted, size_t count, size_t total, doubl
     if (at == 0 || sorted[(at + count) / 2] - sorted[at / 2] < least || width < least / 4)
         return 0;
     /* Among few values a wide space is no surprise, so most of each side must be close together. */
-    size_t needed = (size_t)(PEAK_OVER_VALLEY * (double)(2 * inside + 3));
+    size_t needed = (size_t)(PEAK_OVER_VALLEY * (double)(2 * inside + 5));
     size_t low = densest(sorted, at, width), high = densest(sorted + at, count - at, width);
     if (low >= needed && high >= needed)
         return at;

@@ -1,5 +1,6 @@
 #include "analyzer/detect/detect.h"
 
+#include "analyzer/detect/family.h"
 #include "analyzer/detect/join.h"
 #include "analyzer/detect/trail.h"
 #include "analyzer/series/stats.h"
@@ -23,17 +24,18 @@ struct survey {
     const struct run *run;
     struct symptoms symptoms;
     LIST(struct sight) sights;
+    double *name_ns; /* the total of each kernel, by string */
     double kernel_ns, judged_ns;
 };
 
-static void note_sight(struct survey *survey, const struct trail *trail)
+static void note_sight(void *context, const struct trail *trail, double time_ns)
 {
-    double time_ns = 0, run_ns = (double)(survey->run->until_ns - survey->run->from_ns);
-    for (size_t i = 0; i < trail->count; i++)
-        time_ns += trail->points[i]->ns[METRIC_DURATION] * trail->launches_each;
+    struct survey *survey = context;
+    double run_ns = (double)(survey->run->until_ns - survey->run->from_ns);
     survey->judged_ns += time_ns;
-    /* A change in half of its launches must also cost enough to be reported. */
-    double least = LEAST_SHARE * run_ns / (time_ns / 2 + 1);
+    /* A change in half of the kernel's launches must also cost enough to be reported. */
+    uint32_t name = run_shape(survey->run, trail->track->series->shape)->name;
+    double least = LEAST_SHARE * run_ns / (survey->name_ns[name] / 2 + 1);
     *LIST_ADD(&survey->sights) =
         (struct sight){greater(expm1(trail->shifts.resolution), least), time_ns};
 }
@@ -53,7 +55,10 @@ static void survey_track(struct survey *survey, const struct track *track)
 #undef X
     }
     join_track(&survey->symptoms, first);
-    note_sight(survey, &trail);
+    double time_ns = 0;
+    for (size_t i = 0; i < trail.count; i++)
+        time_ns += trail.points[i]->ns[METRIC_DURATION] * trail.launches_each;
+    note_sight(survey, &trail, time_ns);
     trail_free(&trail);
 }
 
@@ -90,6 +95,7 @@ static void survey_device(struct survey *survey, uint32_t device, const struct p
             survey_track(survey, &scene.tracks.list.items[t]);
     }
     if (scene.tracks.list.count) {
+        families_survey(&scene, &survey->symptoms, note_sight, survey);
         scene.running_ns = startup_end(&scene);
         struct symptoms found = {0};
 #define X(name) name(&scene, &found);
@@ -127,13 +133,19 @@ struct detection detect(const struct run *run)
 {
     struct survey survey = {.run = run};
     size_t points = 0;
-    for (size_t i = 0; i < run->series.count; i++)
-        points += run->series.items[i].points.count;
+    survey.name_ns = xcalloc(trace_catalog_string_count(run->catalog), sizeof *survey.name_ns);
+    for (size_t i = 0; i < run->series.count; i++) {
+        const struct series *series = &run->series.items[i];
+        points += series->points.count;
+        survey.name_ns[run_shape(run, series->shape)->name] +=
+            (double)series->total_ns * series->scale;
+    }
     const struct point **pool = xreallocarray(NULL, points, sizeof(const struct point *));
     for (uint32_t device = 0; device < run->devices.count; device++)
         if (run->devices.items[device].launches)
             survey_device(&survey, device, pool);
     free(pool);
+    free(survey.name_ns);
     join_events(&survey.symptoms, run);
 
     struct detection detection = {

@@ -17,6 +17,7 @@ struct trail {
     double tick_ns;       /* the timer's resolution, as far as it shows */
     double launches_each; /* that one value stands for */
     bool fresh;           /* it begins with the kernel's first launch */
+    bool pooled;
     size_t peers;
 };
 

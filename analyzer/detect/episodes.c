@@ -14,14 +14,9 @@ enum {
     WARMUP_LAUNCHES = 10
 };
 
-/* The shift that undoes shift `index`, or the count. */
-static size_t find_return(const struct shifts *shifts, size_t index)
+static bool rises(const struct shift *shift)
 {
-    const struct shift *list = shifts->list.items, *start = &list[index];
-    for (size_t i = index + 1; i < shifts->list.count; i++)
-        if ((list[i].after - start->before) / (start->after - start->before) <= LEFT_OVER)
-            return i;
-    return shifts->list.count;
+    return shift->after > shift->before;
 }
 
 /* The values before a shift, and after it, with a little of a slope that has no level beside it. */
@@ -46,27 +41,38 @@ static double middle(const struct shift *shift)
     return (double)(shift->from + shift->until) / 2;
 }
 
+/* How many values' worth of its size a rise cost, with whatever lay on top of it left to others. */
+static double area_of(const struct shifts *shifts, size_t index, size_t end, size_t count)
+{
+    const struct shift *list = shifts->list.items, *start = &list[index];
+    double area = 0;
+    for (size_t i = index; i < end; i++) {
+        double until = i + 1 < shifts->list.count ? middle(&list[i + 1]) : (double)count;
+        double height = (list[i].after - start->before) / (start->after - start->before);
+        area += clamped(height, 0, 1) * (until - middle(&list[i]));
+    }
+    return area;
+}
+
+/* `back` is the shift that undoes it, or the count of shifts. */
 static struct episode episode_from(const struct shifts *shifts, size_t index, size_t back,
                                    size_t count)
 {
     const struct shift *shift = &shifts->list.items[index];
-    bool lasts = back == shifts->list.count, rises = shift->after > shift->before;
+    bool lasts = back == shifts->list.count, up = rises(shift);
     struct span before = span_before(shifts, index), after = span_after(shifts, index, count);
-    struct episode episode = {
+    return (struct episode){
         .kind = shift_is_gradual(shift, count) ? FINDING_DRIFT : FINDING_STEP,
         .at = MIN_OF(shift->from, count - 1),
         .until = lasts ? count : shifts->list.items[back].until,
         .doubt = shift->doubt,
         .before = shift->before,
         .after = shift->after,
-        .usual = rises ? before : after,
-        .slow = rises ? after : before,
+        .usual = up ? before : after,
+        .slow = up ? after : before,
+        /* A lasting fall shows what the time before it cost. */
+        .affected = lasts && !up ? middle(shift) : area_of(shifts, index, back, count),
     };
-    if (!lasts)
-        episode.affected = middle(&shifts->list.items[back]) - middle(shift);
-    else
-        episode.affected = rises ? (double)count - middle(shift) : middle(shift);
-    return episode;
 }
 
 /* The falls with which the series begins, if they are over early. Returns how many there are. */
@@ -95,26 +101,45 @@ static size_t take_warmup(const struct shifts *shifts, size_t count, struct epis
     return falls;
 }
 
+/* What share of a shift is left at a later level. */
+static double left_of(const struct shift *shift, double level)
+{
+    return (level - shift->before) / (shift->after - shift->before);
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct episode *a = left, *b = right;
+    return (a->at > b->at) - (a->at < b->at);
+}
+
+/* Changes nest like brackets: a shift the other way ends all the open ones that it undoes. */
 struct episodes episodes_of(const struct shifts *shifts, size_t count, bool fresh)
 {
+    const struct shift *list = shifts->list.items;
     struct episodes episodes = {0};
-    bool *ends_one = xcalloc(shifts->list.count + 1, sizeof *ends_one);
-    for (size_t i = fresh ? take_warmup(shifts, count, &episodes) : 0; i < shifts->list.count;
-         i++) {
-        const struct shift *list = shifts->list.items;
-        if (ends_one[i])
-            continue;
-        size_t back = find_return(shifts, i);
-        bool rises = list[i].after > list[i].before;
-        if (back < shifts->list.count) {
-            /* The way back may take several shifts. One that overshoots far is an event too. */
-            for (size_t j = back; j > i && (list[j].after > list[j].before) != rises; j--)
-                ends_one[j] = true;
-            ends_one[back] =
-                fabs(list[back].after - list[i].before) < fabs(list[i].after - list[i].before);
+    size_t *open = xcalloc(shifts->list.count, sizeof *open), depth = 0;
+    size_t first = fresh ? take_warmup(shifts, count, &episodes) : 0;
+    bool returning = false; /* the last shift only ended others */
+    for (size_t i = first; i < shifts->list.count; i++) {
+        const struct shift *ended = NULL;
+        while (depth > 0 && left_of(&list[open[depth - 1]], list[i].after) <= LEFT_OVER) {
+            ended = &list[open[--depth]];
+            *LIST_ADD(&episodes.list) = episode_from(shifts, open[depth], i, count);
         }
-        *LIST_ADD(&episodes.list) = episode_from(shifts, i, back, count);
+        /* A fall while a rise is open is a recovery, in part or on its way. */
+        bool recovers = !rises(&list[i]) && depth > 0 && rises(&list[open[depth - 1]]);
+        bool overshoots = ended && left_of(ended, list[i].after) < -1;
+        bool goes_on = returning && rises(&list[i]) == rises(&list[i - 1]) &&
+                       left_of(&list[i - 1], list[i].after) < 1 + LEFT_OVER / (1 - LEFT_OVER);
+        returning = (ended && !overshoots) || goes_on;
+        if (!returning && !recovers)
+            open[depth++] = i;
     }
-    free(ends_one);
+    while (depth > 0)
+        *LIST_ADD(&episodes.list) = episode_from(shifts, open[--depth], shifts->list.count, count);
+    free(open);
+    if (episodes.list.count > 1)
+        qsort(episodes.list.items, episodes.list.count, sizeof(struct episode), by_start);
     return episodes;
 }

@@ -67,13 +67,18 @@ static bool rises(const struct symptom *symptom)
     return symptom->after_ns > symptom->before_ns;
 }
 
+bool symptoms_change_together(const struct symptom *a, const struct symptom *b)
+{
+    return changes_level(a) && changes_level(b) && rises(a) == rises(b) && begin_together(a, b);
+}
+
 static bool same_event(const struct run *run, const struct symptom *a, const struct symptom *b)
 {
     if (a->series->device != b->series->device || a->metric != b->metric ||
         a->metric != METRIC_DURATION)
         return false;
     if (changes_level(a) && changes_level(b))
-        return rises(a) == rises(b) && begin_together(a, b) &&
+        return symptoms_change_together(a, b) &&
                (a->kind == b->kind || !(a->from_start || b->from_start));
     if (a->sets_in && b->sets_in && !a->from_start)
         return begin_together(a, b);

@@ -5,6 +5,11 @@
 
 #include <math.h>
 
+/* Fewer are steps, which were too small or too brief to be found as such. */
+enum {
+    LEAST_SWITCHES = 5
+};
+
 void detect_modes(const struct trail *trail, struct symptoms *symptoms)
 {
     if (trail->track->mixed)
@@ -13,7 +18,13 @@ void detect_modes(const struct trail *trail, struct symptoms *symptoms)
     /* Neighbouring ticks of a coarse timer are one level. */
     double least = greater(trail_least(level), log1p(1.6 * trail->tick_ns / exp(level)));
     struct clusters clusters = clusters_of(trail->residuals, trail->count, least);
-    if (clusters.count < 2)
+    if (clusters.count < 2 || clusters.levels[clusters.count - 1] - clusters.levels[0] < least)
+        return;
+    size_t switches = 0;
+    for (size_t i = 1; i < trail->count; i++)
+        switches +=
+            (trail->residuals[i] > clusters.split) != (trail->residuals[i - 1] > clusters.split);
+    if (switches < LEAST_SWITCHES)
         return;
 
     struct span all = {0, trail->count};

@@ -11,41 +11,62 @@ enum {
 
 static const double SIGMAS_PER_MAD = 1.4826;
 
+/* Differences further out are steps. A Gaussian has this share of its variance within. */
+static const double REACH_SIGMAS = 3.5, VARIANCE_WITHIN_REACH = 0.98;
+
 /* A random walk is the most that noise can grow with the length of a stretch. */
 static const double MOST_GROWTH = 2;
 
 /* The variance of the mean of `width` values, from differences between adjacent windows. */
-static double variance_at(const double *sums, size_t count, size_t width)
+static double variance_at(const double *sums, size_t count, size_t width, size_t suspect)
 {
     float differences[MOST_DIFFERENCES];
     size_t places = count - 2 * width + 1, used = 0;
     size_t stride = MAX_OF(places / MOST_DIFFERENCES + 1, width / 4) | 1;
     for (size_t i = 0; i < places; i += stride)
-        differences[used++] = (float)(sums[i + 2 * width] - 2 * sums[i + width] + sums[i]);
+        if (i >= suspect || i + 2 * width <= suspect)
+            differences[used++] = (float)(sums[i + 2 * width] - 2 * sums[i + width] + sums[i]);
     float slope = stats_select(differences, used, 0.5);
     for (size_t i = 0; i < used; i++)
         differences[i] = fabsf(differences[i] - slope);
-    double deviation = SIGMAS_PER_MAD * stats_select(differences, used, 0.5) / (double)width;
-    return deviation * deviation / 2;
+
+    /* The median alone would waste most of what few differences there are. */
+    double reach = REACH_SIGMAS * SIGMAS_PER_MAD * stats_select(differences, used, 0.5);
+    double squares = 0, within = 0;
+    for (size_t i = 0; i < used; i++) {
+        squares += differences[i] <= reach ? differences[i] * differences[i] : 0;
+        within += differences[i] <= reach;
+    }
+    return squares / within / VARIANCE_WITHIN_REACH / (2.0 * (double)width * (double)width);
 }
 
-void noise_measure(const double *sums, size_t count, double least_variance, float *variances)
+/* By how many doublings the power goes on growing with each doubling of the width. */
+static double growth_beyond(const double *powers, int scales)
+{
+    /* Chance alone makes the last measurement differ by about this many doublings. */
+    const double chance = 0.7;
+    double last = powers[scales - 1];
+    double overall = 1.3 * (log2(last / powers[0]) - chance) / MAX_OF(scales - 1, 1);
+    if (scales < 5)
+        return clamped(overall, 0, MOST_GROWTH);
+    /* A short memory levels off, and a slow wander under white noise shows late. */
+    double lately = log2(last / powers[scales - 4]) / 3;
+    return clamped(clamped(overall, lately - 2 * chance / 3, lately + chance / 2), 0, MOST_GROWTH);
+}
+
+void noise_measure(const double *sums, size_t count, size_t suspect, double least_variance,
+                   float *variances)
 {
     /* Variance times width: level for independent values, and growing for correlated ones. */
     double powers[64], power = least_variance;
     int scales = 0;
     do {
         size_t width = (size_t)1 << scales;
-        power = greater(power, variance_at(sums, count, width) * (double)width);
+        power = greater(power, variance_at(sums, count, width, suspect) * (double)width);
         powers[scales++] = power;
     } while (count >> scales >= LEAST_WINDOWS);
 
-    /* Chance alone makes the last measurements differ by about this many doublings. */
-    const double chance = 0.7;
-    double growth = (log2(power / powers[0]) - chance) / MAX_OF(scales - 1, 1);
-    if (scales > 3)
-        growth = greater(growth, (log2(power / powers[scales - 4]) - 2 * chance) / 3);
-    double factor = exp2(clamped(growth, 0, MOST_GROWTH));
+    double factor = exp2(growth_beyond(powers, scales));
     for (; (size_t)1 << (scales - 1) <= count; scales++)
         powers[scales] = powers[scales - 1] * factor;
 

@@ -8,8 +8,10 @@
 #include <stddef.h>
 
 /* From the running sums of `count` values (sums[0] is 0), sets variances[n] to the variance of the
- * mean of n in a row, for n from 1 to count. Steps and an even slope do not count as noise. */
-void noise_measure(const double *sums, size_t count, double least_variance, float *variances);
+ * mean of n in a row, for n from 1 to count. Steps and an even slope do not count as noise, nor
+ * does anything that spans the index `suspect`. */
+void noise_measure(const double *sums, size_t count, size_t suspect, double least_variance,
+                   float *variances);
 
 /* The standard deviation of single values, from the differences of neighbours. */
 double noise_of_neighbours(const float *values, size_t count);

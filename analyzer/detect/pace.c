@@ -142,8 +142,8 @@ static void detect_pace_in(struct course *course, struct symptoms *symptoms)
     for (size_t i = 0; i < count; i++)
         course->values[i] = (float)log(course->base_ns + rounds[i].ns[course->metric]);
 
-    struct shifts shifts = shifts_find(
-        course->values, count, (struct shift_rules){log1p(LEAST_CHANGE), 0, course->scene->peers});
+    struct shifts shifts =
+        shifts_find(course->values, count, log1p(LEAST_CHANGE), course->scene->peers);
     struct episodes episodes = episodes_of(&shifts, count, run_has_beginning(course->scene->run));
     for (size_t i = 0; i < episodes.list.count; i++)
         add_shift(course, &episodes.list.items[i], symptoms);

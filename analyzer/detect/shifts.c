@@ -12,6 +12,7 @@
 
 enum {
     LEAST_STRETCH = 5, /* values; anything shorter is a run of outliers */
+    LONGEST_REST = 64, /* values, within one shift */
     MOST_CUTS = 64,
     MOST_SHIFTS = 12, /* more are not events but the way that the series behaves */
 };
@@ -33,14 +34,14 @@ struct cut {
 
 struct search {
     struct blocks blocks;
-    struct shift_rules rules;
+    double least;
     double sigmas;
     size_t margin; /* blocks */
     struct cut cuts[MOST_CUTS];
     size_t cut_count, cuts_left;
 };
 
-/* The threshold, in standard deviations. Measured on the noises of tests/unit/test_rates.c; short
+/* The threshold, in standard deviations. Measured on the noises of `make rates`; short
  * series need more, since their noise is known less well. */
 static double sigmas_needed(size_t blocks, size_t peers)
 {
@@ -58,7 +59,7 @@ static size_t strongest_cut(const struct search *search, size_t first, size_t en
             size_t until = from + width, at = blocks_best_step(blocks, from, until, search->margin);
             double size = fabs(blocks_mean(blocks, at, until) - blocks_mean(blocks, from, at));
             /* The halves of an even slope differ by half of its rise. */
-            if (size >= 0.4 * search->rules.least &&
+            if (size >= 0.4 * search->least &&
                 size > best_sigmas * blocks_deviation(blocks, from, at, until)) {
                 best_sigmas = size / blocks_deviation(blocks, from, at, until);
                 best = at;
@@ -231,6 +232,30 @@ static double merit(const struct shifts *shifts, size_t index, const struct bloc
     return size;
 }
 
+static void remove_shift(struct shifts *shifts, size_t index)
+{
+    struct shift *list = shifts->list.items;
+    memmove(list + index, list + index + 1, (--shifts->list.count - index) * sizeof *list);
+}
+
+/* Shifts that go one way with hardly a rest between them are one. */
+static void consolidate(struct shifts *shifts, size_t count)
+{
+    struct shift *list = shifts->list.items;
+    for (size_t i = shifts->list.count; i-- > 1;) {
+        size_t rest = list[i].from - list[i - 1].until;
+        bool one_way = (list[i].after > list[i].before) == (list[i - 1].after > list[i - 1].before);
+        bool slopes = shift_is_gradual(&list[i - 1], count) && list[i].until > list[i].from;
+        size_t longest =
+            slopes ? (list[i].until - list[i - 1].from) / 4 : MIN_OF(count / 50, LONGEST_REST);
+        if (one_way && rest < MAX_OF(longest, LEAST_STRETCH)) {
+            list[i - 1].until = list[i].until;
+            list[i - 1].after = list[i].after;
+            remove_shift(shifts, i);
+        }
+    }
+}
+
 static void prune(struct shifts *shifts, const struct blocks *blocks, double least)
 {
     for (;;) {
@@ -250,8 +275,7 @@ static void prune(struct shifts *shifts, const struct blocks *blocks, double lea
                 weakest = i;
         if (weakest == SIZE_MAX)
             return;
-        memmove(list + weakest, list + weakest + 1,
-                (--shifts->list.count - weakest) * sizeof *list);
+        remove_shift(shifts, weakest);
     }
 }
 
@@ -274,22 +298,24 @@ static void set_doubts(struct shifts *shifts, const struct blocks *blocks)
         struct shift *shift = &shifts->list.items[i];
         double size = shift->after - shift->before;
         shift->doubt =
-            2 + (size_t)lesser(16 * variance / (size * size), (double)blocks->value_count / 8) +
+            3 + (size_t)lesser(40 * variance / (size * size), (double)blocks->value_count / 8) +
             (shift->until - shift->from) / 2;
     }
 }
 
-struct shifts shifts_find(const float *values, size_t count, struct shift_rules rules)
+struct shifts shifts_find(const float *values, size_t count, double least, size_t peers)
 {
+    /* A short series cannot show how far it wanders by itself. */
+    least *= 1 + (double)LEAST_VALUES / (double)count;
     struct search search;
     struct blocks *blocks = &search.blocks;
-    struct shifts shifts = {.resolution = rules.least};
-    double grain = greater(rules.grain / 2, rules.least / 30);
+    struct shifts shifts = {.resolution = least};
+    double grain = least / 30;
     blocks_init(blocks, values, count, grain);
-    if (blocks->range >= 0.8 * rules.least) {
+    if (blocks->range >= 0.8 * least) {
         blocks_measure_noise(blocks, grain);
-        search.rules = rules;
-        search.sigmas = sigmas_needed(blocks->count, rules.peers);
+        search.least = least;
+        search.sigmas = sigmas_needed(blocks->count, peers);
         search.margin = MAX_OF((LEAST_STRETCH * blocks->count + count - 1) / count, 2);
         search.cut_count = 0;
         search.cuts_left = MOST_CUTS;
@@ -297,9 +323,11 @@ struct shifts shifts_find(const float *values, size_t count, struct shift_rules 
         join_cuts(&search, &shifts);
         /* Two standard deviations more, so that it is found nearly every time. */
         double deviation = blocks_deviation(blocks, 0, blocks->count / 2, blocks->count);
-        shifts.resolution = greater(rules.least, (search.sigmas + 2) * deviation);
+        shifts.resolution = greater(least, (search.sigmas + 2) * deviation);
     }
-    prune(&shifts, blocks, rules.least);
+    prune(&shifts, blocks, least / 3);
+    consolidate(&shifts, count);
+    prune(&shifts, blocks, least);
     calm(&shifts, blocks);
     if (shifts.list.count)
         set_doubts(&shifts, blocks);

@@ -23,14 +23,9 @@ struct shifts {
     double restless;         /* the size of shifts that were too many to list, or 0 */
 };
 
-struct shift_rules {
-    double least; /* the smallest shift of interest */
-    double grain; /* the resolution of the values */
-    size_t peers; /* how many series are searched: the more, the more flukes to expect */
-};
-
-/* Takes at least LEAST_VALUES values. The caller frees list.items. */
-struct shifts shifts_find(const float *values, size_t count, struct shift_rules rules);
+/* Takes at least LEAST_VALUES values. `least` is the smallest shift of interest, and `peers` how
+ * many series are searched: the more, the more flukes to expect. The caller frees list.items. */
+struct shifts shifts_find(const float *values, size_t count, double least, size_t peers);
 
 /* Writes the fitted level of each value. */
 void shifts_trace(const struct shifts *shifts, float *levels, size_t count);

@@ -92,7 +92,7 @@ struct episodes spread_find(const float *residuals, size_t count, double least_w
     if (widest < least_width / 10)
         return (struct episodes){0};
 
-    struct shifts shifts = shifts_find(scatters, groups, (struct shift_rules){log(2), 0, peers});
+    struct shifts shifts = shifts_find(scatters, groups, log(1.8), peers);
     struct episodes episodes = episodes_of(&shifts, groups, false);
     size_t kept = 0;
     for (size_t i = 0; i < episodes.list.count; i++) {

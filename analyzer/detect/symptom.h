@@ -40,6 +40,7 @@ struct symptom {
     enum metric metric;
     const struct series *series; /* the one that the figures below describe */
     struct place place;
+    bool pooled; /* seen in several places or shapes of the kernel together */
 
     struct moment at, until;        /* until.time_ns is TRACE_UNKNOWN if it lasts */
     bool from_start;                /* it was there from the series' first launch on */

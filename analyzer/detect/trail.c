@@ -1,9 +1,11 @@
 #include "analyzer/detect/trail.h"
 
+#include "analyzer/detect/tick.h"
 #include "analyzer/series/stats.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 double trail_ns(double value)
 {
@@ -15,65 +17,131 @@ double trail_least(double level)
     return log1p(greater(LEAST_CHANGE, LEAST_CHANGE_NS / exp(level)));
 }
 
-/* The greatest common divisor of the durations, if that looks like a timer's tick and not like the
- * distance between two exact levels. */
-static double find_tick(const struct trail *trail)
+/* Adds the track's even sample. Ticks make medians jump and deviations vanish, so each duration
+ * is spread over the tick that it stands for. */
+static void add_track(struct trail *trail, const struct track *track)
 {
-    uint64_t tick = 0, least = UINT64_MAX;
-    for (size_t i = 0; i < trail->count && tick != 1; i += trail->count / 256 + 1) {
-        uint64_t ns = (uint64_t)trail->points[i]->ns[METRIC_DURATION];
-        least = MIN_OF(least, ns);
-        while (ns) {
-            uint64_t rest = tick % ns;
-            tick = ns;
-            ns = rest;
-        }
+    size_t first = trail->count;
+    for (size_t i = 0; i < track->count; i++) {
+        trail->points[trail->count] = track->points[i];
+        trail->count += track->points[i]->sampled;
     }
-    if (tick <= 2048 || 4 * tick <= least)
-        return (double)tick;
-    uint64_t unit = 1;
-    while (tick % (unit * 1000) == 0 && unit < 1000000)
-        unit *= 1000;
-    return (double)unit;
+    float tick_ns = (float)tick_of(trail->points + first, trail->count - first);
+    for (size_t i = first; i < trail->count; i++) {
+        float dither = (float)stats_scatter(i) * 0x1p-32F - 0.5F;
+        float ns = trail->points[i]->ns[METRIC_DURATION] + dither * tick_ns;
+        trail->values[i] = logf(MAX_OF(ns, 0) + 1);
+    }
+    trail->tick_ns = tick_ns;
+}
+
+static void trail_begin(struct trail *trail, const struct track *track, size_t room, bool fresh,
+                        size_t peers)
+{
+    *trail = (struct trail){
+        .track = track,
+        .points = xreallocarray(NULL, room, sizeof(const struct point *)),
+        .values = xreallocarray(NULL, 3 * room, sizeof(float)),
+        .launches_each = track->series->stride * track->series->scale,
+        .fresh = fresh,
+        .peers = peers,
+    };
+    trail->levels = trail->values + room;
+    trail->residuals = trail->levels + room;
+}
+
+static bool fit(struct trail *trail)
+{
+    size_t count = trail->count;
+    if (count < LEAST_VALUES) {
+        trail_free(trail);
+        return false;
+    }
+    double least = trail_least(stats_sample_quantile(trail->values, count, 0.5));
+    free(trail->shifts.list.items);
+    trail->shifts = shifts_find(trail->values, count, least, trail->peers);
+    shifts_trace(&trail->shifts, trail->levels, count);
+    for (size_t i = 0; i < count; i++)
+        trail->residuals[i] = trail->values[i] - trail->levels[i];
+    return true;
 }
 
 bool trail_init(struct trail *trail, const struct track *track, bool fresh, size_t peers)
 {
     if (track->count < LEAST_VALUES)
         return false;
-    *trail = (struct trail){
-        .track = track,
-        .points = xreallocarray(NULL, track->count, sizeof(const struct point *)),
-        .launches_each = track->series->stride * track->series->scale,
-        .fresh = fresh,
-        .peers = peers,
-    };
-    size_t count = 0;
-    for (size_t i = 0; i < track->count; i++) {
-        trail->points[count] = track->points[i];
-        count += track->points[i]->sampled;
-    }
-    if (count < LEAST_VALUES) {
-        free(trail->points);
-        return false;
-    }
-    trail->count = count;
-    trail->values = xreallocarray(NULL, 3 * count, sizeof *trail->values);
-    trail->levels = trail->values + count;
-    trail->residuals = trail->levels + count;
-    for (size_t i = 0; i < count; i++)
-        trail->values[i] = logf(trail->points[i]->ns[METRIC_DURATION] + 1);
+    trail_begin(trail, track, track->count, fresh, peers);
+    add_track(trail, track);
+    return fit(trail);
+}
 
-    double level = stats_sample_quantile(trail->values, count, 0.5);
-    trail->tick_ns = find_tick(trail);
-    /* One long run of a single value has no tick to show, so the grain has a limit. */
-    double grain = lesser(trail->tick_ns / exp(level), 0.01);
-    trail->shifts =
-        shifts_find(trail->values, count, (struct shift_rules){trail_least(level), grain, peers});
-    shifts_trace(&trail->shifts, trail->levels, count);
+/* A value of a pooled trail. */
+struct member {
+    int64_t start_ns;
+    const struct point *point;
+    float value;
+    uint32_t track;
+};
+
+/* The mean of values less their levels, with outliers pulled in. A median would jump from one side
+ * of a step to the other. */
+static float centre_of(float *values, size_t count)
+{
+    float low = stats_select(values, count, 0.2), high = stats_select(values, count, 0.8), sum = 0;
     for (size_t i = 0; i < count; i++)
-        trail->residuals[i] = trail->values[i] - trail->levels[i];
-    return true;
+        sum += (float)clamped(values[i], low, high);
+    return sum / (float)count;
+}
+
+/* Sets the values to the members', with each track moved to the level of the first. */
+static void align(struct trail *trail, const struct member *members, const size_t *starts,
+                  size_t tracks)
+{
+    size_t *next = xreallocarray(NULL, tracks, sizeof *next);
+    float *centres = xreallocarray(NULL, tracks, sizeof *centres);
+    memcpy(next, starts, tracks * sizeof *next);
+    for (size_t i = 0; i < trail->count; i++)
+        trail->residuals[next[members[i].track]++] = members[i].value - trail->levels[i];
+    for (size_t t = 0; t < tracks; t++)
+        centres[t] = centre_of(trail->residuals + starts[t], next[t] - starts[t]);
+    for (size_t i = 0; i < trail->count; i++)
+        trail->values[i] = members[i].value - centres[members[i].track] + centres[0];
+    free(next);
+    free(centres);
+}
+
+bool trail_pool(struct trail *trail, const struct track *const *tracks, size_t count, bool fresh,
+                size_t peers)
+{
+    size_t room = 0;
+    for (size_t t = 0; t < count; t++)
+        room += tracks[t]->count;
+    trail_begin(trail, tracks[0], room, fresh, peers);
+    struct member *members = xreallocarray(NULL, room, sizeof *members);
+    size_t *starts = xreallocarray(NULL, count, sizeof *starts);
+    for (size_t t = 0; t < count; t++) {
+        starts[t] = trail->count;
+        add_track(trail, tracks[t]);
+        for (size_t i = starts[t]; i < trail->count; i++)
+            members[i] =
+                (struct member){trail->points[i]->start_ns, trail->points[i], trail->values[i], t};
+    }
+    qsort(members, trail->count, sizeof *members, stats_by_leading_key);
+    for (size_t i = 0; i < trail->count; i++) {
+        trail->points[i] = members[i].point;
+        trail->levels[i] = 0;
+    }
+    trail->pooled = true;
+    align(trail, members, starts, count);
+    bool enough = fit(trail);
+    /* A track's centre holds a part of any shift, until that is known. */
+    if (enough && trail->shifts.list.count) {
+        align(trail, members, starts, count);
+        fit(trail);
+    }
+    free(members);
+    free(starts);
+    return enough;
 }
 
 void trail_free(struct trail *trail)
@@ -89,8 +157,10 @@ struct symptom *trail_symptom(const struct trail *trail, struct symptoms *sympto
     const struct point **points = trail->points;
     struct symptom *symptom = symptoms_add(symptoms, kind, METRIC_DURATION, trail->track->series);
     symptom->place = trail->track->place;
+    symptom->pooled = trail->pooled;
     symptom->from_start = at == 0;
-    symptom->at = moment_of(at ? points[at] : trail->track->points[0], METRIC_DURATION);
+    symptom->at =
+        moment_of(at || trail->pooled ? points[at] : trail->track->points[0], METRIC_DURATION);
     if (until < trail->count)
         symptom->until = moment_of(points[until], METRIC_DURATION);
     symptom->earliest_ns = points[at - MIN_OF(doubt, at)]->start_ns;

@@ -6,6 +6,11 @@
 
 /* False, with nothing to free, if the track has too few launches to tell. */
 bool trail_init(struct trail *trail, const struct track *track, bool fresh, size_t peers);
+
+/* The same for several tracks of one kernel, each with a sampled launch, as if all were the first.
+ * Only the shifts of such a trail mean anything. */
+bool trail_pool(struct trail *trail, const struct track *const *tracks, size_t count, bool fresh,
+                size_t peers);
 void trail_free(struct trail *trail);
 
 double trail_ns(double value);

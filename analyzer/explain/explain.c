@@ -40,6 +40,11 @@ static struct inquiry inquiry_of(const struct run *run, const struct symptom *sy
         .slow_gpu = gpu_state_at_points(run, device, slow->list.items, slow->list.count),
         .on_cpu = type && strcmp(type, "cpu") == 0,
     };
+    /* The selections mix launches of several sizes. */
+    if (symptom->pooled) {
+        inquiry.usual_ns = lesser(symptom->before_ns, symptom->after_ns);
+        inquiry.slow_ns = greater(symptom->before_ns, symptom->after_ns);
+    }
     inquiry.excess_ns = inquiry.slow_ns - inquiry.usual_ns;
     return inquiry;
 }

@@ -2,6 +2,8 @@
 
 #include "analyzer/series/stats.h"
 
+#include <stdlib.h>
+
 /* The signs of one event begin within this time of each other. */
 enum {
     TOGETHER_NS = 100000000
@@ -38,6 +40,13 @@ static bool falls_within(const struct symptom *other, const struct symptom *symp
     return middle_ns >= first_ns(symptom) - TOGETHER_NS && middle_ns <= symptom_end_ns(symptom);
 }
 
+static void take_start(struct symptom *symptom, const struct symptom *other)
+{
+    symptom->at = other->at;
+    symptom->earliest_ns = other->earliest_ns;
+    symptom->latest_ns = other->latest_ns;
+}
+
 /* A step that comes back again and again to the same level. */
 static bool recurs(const struct symptom *a, const struct symptom *b)
 {
@@ -48,6 +57,25 @@ static bool recurs(const struct symptom *a, const struct symptom *b)
             a->episodes > 1) &&
            (b->after_ns - b->before_ns) / size_ns > 0.5 &&
            (b->after_ns - b->before_ns) / size_ns < 2;
+}
+
+/* Lasting steps one way, soon after each other, are stages of one, as a clock is lowered in steps.
+ */
+static bool are_stages(const struct symptom *a, const struct symptom *b)
+{
+    return changes_for_good(a) && changes_for_good(b) && a->series == b->series &&
+           a->metric == b->metric && (a->after_ns == b->before_ns || b->after_ns == a->before_ns) &&
+           llabs(a->at.time_ns - b->at.time_ns) <= 3 * (int64_t)TOGETHER_NS;
+}
+
+static void add_stage(struct symptom *symptom, const struct symptom *other)
+{
+    if (other->at.time_ns < symptom->at.time_ns) {
+        symptom->before_ns = other->before_ns;
+        take_start(symptom, other);
+    } else {
+        symptom->after_ns = other->after_ns;
+    }
 }
 
 static bool is_side_of(const struct symptom *other, const struct symptom *symptom, enum cause cause)
@@ -71,11 +99,8 @@ static bool is_side_of(const struct symptom *other, const struct symptom *sympto
 static void add_episode(struct symptom *symptom, const struct symptom *other)
 {
     symptom->episodes += other->episodes;
-    if (other->at.time_ns < symptom->at.time_ns) {
-        symptom->at = other->at;
-        symptom->earliest_ns = other->earliest_ns;
-        symptom->latest_ns = other->latest_ns;
-    }
+    if (other->at.time_ns < symptom->at.time_ns)
+        take_start(symptom, other);
     if (symptom_end_ns(other) > symptom_end_ns(symptom))
         symptom->until = other->until;
 }
@@ -89,6 +114,9 @@ void merge_by_cause(struct symptom *symptoms, struct explanation *explanations, 
                 continue;
             if (recurs(&symptoms[i], &symptoms[j]))
                 add_episode(&symptoms[i], &symptoms[j]);
+            else if (explanations[i].cause != CAUSE_UNEXPLAINED &&
+                     are_stages(&symptoms[i], &symptoms[j]))
+                add_stage(&symptoms[i], &symptoms[j]);
             else if (!is_side_of(&symptoms[j], &symptoms[i], explanations[i].cause))
                 continue;
             symptom_absorb(&symptoms[i], &symptoms[j]);

@@ -28,7 +28,10 @@ static bool fits_launch_path(const struct inquiry *inquiry)
         return inquiry->excess_ns <= UNRECORDED_NS || inquiry->run->spans.count == 0;
     bool became_exposed = share_where(inquiry->usual, is_exposed, NULL) < 0.3;
     bool level = symptom->kind == FINDING_STEP || symptom->kind == FINDING_DRIFT;
-    return inquiry->excess_ns <= (level && !became_exposed ? LEVEL_NS : SCATTER_NS);
+    /* A slower host shows in the gaps as well. */
+    bool host_slowed = selection_median(inquiry->slow, METRIC_GAP) >
+                       1.25 * selection_median(inquiry->usual, METRIC_GAP);
+    return inquiry->excess_ns <= (level && !became_exposed && !host_slowed ? LEVEL_NS : SCATTER_NS);
 }
 
 void test_timer(const struct inquiry *inquiry, struct explanation *explanation)

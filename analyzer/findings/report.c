@@ -80,7 +80,8 @@ static char *verdict_of(const struct report *report)
         return xstrdup("Healthy: no step, drift, jitter or outliers that matter.");
     return xasprintf("Healthy: no step, drift, jitter or outliers that matter. A lasting change of "
                      "%s would have been seen.",
-                     format_share(report->sensitivity).text);
+                     report->sensitivity < 1 ? format_share(report->sensitivity).text
+                                             : format_ratio(1 + report->sensitivity).text);
 }
 
 void report_conclude(struct report *report)

@@ -20,10 +20,19 @@ struct store store_of(struct run *run)
     return (struct store){.run = run, .point_limit = USUAL_POINTS, .series_limit = MOST_IN_SERIES};
 }
 
+/* When room is short, it goes to the series that take the most time. */
+static size_t limit_of(const struct store *store, const struct series *series)
+{
+    bool heavy =
+        store->series_limit < AMPLE_IN_SERIES &&
+        (double)series->total_ns * (double)store->run->series.count > 2 * (double)store->total_ns;
+    return heavy ? MIN_OF(8 * store->series_limit, AMPLE_IN_SERIES) : store->series_limit;
+}
+
 static void thin(struct store *store, struct series *series)
 {
     store->points -= series->points.count;
-    series_thin(series, store->series_limit);
+    series_thin(series, limit_of(store, series));
     store->points += series->points.count;
 }
 
@@ -83,10 +92,11 @@ void store_take(void *context, uint32_t device, struct timeline_launch *launch, 
         return;
 
     struct series *series = &store->run->series.items[launch->series];
+    store->total_ns += launch->duration_ns;
     if (!series_add(series, &launch->point, launch->duration_ns))
         return;
     store->points++;
-    if (series->points.count >= store->series_limit)
+    if (series->points.count >= limit_of(store, series))
         thin(store, series);
     if (store->points > store->point_limit)
         make_room(store);

@@ -8,6 +8,7 @@
 struct store {
     struct run *run;
     size_t points, point_limit, series_limit;
+    int64_t total_ns;
 };
 
 struct store store_of(struct run *run);

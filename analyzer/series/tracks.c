@@ -11,7 +11,7 @@ enum {
     /* Contexts that follow each other, and do not take turns, are one place whose surroundings
      * changed. */
     FEW_SWITCHES = 7,
-    LEAST_PER_PHASE = 20, /* with fewer, the phases are better judged together */
+    LEAST_PER_PHASE = 3,
 };
 
 /* Durations that vary by less hide nothing that would be reported. */
@@ -104,6 +104,27 @@ static bool is_loop_period(const struct run *run, const struct series *series, u
     return false;
 }
 
+/* Whether a cycle is little but a few slow phases in a long period. */
+static bool is_rare_spike(const struct beat *beats, size_t count, uint32_t period)
+{
+    if (period * RARE < 1)
+        return false;
+    /* The least of each phase, which stray outliers do not touch. */
+    float *levels = xcalloc(period, sizeof *levels);
+    size_t seen = 0;
+    for (size_t i = 0; i < count; i++) {
+        float *level = &levels[beats[i].ordinal % period];
+        *level = *level > 0 ? MIN_OF(*level, beats[i].duration_ns) : beats[i].duration_ns;
+    }
+    for (size_t i = 0; i < period; i++)
+        if (levels[i] > 0)
+            levels[seen++] = levels[i];
+    double low = stats_select(levels, seen, RARE), high = stats_select(levels, seen, 1 - RARE);
+    double top = stats_select(levels, seen, 1);
+    free(levels);
+    return top - high > 2 * (high - low);
+}
+
 static struct cycle cycle_of(const struct run *run, const struct track *track, struct beat *beats)
 {
     float durations[SERIES_EXCERPT];
@@ -120,7 +141,7 @@ static struct cycle cycle_of(const struct run *run, const struct track *track, s
         return (struct cycle){0};
 
     struct cycle cycle = loop_find_cycle(beats, count);
-    if (cycle.period && top - high > 2 * (high - low) &&
+    if (cycle.period && is_rare_spike(beats, count, cycle.period) &&
         !is_loop_period(run, track->series, cycle.period))
         return (struct cycle){0};
     return cycle;

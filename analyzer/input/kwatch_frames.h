@@ -17,14 +17,18 @@ struct kwatch_frames {
     struct input_sink sink;
     bool joins_midway; /* what came before the first marker is skipped on purpose */
 
-    bool has_started;              /* a marker was seen */
-    struct kwatch_position read;   /* the end of the last frame that was delivered */
-    struct kwatch_position known;  /* the end of the last that is known to have been written */
-    uint64_t earlier_launches;     /* before the first marker; 0 once a fact has said so */
-    bool has_debris;               /* bytes since that frame were skipped */
-    bool has_unmarked;             /* among the frames since, some are gone with their markers */
-    bool has_time, has_hole_times; /* the following are set */
-    int64_t last_ns;               /* of the last launch delivered */
+    bool has_started;          /* a marker was seen */
+    uint64_t earlier_launches; /* before that first one; 0 once a fact has said so */
+
+    struct kwatch_position read; /* the end of the last frame that was delivered */
+    bool has_time;
+    int64_t last_ns; /* of the last launch delivered */
+
+    /* The hole since that frame. */
+    struct kwatch_position known; /* the end of the last frame that is known to have been written */
+    bool has_debris;              /* bytes were skipped */
+    bool has_unmarked;            /* frames are gone with their markers */
+    bool has_hole_times;
     int64_t hole_from_ns, hole_until_ns;
 };
 

@@ -2,10 +2,12 @@
 
 import json
 import re
+import shutil
 
 import pytest
 import trace_format as tf
-from harness import DATA, kwatch, report, traces
+from evidence import PROGRAMS
+from harness import DATA, kwatch, record, report, traces
 
 PID, EPOCH_NS, CODE_HASH = 3141592, 1790000000123456789, 0x1122334455667788
 FACTS = {
@@ -97,6 +99,19 @@ def test_no_name_of_a_real_run_is_left(tmp_path):
     names = {launch["name"] for launch in tf.read("safe.kwatch")["launches"]}
     assert len(names) == len(report(DATA / "training_steps.kwatch")["kernels"])
     assert all(re.fullmatch("kernel_[0-9a-f]{12}", name) for name in names)
+
+
+def test_no_name_of_a_fresh_recording_is_left(tmp_path):
+    record(tmp_path, shutil.copy(PROGRAMS / "host_work", tmp_path / "secret-app"), "steady", 50)
+    (original,) = traces(tmp_path)
+    before, safe = tf.read(original), redact(original)
+    names = {launch["name"] for launch in before["launches"] if launch["kind"] == 0}
+    names |= {frame[field] for frame in before["stack_frames"] for field in ("module", "build_id")}
+    assert str(tmp_path / "secret-app") in names
+    assert not [name for name in names - {""} if name.encode() in all_bytes(safe)]
+    for key in "host", "program", "pid", "epoch_ns":
+        assert facts_of(safe)[key] != facts_of(original)[key]
+    assert facts_of(safe).keys() == facts_of(original).keys()
 
 
 def test_what_explains_a_slowdown_is_kept(original):

@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pytest
 from harness import kwatch, report
-from reproducers import EXPECTED, brief, check_finding
+from reproducers import EXPECTED, brief, check_finding, disturbed_seconds
+
+pytestmark = pytest.mark.alone
 
 TIMERS = ["cupti", "events"]
 
@@ -31,6 +33,8 @@ def repro(request, tmp_path):
             assert done.returncode == 0, done.stderr
             told.write_text(done.stderr)
         words = told.read_text()
+        if not re.search("through CUDA|running on (NVIDIA|Quadro|Tesla)", words):
+            pytest.skip("OpenCL does not reach the GPU: " + words.splitlines()[0])
         return [folder / name for name in re.findall(r"recorded .*/(.*\.kwatch)", words)], words
 
     return play
@@ -48,12 +52,22 @@ def findings_of(paths):
     return result["findings"]
 
 
+def median_ns(name, paths, *time_range):
+    kernels = report(*time_range, *paths)["kernels"]
+    return next(each["p50_ns"] for each in kernels if each["name"] == EXPECTED[name].kernel)
+
+
 def check_report(name, paths, told):
     """One disturbance may show in several ways, but nothing else is blamed."""
     findings = findings_of(paths)
     assert check_finding(name, findings, told) is findings[0], brief(findings)
     assert {finding["cause"] for finding in findings} == {EXPECTED[name].cause}, brief(findings)
     assert len(findings) <= 3, brief(findings)
+    if EXPECTED[name].ratio:
+        start_s, end_s = disturbed_seconds(told)
+        before = median_ns(name, paths, "--until", f"{start_s}s")
+        during = median_ns(name, paths, "--from", f"{start_s}s", "--until", f"{end_s}s")
+        assert findings[0]["ratio"] == pytest.approx(during / before, rel=0.1)
 
 
 @pytest.mark.parametrize("timer", TIMERS)
@@ -64,18 +78,18 @@ def test_finding(repro, name, timer):
 
 def test_swings(repro):
     paths, told = repro("swings", "--api", "opencl")
-    if "NVIDIA" not in told:
-        pytest.skip("OpenCL does not reach the GPU: " + told.splitlines()[0])
     check_report("swings", paths, told)
 
 
 @pytest.mark.parametrize("timer", TIMERS)
 def test_empty(repro, timer):
     paths, _ = repro("empty", *cuda(timer))
-    findings = findings_of(paths)
-    about_the_kernel = {each["cause"] for each in findings if each["metric"] == "duration"}
-    assert about_the_kernel <= ({"timer"} if timer == "events" else set()), brief(findings)
-    assert {each["cause"] for each in findings} <= {"timer", "host"}, brief(findings)
+    # A host that is interrupted now and then is no false alarm.
+    findings = [
+        each for each in findings_of(paths) if (each["kind"], each["cause"]) != ("outliers", "host")
+    ]
+    causes = {each["cause"] for each in findings}
+    assert causes == ({"timer"} if timer == "events" else set()), brief(findings)
 
 
 @pytest.mark.parametrize("timer", TIMERS)
@@ -91,3 +105,15 @@ def test_registers(repro, timer):
 def test_steady(repro, attempt, timer):
     paths, _ = repro("steady", *cuda(timer))
     assert brief(findings_of(paths)) == []
+
+
+def test_swings_diff(repro):
+    paths, _ = repro("swings", "--api", "opencl", "--diff", "--seconds", "1")
+    changes = json.loads(kwatch("diff", "--json", *paths).stdout)["changes"]
+    assert {each["kernel"]: each["cause"] for each in changes}["stream_copy"] == "overlap"
+
+
+def test_power_diff(repro):
+    paths, _ = repro("power", "--diff", "--seconds", "1")
+    (change,) = json.loads(kwatch("diff", "--json", *paths).stdout)["changes"]
+    assert (change["kernel"], change["cause"]) == ("matrix_product", "power_cap")

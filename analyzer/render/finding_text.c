@@ -56,8 +56,7 @@ static bool has_sparkline(const struct finding *finding)
     return false;
 }
 
-static void first_kernel_line(const struct report_view *view, const struct finding *finding,
-                              FILE *out)
+void finding_figures_text(const struct report_view *view, const struct finding *finding, FILE *out)
 {
     size_t at = 0, count = finding->kernels.count;
 
@@ -119,9 +118,8 @@ static char *worst_launches(const struct finding *finding, size_t limit)
     return list;
 }
 
-void finding_body_text(const struct report_view *view, const struct finding *finding, FILE *out)
+void finding_reasons_text(const struct report_view *view, const struct finding *finding, FILE *out)
 {
-    first_kernel_line(view, finding, out);
     for (size_t i = 1; view->in_full && i < finding->kernels.count; i++)
         terminal_paragraph(out, 0, INDENT, STYLE_PLAIN, "%s",
                            kernel_name_short(&view->names, finding->kernels.items[i]));

@@ -7,8 +7,8 @@
 
 /* What is shown without --all, so that the verdict fits one screen. */
 enum {
-    EXPLAINED_FINDINGS = 3,
-    LISTED_FINDINGS = 8,
+    EXPLAINED_FINDINGS = 3, /* one fewer if there are others to list */
+    LISTED_FINDINGS = 6,
 };
 
 static void headline(const struct finding *finding, size_t number, FILE *out)
@@ -26,7 +26,8 @@ static void headline(const struct finding *finding, size_t number, FILE *out)
 static void findings_text(const struct report_view *view, FILE *out)
 {
     size_t count = view->report->findings.count;
-    size_t explained = view->in_full ? count : EXPLAINED_FINDINGS;
+    size_t explained =
+        view->in_full || count <= EXPLAINED_FINDINGS ? count : EXPLAINED_FINDINGS - 1;
     size_t listed = view->in_full ? count : LISTED_FINDINGS;
 
     for (size_t i = 0; i < count && i < listed; i++) {
@@ -35,8 +36,9 @@ static void findings_text(const struct report_view *view, FILE *out)
         if (i <= explained)
             putc('\n', out);
         headline(finding, i + 1, out);
+        finding_figures_text(view, finding, out);
         if (i < explained)
-            finding_body_text(view, finding, out);
+            finding_reasons_text(view, finding, out);
     }
     if (count > explained)
         terminal_line(out, STYLE_DIM, "--all explains all %zu findings", count);

@@ -27,7 +27,8 @@ static void finding_text(const struct watch_event *event, const char *source)
     putchar('\n');
     terminal_line(stdout, STYLE_DIM, "%s", source);
     finding_headline_text(event->finding, label, NULL, stdout);
-    finding_body_text(&view, event->finding, stdout);
+    finding_figures_text(&view, event->finding, stdout);
+    finding_reasons_text(&view, event->finding, stdout);
     free(label);
     report_view_free(&view);
 }
@@ -56,6 +57,10 @@ void watch_event_text(const struct watch_event *event)
         terminal_line(stdout, STYLE_GOOD, "%s: finding %u ended at %s", source, event->number,
                       format_moment((double)event->at_ns).text);
         break;
+    case WATCH_RETURN:
+        putchar('\n');
+        terminal_line(stdout, STYLE_WARNING, "%s: finding %u is back", source, event->number);
+        break;
     case WATCH_UNFINISHED:
         unfinished_text(event, source);
         break;
@@ -74,7 +79,7 @@ void watch_event_json(const struct watch_event *event)
 {
     static const char *const names[WATCH_EVENT_COUNT] = {
         [WATCH_PROCESS] = "process",       [WATCH_FINDING] = "finding", [WATCH_END] = "end",
-        [WATCH_UNFINISHED] = "unfinished", [WATCH_LOSS] = "loss",
+        [WATCH_UNFINISHED] = "unfinished", [WATCH_LOSS] = "loss",       [WATCH_RETURN] = "return",
     };
     struct report_view view =
         event->report ? report_view_of(event->report) : (struct report_view){0};

@@ -13,8 +13,11 @@ static const int64_t doubt_ns[VIEW_COUNT] = {SECONDS(1), SECONDS(10)};
 /* A change older than this would have shown in earlier looks, if under another description. */
 static const int64_t settled_ns = SECONDS(5);
 
-/* Jitter or outliers that return after so long are news again. */
+/* Jitter, outliers or spells that return after so long are news again. */
 static const int64_t forget_ns = SECONDS(600);
+
+/* A slowdown that comes and goes is said to be back no more often than this. */
+static const int64_t calm_ns = SECONDS(300);
 
 /* The start of a window cuts events off, and what is left of one looks like another. */
 static const double edge_share = 0.25;
@@ -106,13 +109,18 @@ static bool ends(const struct entry *entry, const struct sighting *new, enum vie
             old->change + new->change <= left_over * old->change);
 }
 
-/* The same event, described anew: a ramp that goes on, or episodes of which the first is gone. */
+/* The same event, described anew: one more of its spells, a ramp that goes on, or spells of which
+ * the first is gone. */
 static bool retells(const struct entry *entry, const struct sighting *new, enum view view)
 {
     const struct sighting *old = &entry->sighting;
 
     if (!is_shift(old->kind) || !is_shift(new->kind) || !same_direction(old, new))
         return false;
+    if (old->until_ns != TRACE_UNKNOWN && old->cause == new->cause &&
+        old->metric == new->metric &&new->until_ns !=
+            TRACE_UNKNOWN &&new->at_ns - old->until_ns <= forget_ns)
+        return true;
     if (view == VIEW_LONG || new->kind == FINDING_DRIFT)
         return new->at_ns <= entry->last_seen_ns &&
                (new->until_ns == TRACE_UNKNOWN || new->until_ns >= old->at_ns);
@@ -158,12 +166,17 @@ struct update {
     struct bulletin bulletin;
 };
 
+static void add_news(struct update *update, enum news_kind kind, struct entry *entry, int64_t at_ns,
+                     size_t index)
+{
+    *LIST_ADD(&update->bulletin.list) = (struct news){kind, entry->number, at_ns, index};
+    entry->told_over = kind == NEWS_END || !entry->lasts;
+}
+
 static void end_entry(struct update *update, struct entry *entry, int64_t until_ns, size_t index)
 {
-    if (entry->lasts && entry->number && !entry->end_told) {
-        *LIST_ADD(&update->bulletin.list) = (struct news){entry->number, index, until_ns};
-        entry->end_told = true;
-    }
+    if (entry->number && !entry->told_over)
+        add_news(update, NEWS_END, entry, until_ns, index);
     entry->lasts = false;
     entry->sighting.until_ns = until_ns;
 }
@@ -171,9 +184,10 @@ static void end_entry(struct update *update, struct entry *entry, int64_t until_
 static void see_again(struct update *update, struct entry *entry, const struct sighting *new,
                       size_t index)
 {
+    const struct report *report = update->look.report;
     enum view view = update->look.view;
-    bool is_confirmed = entry->in_view[view] || update->look.is_last;
     bool is_finest = view == VIEW_RECENT || !entry->number || entry->sighting.kind == FINDING_DRIFT;
+    bool lasted = entry->lasts;
 
     if (entry->claimed)
         return;
@@ -184,10 +198,15 @@ static void see_again(struct update *update, struct entry *entry, const struct s
         entry->lasts = is_shift(new->kind) && new->change > 0 && new->until_ns == TRACE_UNKNOWN;
     }
     entry->claimed = true;
-    entry->last_seen_ns = MAX_OF(entry->last_seen_ns, update->look.report->until_ns);
-    if (!entry->number && is_confirmed) {
+    entry->last_seen_ns = MAX_OF(entry->last_seen_ns, report->until_ns);
+
+    if (!entry->number && (entry->in_view[view] || update->look.is_last)) {
         entry->number = ++*update->told;
-        *LIST_ADD(&update->bulletin.list) = (struct news){entry->number, index, TRACE_UNKNOWN};
+        add_news(update, NEWS_FINDING, entry, report->findings.items[index].at_ns, index);
+    } else if (entry->told_over && entry->lasts && lasted &&
+               (!entry->back_ns || report->until_ns - entry->back_ns >= calm_ns)) {
+        entry->back_ns = report->until_ns;
+        add_news(update, NEWS_RETURN, entry, report->until_ns, index);
     }
 }
 

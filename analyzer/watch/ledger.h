@@ -33,7 +33,8 @@ struct entry {
     bool claimed;             /* by a finding of the look in hand */
     bool lasts;               /* a slowdown whose end has not been seen */
     unsigned number;          /* under which it was told, or 0 */
-    bool end_told;
+    bool told_over;           /* the user last heard that it had ended */
+    int64_t back_ns;          /* when they last heard that it was back, or 0 */
 };
 
 /* All zeros is an empty one; free(ledger.entries.items) ends it. */
@@ -48,11 +49,17 @@ struct look {
     bool is_last;  /* no more launches are coming for now */
 };
 
-/* A finding to tell, or the end of one that was told. */
+enum news_kind {
+    NEWS_FINDING,
+    NEWS_END,    /* of a slowdown that was told */
+    NEWS_RETURN, /* of one whose end was told */
+};
+
 struct news {
+    enum news_kind kind;
     unsigned number;
-    size_t finding;   /* its index in the report */
-    int64_t ended_ns; /* TRACE_UNKNOWN for a new finding */
+    int64_t at_ns;
+    size_t finding; /* its index in the report */
 };
 
 struct bulletin {

@@ -79,19 +79,17 @@ static void tell_process(const struct member *member, const struct trace_batch *
 
 static void tell_news(struct member *member, const struct report *report, struct news news)
 {
-    const struct finding *finding = &report->findings.items[news.finding];
+    struct watch_event event = {.at_ns = news.at_ns, .number = news.number};
 
-    if (news.ended_ns != TRACE_UNKNOWN) {
-        tell(member, (struct watch_event){
-                         .kind = WATCH_END, .at_ns = news.ended_ns, .number = news.number});
-        return;
+    if (news.kind == NEWS_FINDING) {
+        event.kind = WATCH_FINDING;
+        event.report = report;
+        event.finding = &report->findings.items[news.finding];
+        member->process->totals.findings[event.finding->kind]++;
+    } else {
+        event.kind = news.kind == NEWS_END ? WATCH_END : WATCH_RETURN;
     }
-    member->process->totals.findings[finding->kind]++;
-    tell(member, (struct watch_event){.kind = WATCH_FINDING,
-                                      .at_ns = finding->at_ns,
-                                      .number = news.number,
-                                      .report = report,
-                                      .finding = finding});
+    tell(member, event);
 }
 
 static void tell_unfinished(struct member *member, const struct report *report)

@@ -9,6 +9,7 @@ struct watch_event {
         WATCH_PROCESS,    /* one is followed from at_ns on */
         WATCH_FINDING,    /* `finding`, which gets `number` */
         WATCH_END,        /* of the finding with `number` */
+        WATCH_RETURN,     /* of that finding, as of at_ns */
         WATCH_UNFINISHED, /* `kernel` has not ended */
         WATCH_LOSS,       /* the first of the process's launches were lost */
         WATCH_EVENT_COUNT

@@ -109,6 +109,24 @@ def test_a_second_step_of_one_kernel_is_news(tmp_path):
     assert outline(events) == [("finding", 1, 100), ("finding", 2, 135)]
 
 
+def test_a_slowdown_that_comes_back_to_stay_is_not_kept_quiet(tmp_path):
+    events = replayed(long_run(tmp_path, 300, lambda t: slower(100, 110)(t) * slower(at=140)(t)))
+    assert outline(events)[0] == ("finding", 1, 100)
+    assert events[-1]["event"] in ("finding", "return") and events[-1]["at_ns"] > 139 * SECOND
+
+
+def test_spells_that_keep_coming_are_told_once(tmp_path):
+    events = replayed(long_run(tmp_path, 600, lambda t: 1.5 if 20 < t % 70 < 23 else 1))
+    assert outline(events) == [("finding", 1, 20)]
+
+
+def test_a_kernel_that_does_not_end_is_named_once(tmp_path):
+    frames = made_runs.frames(3, {"gemm": steady})
+    still_running = dict(time=5 * SECOND, duration=10 * SECOND, kind=5, text="_Z4spinv")
+    trace = trace_format.write(tmp_path / "t.kwatch", *frames, *[{"spans": [still_running]}] * 2)
+    assert [(e["event"], e["kernel"]) for e in replayed(trace)] == [("unfinished", "spin()")]
+
+
 def test_stalls_that_keep_coming_are_told_once(tmp_path):
     events = replayed(long_run(tmp_path, 300, lambda t: 5 if (t + 3) % 7 < 0.04 else 1))
     assert [event["finding"]["kind"] for event in events] == ["outliers"]

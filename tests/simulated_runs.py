@@ -58,7 +58,7 @@ def pink(rng, count):
 
 
 def quantised(rng, count):
-    return 2 * np.round(rng.standard_normal(count) / 2 + rng.random())
+    return 2 * np.round(rng.standard_normal(count) / 2 + 0.5)
 
 
 def cyclic(rng, count):
@@ -129,7 +129,7 @@ class Device:
             extra = int(3 * US + self.rng.exponential(US))
             self.now, duration = self.now + extra, duration + extra
         times = (start, int(duration), self.process.timer) if timed else ("", "", "left_out")
-        self.rows.append([call, *times, name, self.process.device, *shape])
+        self.rows.append([call, *times, name, self.process.device, 7, *shape])
 
     def run_round(self, number):
         for name, plan in self.plans:
@@ -152,7 +152,8 @@ class Device:
 def write(path, *devices):
     rows = sorted((row for device in devices for row in device.rows), key=lambda row: row[0])
     records = json.dumps([record for device in devices for record in device.records()])
-    columns = ["launch_ns", "start_ns", "duration_ns", "timer", "kernel", "device", *SHAPE]
+    columns = ["launch_ns", "start_ns", "duration_ns", "timer", "kernel", "device", "stream"]
+    columns += SHAPE
     with open(path, "w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow([*columns, "trace_records"])

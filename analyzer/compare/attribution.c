@@ -102,7 +102,7 @@ static void try_shape(struct trial *trial)
 
     /* More threads are more work only if they account for a good part of the time. */
     double part = log(size) / log(trial->inquiry->ratio.value);
-    if (fabs(log(size)) > SAME_SIZE && part > 0.5 && trial->inquiry->question != WHY_REPLACED) {
+    if (fabs(log(size)) > SAME_SIZE && part > 0.5) {
         sentences_add(&trial->result.evidence, "The size of a launch changed by %s.",
                       format_ratio(size).text);
         propose(trial, MECHANISM, CAUSE_WORKLOAD,
@@ -207,12 +207,14 @@ static void try_code(struct trial *trial)
 static void try_other_process(struct trial *trial)
 {
     double more = growth(trial, READING_PROCESSES);
+    double fewest =
+        lesser(trial->before->reading[READING_PROCESSES], trial->after->reading[READING_PROCESSES]);
     bool stretches =
         trial->inquiry->question == WHY_WAIT || trial->inquiry->level_ns > TIME_SLICE_NS;
 
     if (isnan(more)) {
         sentences_add(&trial->result.unknown, "other processes");
-    } else if (trial->direction * more < MORE_OFTEN) {
+    } else if (trial->direction * more < MORE_OFTEN * fewest) {
         sentences_add(&trial->result.ruled_out, "another process");
     } else {
         show_number(trial, "processes", "Processes on the GPU, on average", "%.1f",
@@ -342,7 +344,9 @@ static void try_clocks(struct trial *trial)
 
 static void try_host(struct trial *trial)
 {
-    bool starved = trial->direction * growth(trial, READING_RUN_QUEUE) >= MORE_OFTEN;
+    bool starved =
+        trial->direction * growth(trial, READING_RUN_QUEUE) >= MORE_OFTEN &&
+        (trial->inquiry->question != WHY_LEVEL || trial->inquiry->level_ns > TIME_SLICE_NS);
 
     if (starved)
         show_number(trial, "run queue", "Time in which the launching thread had no core", "%.0f%%",
@@ -376,10 +380,9 @@ struct attribution attribute(const struct inquiry *inquiry)
     if (question == WHY_REPLACED)
         propose(&trial, OVERRIDING, CAUSE_KERNEL_CHOICE, "another kernel was chosen",
                 "pin the library's version or its choice of algorithm");
-    if (question != WHY_WAIT && question != WHY_GAP) {
+    if (question == WHY_LEVEL || question == WHY_SPREAD) {
         try_shape(&trial);
-        if (question != WHY_REPLACED)
-            try_code(&trial);
+        try_code(&trial);
         try_occupancy(&trial);
         try_overlap(&trial);
     }
@@ -391,7 +394,7 @@ struct attribution attribute(const struct inquiry *inquiry)
     if (question == WHY_GAP || question == WHY_WAIT || on_cpu)
         try_host(&trial);
     try_environment(&trial);
-    if (question == WHY_LEVEL)
+    if (question == WHY_LEVEL || question == WHY_REPLACED)
         try_clocks(&trial);
     if (trial.direction < 0)
         trial.result.advice = NULL;

@@ -10,15 +10,19 @@
 /* A launch ran beside other work from this percentage of its duration. */
 #define LEAST_OVERLAP 10
 
-/* A pair of events adds 3 us on a busy stream and up to 9 us on an idle one, as the host is fast
- * or slow. Between two runs that both used them, only the second part differs. */
-#define EVENTS_AGAINST_EVENTS_NS 4000.0
-#define EVENTS_AGAINST_OTHER_NS 10000.0
+/* A pair of events adds a steady 3 us to a launch that was queued behind other work. On an idle
+ * stream it holds the launch call too: up to 20 us, half of which depends on the host's speed. */
+#define EVENTS_QUEUED_NS 4000.0
+#define EVENTS_EXPOSED_NS 20000.0
 
-/* What recording costs the host for a launch, which lands in waits and gaps: up to this much with
- * either of kwatch's timers, and more with another profiler. */
+/* On a host whose threads wait for a core this much of the time, a kernel on the CPU gets some of
+ * the cores in one run and all of them in the next. */
+#define CROWDED 0.1
+
+/* What recording costs the host for a launch lands in waits and gaps. It varies by this much under
+ * events or a budget, and by more between timers or profilers. */
 #define RECORDING_NS 10000.0
-#define PROFILER_NS 25000.0
+#define OTHER_RECORDER_NS 25000.0
 
 /* Two shares of launches count as equal within this. */
 #define SAME_SHARE 0.05
@@ -55,16 +59,17 @@ static double size_of(const struct trace_shape *shape)
     return shape->grid[0] ? threads : NAN;
 }
 
-static void read_overlap(float reading[READING_COUNT], const struct run *run,
-                         const struct series *series)
+static void read_points(float reading[READING_COUNT], const struct run *run,
+                        const struct series *series)
 {
-    double all = 0, beside_kernel = 0, beside_copy = 0;
+    double all = 0, beside_kernel = 0, beside_copy = 0, exposed = 0;
 
     for (size_t i = 0; i < series->points.count; i++) {
         const struct point *point = &series->points.items[i];
         double weight = series_weight(series, point);
 
         all += weight;
+        exposed += series->timer == TRACE_TIMER_EVENTS && !point->queued ? weight : 0;
         if (point->overlap < LEAST_OVERLAP || point->beside == TRACE_NO_ID)
             continue;
         if (run_shape(run, point->beside)->kind == TRACE_COPY)
@@ -72,6 +77,8 @@ static void read_overlap(float reading[READING_COUNT], const struct run *run,
         else
             beside_kernel += weight;
     }
+
+    reading[READING_EXPOSED] = (float)(exposed / greater(all, 1));
 
     /* Under a budget, the work beside it may have gone untimed. */
     bool known = run->has_starts && all > 0 && series->scale == 1;
@@ -107,7 +114,7 @@ struct conditions conditions_of_series(const struct run *run, const struct serie
     reading[READING_BY_EVENTS] = series->timer == TRACE_TIMER_EVENTS;
     reading[READING_IMPORTED] = series->timer == TRACE_TIMER_IMPORTED;
     reading[READING_LEFT_OUT] = (float)(1 - 1 / series->scale);
-    read_overlap(reading, run, series);
+    read_points(reading, run, series);
     return conditions;
 }
 
@@ -149,35 +156,62 @@ static bool differs(const struct conditions conditions[SIDE_COUNT], enum reading
     return fabs(conditions_growth(conditions, reading)) > SAME_SHARE;
 }
 
-static double slack_ns(const struct conditions conditions[SIDE_COUNT], enum side side,
-                       enum metric metric)
+static double timer_slack_ns(const struct conditions conditions[SIDE_COUNT], enum side side)
 {
-    if (metric == METRIC_DURATION && !(conditions[side].reading[READING_BY_EVENTS] > SAME_SHARE))
+    const float *reading = conditions[side].reading;
+    double exposed = lesser(4 * reading[READING_EXPOSED], 1);
+    double added_ns = EVENTS_QUEUED_NS + exposed * (EVENTS_EXPOSED_NS - EVENTS_QUEUED_NS);
+
+    if (reading[READING_BY_EVENTS] < SAME_SHARE)
         return 0;
-    if (metric != METRIC_DURATION && differs(conditions, READING_IMPORTED))
-        return PROFILER_NS;
-    if (metric != METRIC_DURATION && in_either(conditions, READING_LEFT_OUT))
-        return RECORDING_NS;
-    if (differs(conditions, READING_BY_EVENTS))
-        return metric == METRIC_DURATION ? EVENTS_AGAINST_OTHER_NS : RECORDING_NS;
-    return in_either(conditions, READING_BY_EVENTS) ? EVENTS_AGAINST_EVENTS_NS : 0;
+    return differs(conditions, READING_BY_EVENTS) || differs(conditions, READING_EXPOSED)
+               ? added_ns
+               : added_ns / 2;
+}
+
+static double recording_slack_ns(const struct conditions conditions[SIDE_COUNT])
+{
+    if (differs(conditions, READING_IMPORTED) || differs(conditions, READING_BY_EVENTS))
+        return OTHER_RECORDER_NS;
+    return in_either(conditions, READING_LEFT_OUT) || in_either(conditions, READING_BY_EVENTS)
+               ? RECORDING_NS
+               : 0;
+}
+
+bool conditions_crowded(const struct conditions conditions[SIDE_COUNT])
+{
+    return in_either(conditions, READING_ON_CPU) &&
+           fmaxf(conditions[BEFORE].reading[READING_RUN_QUEUE],
+                 conditions[AFTER].reading[READING_RUN_QUEUE]) > CROWDED;
 }
 
 struct tolerance conditions_tolerance(const struct conditions conditions[SIDE_COUNT],
-                                      enum metric metric)
+                                      enum metric metric, enum occasion occasion)
 {
     /* A GPU repeats itself to within a percent or two. A host does not: its cores change their
      * clocks and share caches with whatever else runs, and so do kernels on a CPU device. */
-    static const struct tolerance gpu = {.level = 0.03, .spread = 0.3, .lone_launch = 0.25};
-    static const struct tolerance cpu = {0.15, 0.7, 1, .on_host = true};
-    static const struct tolerance between_kernels = {0.25, 0, 1, .on_host = true};
-    struct tolerance tolerance = metric != METRIC_DURATION               ? between_kernels
-                                 : in_either(conditions, READING_ON_CPU) ? cpu
-                                                                         : gpu;
+    enum {
+        GPU,
+        CPU,
+        CROWDED_CPU
+    };
+    static const struct tolerance durations[] = {
+        [GPU] = {.level = 0.03, .spread = 0.3, .lone_launch = 0.25},
+        [CPU] = {.level = 0.15, .spread = 0.9, .lone_launch = 1, .on_host = true},
+        [CROWDED_CPU] = {.level = 0.7, .spread = 2, .lone_launch = 1, .on_host = true},
+    };
+    static const double idle_levels[] = {[GPU] = 0.25, [CPU] = 0.7, [CROWDED_CPU] = 2};
+    int place = occasion == TWO_RUNS && conditions_crowded(conditions) ? CROWDED_CPU
+                : in_either(conditions, READING_ON_CPU)                ? CPU
+                                                                       : GPU;
+    struct tolerance tolerance = durations[place];
 
+    if (metric != METRIC_DURATION)
+        tolerance =
+            (struct tolerance){.level = idle_levels[place], .lone_launch = 1, .on_host = true};
     for (enum side side = BEFORE; side < SIDE_COUNT; side++)
-        tolerance.slack_ns[side] = slack_ns(conditions, side, metric);
-    if (in_either(conditions, READING_BY_EVENTS))
-        tolerance.lone_launch = cpu.lone_launch; /* a pair of events can hold a stall of the host */
+        tolerance.slack_ns[side] = metric == METRIC_DURATION ? timer_slack_ns(conditions, side)
+                                                             : recording_slack_ns(conditions);
+    tolerance.stalls = in_either(conditions, READING_EXPOSED);
     return tolerance;
 }

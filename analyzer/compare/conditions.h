@@ -21,6 +21,7 @@ enum reading {
     READING_BESIDE_COPY,
     READING_ON_CPU,
     READING_BY_EVENTS,
+    READING_EXPOSED, /* timed by events on an idle stream */
     READING_IMPORTED,
     READING_LEFT_OUT, /* by a budget */
     READING_COUNT
@@ -48,8 +49,16 @@ void conditions_add(struct conditions *sum, const struct conditions *more, doubl
 /* After less before; NAN unless both are known. */
 double conditions_growth(const struct conditions conditions[SIDE_COUNT], enum reading reading);
 
-/* How far a metric can differ between healthy runs under these two conditions. */
+/* Whether the kernels ran on a CPU that had more to run than it has cores. */
+bool conditions_crowded(const struct conditions conditions[SIDE_COUNT]);
+
+enum occasion {
+    TWO_RUNS,
+    ONE_JOB, /* at the same time, and so under the same load */
+};
+
+/* How far a metric can differ under these two conditions when all is healthy. */
 struct tolerance conditions_tolerance(const struct conditions conditions[SIDE_COUNT],
-                                      enum metric metric);
+                                      enum metric metric, enum occasion occasion);
 
 #endif

@@ -5,6 +5,9 @@
 #include "analyzer/compare/conditions.h"
 #include "analyzer/compare/environment.h"
 
+/* A shape with fewer launches belongs to the start-up, and so does the gap before it. */
+#define LEAST_IN_LOOP 8
+
 /* The launches of one kernel with one grid, block and amount of shared memory. */
 struct cell {
     uint32_t key;  /* a shape of the catalog of keys */

@@ -112,6 +112,25 @@ static char *values_of(const struct environment *environment, const char *key)
     return values;
 }
 
+/* Whether `all` has each of the values that `some` has for the key. */
+static bool includes(const struct environment *all, const struct environment *some, const char *key)
+{
+    const struct setting *next = all->settings.items, *end = next + all->settings.count;
+
+    for (size_t i = 0; i < some->settings.count; i++) {
+        const struct setting *setting = &some->settings.items[i];
+
+        if (strcmp(setting->key, key) != 0)
+            continue;
+        while (next < end &&
+               (strcmp(next->key, key) != 0 || strcmp(next->value, setting->value) != 0))
+            next++;
+        if (next == end)
+            return false;
+    }
+    return true;
+}
+
 struct differences environment_differences(const struct environment *before,
                                            const struct environment *after)
 {
@@ -124,7 +143,10 @@ struct differences environment_differences(const struct environment *before,
             continue;
 
         char *was = values_of(before, key), *is = values_of(after, key);
-        if (was && is && strcmp(was, is) != 0) {
+        /* Each library brings its own toolkit, so one more of them is only one more library. */
+        bool grew = strcmp(key, ENVIRONMENT_TOOLKIT) == 0 &&
+                    (includes(before, after, key) || includes(after, before, key));
+        if (was && is && strcmp(was, is) != 0 && !grew) {
             differences_add(&differences, key, was, is);
         } else {
             free(was);

@@ -11,7 +11,6 @@
 /* Counts vary with data and with timing, and a start-up differs in many small things. */
 #define LEAST_AMOUNT_COST 0.01
 #define SAME_AMOUNT 1.2
-#define LEAST_IN_LOOP 8
 
 #define FEW_SAMPLES 5
 #define MOST_SHAPES_NAMED 4
@@ -64,8 +63,10 @@ struct topic judge_topic(const struct judge *judge, const struct pair *pair,
     return topic;
 }
 
-static struct ruling rule_on(const struct judge *judge, const struct work *work)
+static struct ruling rule_on(const struct judge *judge, struct work *work)
 {
+    work->scatter = judge->pairing.scatter;
+
     struct ruling ruling = {work_level(work, METRIC_DURATION), work_spread(work), 0};
     double by_level = work_lost_ns(work, &ruling.level), by_spread = work_lost_to_spread_ns(work);
 
@@ -81,7 +82,7 @@ static bool is_mostly_spread(const struct work *work, const struct ruling *rulin
 {
     return ruling->spread.changed &&
            (!ruling->level.changed ||
-            (!ruling->level.partial && work_lost_to_spread_ns(work) / ruling->lost_ns > 2.0 / 3));
+            (!ruling->level.partial && work_fastest_growth_ns(work) / ruling->lost_ns < 1.0 / 3));
 }
 
 static struct change change_of(const struct topic *topic, const struct ruling *ruling)
@@ -237,12 +238,11 @@ static void judge_amount(struct judge *judge, const struct topic *topic, double 
     double margin = SAME_AMOUNT * exp(4 / sqrt(greater(before, after)));
 
     /* A program that runs for a set time launches a slower kernel less often. */
-    if (!amounts_are_known(judge))
-        return;
-    if (after > most * margin && lost_ns >= 0)
-        add_amount(judge, topic, most);
-    else if (after < least / margin && lost_ns <= 0)
-        add_amount(judge, topic, least);
+    bool more = after > most * margin && lost_ns >= 0,
+         fewer = after < least / margin && lost_ns <= 0;
+    if ((more || fewer) && amounts_are_known(judge))
+        add_amount(judge, topic,
+                   isnan(judge->pairing.scale) ? most : before * judge->pairing.scale);
 }
 
 static struct compared_kernel row_of(const struct digest_kernel *before,
@@ -311,6 +311,11 @@ static void judge_same_name(struct judge *judge, const struct pair *pair, const 
     cells_free(parts.unmatched);
 }
 
+static bool is_one_to_one(const struct pair *pair)
+{
+    return pair->kernels[BEFORE].count == 1 && pair->kernels[AFTER].count == 1;
+}
+
 static void judge_replaced(struct judge *judge, const struct pair *pair, const struct topic *topic,
                            struct work *work)
 {
@@ -324,23 +329,19 @@ static void judge_replaced(struct judge *judge, const struct pair *pair, const s
         struct ruling ruling = rule_on(judge, work);
         ratio = ruling.level.ratio;
         judge->replaced_alike += !ruling.level.changed;
-        if (ruling.level.changed) {
-            struct change change = change_of_kernel(topic, &ruling.level);
-            size_t gone = pair->kernels[BEFORE].count, come = pair->kernels[AFTER].count;
-
-            if (gone + come > 2 || split)
-                sentences_add(&change.evidence,
-                              "%zu kernel%s gave way to %zu there; the figures are their time "
-                              "together, for each launch of this one.",
-                              gone, plural(gone), come);
-            judge_add_change(judge, change);
-        }
+        if (ruling.level.changed)
+            judge_add_change(judge,
+                             change_of_kernel(topic, &ruling.level, pair->kernels[BEFORE].count,
+                                              pair->kernels[AFTER].count));
         add_to_sums(judge, pair, work);
     }
 
-    struct compared_kernel *row = LIST_ADD(&judge->comparison->kernels);
-    *row = row_of(topic->kernel[BEFORE], topic->kernel[AFTER], "replaced");
-    row->ratio = ratio;
+    if (is_one_to_one(pair)) {
+        struct compared_kernel *row = LIST_ADD(&judge->comparison->kernels);
+
+        *row = row_of(topic->kernel[BEFORE], topic->kernel[AFTER], "replaced");
+        row->ratio = ratio;
+    }
 }
 
 static void judge_one_sided(struct judge *judge, const struct pair *pair, const struct topic *topic,
@@ -367,19 +368,18 @@ void judge_pair(struct judge *judge, const struct pair *pair)
     struct cells cells[SIDE_COUNT];
     struct work work = {0};
     struct topic topic = judge_topic(judge, pair, cells, &work);
-    bool two_sided = topic.kernel[BEFORE] && topic.kernel[AFTER];
 
     if (pair->same_name)
         judge_same_name(judge, pair, &topic, &work);
-    else if (two_sided)
+    else if (topic.kernel[BEFORE] && topic.kernel[AFTER])
         judge_replaced(judge, pair, &topic, &work);
     else
         judge_one_sided(judge, pair, &topic, &work);
 
-    for (size_t i = two_sided; i < pair->kernels[BEFORE].count; i++)
+    for (size_t i = is_one_to_one(pair); i < pair->kernels[BEFORE].count; i++)
         *LIST_ADD(&judge->comparison->kernels) =
             row_of(pair->kernels[BEFORE].items[i], NULL, "removed");
-    for (size_t i = two_sided; i < pair->kernels[AFTER].count; i++)
+    for (size_t i = is_one_to_one(pair); i < pair->kernels[AFTER].count; i++)
         *LIST_ADD(&judge->comparison->kernels) =
             row_of(NULL, pair->kernels[AFTER].items[i], "added");
     cells_free(cells);

@@ -156,7 +156,7 @@ static void note_limits(struct judge *judge)
 {
     struct sentences *notes = &judge->comparison->notes;
     const struct conditions *conditions = judge->all.conditions;
-    struct tolerance tolerance = conditions_tolerance(conditions, METRIC_DURATION);
+    struct tolerance tolerance = conditions_tolerance(conditions, METRIC_DURATION, TWO_RUNS);
     double slack_ns = greater(tolerance.slack_ns[BEFORE], tolerance.slack_ns[AFTER]);
     double scale = judge->pairing.scale;
 
@@ -169,7 +169,8 @@ static void note_limits(struct judge *judge)
                       "over as many launches as both have, from the start.",
                       format_ratio(greater(scale, 1 / scale)).text);
     if (slack_ns > 0)
-        sentences_add(notes, "%s, so a difference under %s a launch is put down to the timer.",
+        sentences_add(notes,
+                      "%s, which can add up to %s to a launch; no smaller difference counts.",
                       timers_differ(judge) ? "Only one run was timed by CUDA events"
                                            : "Launches were timed by CUDA events",
                       format_duration(slack_ns).text);
@@ -179,6 +180,9 @@ static void note_limits(struct judge *judge)
     if (tolerance.on_host)
         sentences_add(notes, "The kernels ran on a CPU, which other programs share, so levels are "
                              "those of the fastest quarter of the launches.");
+    if (conditions_crowded(conditions))
+        sentences_add(notes, "That CPU had more to run than it has cores, which can double a "
+                             "kernel's time. Record on an idle machine to see smaller changes.");
     if (judge->replaced_alike)
         sentences_add(notes, "At %zu place%s another kernel does the work, in about the same time.",
                       judge->replaced_alike, plural(judge->replaced_alike));
@@ -224,18 +228,28 @@ static char *verdict_without_changes(const struct interval *ratio)
 static char *verdict_of(const struct judge *judge)
 {
     const struct comparison *comparison = judge->comparison;
-    size_t count = comparison->changes.count;
-    double net_ns = 0;
+    size_t count = comparison->changes.count, worse = 0;
+    double lost_ns = 0, saved_ns = 0;
 
     if (count == 0)
         return verdict_without_changes(&comparison->ratio);
-    for (size_t i = 0; i < count; i++)
-        net_ns += comparison->changes.items[i].lost_ns;
-    if (net_ns < 0)
-        return xasprintf("AFTER is faster: %zu change%s saved %s.", count, plural(count),
-                         format_duration(-net_ns).text);
-    return xasprintf("AFTER is slower: %zu change%s cost %s (%s of the run).", count, plural(count),
-                     format_duration(net_ns).text, format_share(judge_share(judge, net_ns)).text);
+    for (size_t i = 0; i < count; i++) {
+        worse += comparison->changes.items[i].lost_ns > 0;
+        lost_ns += greater(comparison->changes.items[i].lost_ns, 0);
+        saved_ns += greater(-comparison->changes.items[i].lost_ns, 0);
+    }
+    if (worse == 0)
+        return xasprintf("AFTER is better: %zu change%s saved %s.", count, plural(count),
+                         format_duration(saved_ns).text);
+    if (worse < count)
+        return xasprintf(
+            "AFTER is both worse and better: %zu change%s cost %s (%s of the run), and "
+            "%zu saved %s.",
+            worse, plural(worse), format_duration(lost_ns).text,
+            format_share(judge_share(judge, lost_ns)).text, count - worse,
+            format_duration(saved_ns).text);
+    return xasprintf("AFTER is worse: %zu change%s cost %s (%s of the run).", count, plural(count),
+                     format_duration(lost_ns).text, format_share(judge_share(judge, lost_ns)).text);
 }
 
 void judge_whole(struct judge *judge)

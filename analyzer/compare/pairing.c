@@ -11,6 +11,14 @@
  * this, which leaves room for one kernel that is split into many. */
 #define MOST_LAUNCH_RATIO 32.0
 
+/* Scatter is measured on enough shapes that are too long to move by ticks of the timer. Nine
+ * quartiles are six standard deviations; half of that is for the lesser of two quartiles being low.
+ */
+#define SCATTER_SHAPES 8
+#define SCATTER_NS 10000.0
+#define SCATTER_QUARTILES 9.0
+#define MOST_SCATTER 0.15
+
 /* A kernel that only one run has. */
 struct stray {
     int64_t neighbour; /* the key of a kernel that both have; -1 at either end of the run */
@@ -32,7 +40,8 @@ static struct pair *add_pair(struct pairing *pairing)
     return pair;
 }
 
-/* The median of the kernels' ratios, by launches, so that the loop outvotes the start-up. */
+/* The median of the kernels' ratios, by the root of their launches: the loop outvotes the
+ * start-up, and no one kernel outvotes the loop. */
 static double scale_of(const struct pairing *pairing)
 {
     enum {
@@ -46,7 +55,7 @@ static double scale_of(const struct pairing *pairing)
         for (size_t i = 0; i < pairing->pairs.count; i++) {
             const struct digest_kernel *before = pairing->pairs.items[i].kernels[BEFORE].items[0];
             const struct digest_kernel *after = pairing->pairs.items[i].kernels[AFTER].items[0];
-            double shared = (double)MIN_OF(before->launches, after->launches);
+            double shared = sqrt((double)MIN_OF(before->launches, after->launches));
 
             if (before->kind != TRACE_KERNEL)
                 continue;
@@ -57,6 +66,34 @@ static double scale_of(const struct pairing *pairing)
                     votes[count++] = (float)((double)after->launches / (double)before->launches);
         }
     return stats_select(votes, count, 0.5);
+}
+
+static double scatter_of(const struct digest digest[SIDE_COUNT])
+{
+    LIST(float) moves = {0};
+
+    for (size_t k = 0; k < digest[BEFORE].kernels.count; k++) {
+        const struct digest_kernel *kernel = &digest[BEFORE].kernels.items[k];
+        const struct digest_kernel *other = digest_kernel(&digest[AFTER], kernel->key);
+
+        for (size_t c = 0; other && c < kernel->cells.count; c++) {
+            const struct cell *before = &kernel->cells.items[c];
+            const struct cell *after = digest_cell(&digest[AFTER], other, before->key);
+
+            if (after && lesser(before->timed, after->timed) >= LEAST_IN_LOOP &&
+                lesser(before->total_ns / before->timed, after->total_ns / after->timed) >=
+                    SCATTER_NS)
+                *LIST_ADD(&moves) =
+                    (float)log(after->total_ns / after->timed * before->timed / before->total_ns);
+        }
+    }
+
+    double quartile = moves.count < SCATTER_SHAPES
+                          ? 0
+                          : lesser(-stats_select(moves.items, moves.count, 0.25),
+                                   stats_select(moves.items, moves.count, 0.75));
+    free(moves.items);
+    return clamped(SCATTER_QUARTILES * quartile, 0, MOST_SCATTER);
 }
 
 /* Gives each stray the nearest common kernel before it, or with a step of -1 after it. */
@@ -222,6 +259,7 @@ struct pairing pairing_of(const struct digest digest[SIDE_COUNT])
             }
         }
     pairing.scale = scale_of(&pairing);
+    pairing.scatter = scatter_of(digest);
 
     for (int step = 1; step >= -1; step -= 2) {
         find_neighbours(&strays, digest, step);

@@ -15,6 +15,10 @@ struct pairing {
     LIST(struct pair) pairs;
     /* How many times longer AFTER is, in launches of the kernels that both have; or NAN. */
     double scale;
+    /* Where kernels moved both ways, these two runs differ by chance: this is how far that can take
+     * one kernel, as the logarithm of a ratio. Real changes go mostly one way, and do not widen it.
+     */
+    double scatter;
 };
 
 struct pairing pairing_of(const struct digest digest[SIDE_COUNT]);

@@ -133,7 +133,7 @@ struct shift shift_of_level(const struct course course[SIDE_COUNT],
     struct shift shift = shift_of_whole(course, level, tolerance);
 
     /* The middle misses a change of the slowest launches alone, such as one layer's. */
-    if (!tolerance->on_host) {
+    if (!tolerance->on_host && !tolerance->stalls) {
         struct shift mean = shift_of_whole(course, LEVEL_MEAN, tolerance);
 
         if (mean.changed && !(shift.changed && holds(&mean.ratio, shift.ratio.value)))

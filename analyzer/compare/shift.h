@@ -16,6 +16,7 @@ struct tolerance {
     double lone_launch;          /* with one launch in each run; it fades as they grow in number */
     double slack_ns[SIDE_COUNT]; /* by how much a timer can make a launch read too long */
     bool on_host;                /* the host's scheduler can stretch any launch */
+    bool stalls; /* a stall of the host can land in a launch's time, and so in a mean */
 };
 
 struct shift {

@@ -79,8 +79,7 @@ static void explain(struct change *change, const struct topic *topic, enum quest
         .level_ns = greater(change->side[BEFORE].level_ns, change->side[AFTER].level_ns),
         .conditions = topic->work->conditions,
         .environment = topic->environment,
-        .reshaped = topic->work->reshaped &&
-                    (question == WHY_LEVEL || question == WHY_SPREAD || question == WHY_REPLACED),
+        .reshaped = topic->work->reshaped && (question == WHY_LEVEL || question == WHY_SPREAD),
     });
 
     change->cause = cause_name(why.cause);
@@ -158,7 +157,8 @@ struct change change_of_spread(const struct topic *topic, const struct shift *le
     return change;
 }
 
-struct change change_of_kernel(const struct topic *topic, const struct shift *level)
+struct change change_of_kernel(const struct topic *topic, const struct shift *level, size_t gone,
+                               size_t come)
 {
     struct change change = change_blank(topic, "replaced", METRIC_DURATION);
 
@@ -166,7 +166,9 @@ struct change change_of_kernel(const struct topic *topic, const struct shift *le
     change.replaced = xstrdup(topic->kernel[BEFORE]->name);
     change.figures = shift_text(level);
     sentences_add(&change.evidence,
-                  "One kernel vanished, and the other appeared at the same place in the program.");
+                  "%zu kernel%s vanished, and %zu appeared at the same place in the program. The "
+                  "figures are the time spent there for each launch of the new one.",
+                  gone, plural(gone), come);
     explain(&change, topic, WHY_REPLACED, level->ratio.value > 1 ? "Slower" : "Faster");
     return change;
 }

@@ -17,7 +17,10 @@ struct change change_of_level(const struct topic *topic, const struct shift *lev
                               const struct shift *spread);
 struct change change_of_spread(const struct topic *topic, const struct shift *level,
                                const struct shift *spread);
-struct change change_of_kernel(const struct topic *topic, const struct shift *level);
+
+/* So many kernels are gone, and so many have come in their place. */
+struct change change_of_kernel(const struct topic *topic, const struct shift *level, size_t gone,
+                               size_t come);
 
 /* Of the waits or the gaps of the whole run. The topic's kernel is the one that they grew most for.
  */

@@ -5,11 +5,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The gap before a shape that is launched less often than this belongs to the start-up. */
-#define LEAST_IN_LOOP 8
-
 /* Up to this many shapes, equal numbers on both sides are taken to be the same sizes. */
 #define MOST_FIXED_SHAPES 16
+
+/* A pair of events can hold the loading of a kernel, or a stall of the host, of up to this length.
+ * It takes a few launches to outvote one such. */
+#define FIRST_USE_NS 100e6
+#define OUTVOTED 4.5
 
 void cells_add_kernel(struct cells *cells, const struct digest_kernel *kernel)
 {
@@ -35,6 +37,8 @@ static bool add_cell(struct work *work, enum side side, const struct cell *cell,
     work->total_ns[side] += cell->total_ns / cell->timed * launches;
     conditions_add(&work->conditions[side], &cell->conditions,
                    launches * course_level(&course, LEVEL_MEAN));
+    if (cell->conditions.reading[READING_BY_EVENTS] > 0 && course_samples(&course) < OUTVOTED)
+        work->doubt_ns += lesser(course_level(&course, LEVEL_MEAN), FIRST_USE_NS) * launches;
     if (MIN_OF(until, cell->extent) < LEAST_IN_LOOP)
         return true;
     for (enum metric metric = METRIC_WAIT; metric < METRIC_COUNT; metric++)
@@ -117,7 +121,7 @@ bool work_of_pool(struct work *work, const struct cells cells[SIDE_COUNT], doubl
     if (shapes[BEFORE] && shapes[AFTER])
         drop_one_sided(work);
     if (by_launch && (shapes[BEFORE] != shapes[AFTER] || shapes[AFTER] > MOST_FIXED_SHAPES))
-        work->unmatched_ns =
+        work->doubt_ns +=
             3 * work->launches * hypot(draw_error_ns(&cells[BEFORE]), draw_error_ns(&cells[AFTER]));
     return measured;
 }
@@ -125,7 +129,7 @@ bool work_of_pool(struct work *work, const struct cells cells[SIDE_COUNT], doubl
 void work_add(struct work *sum, const struct work *work)
 {
     sum->launches += work->launches;
-    sum->unmatched_ns = hypot(sum->unmatched_ns, work->unmatched_ns);
+    sum->doubt_ns = hypot(sum->doubt_ns, work->doubt_ns);
     sum->reshaped |= work->reshaped;
     for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
         for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
@@ -140,13 +144,13 @@ void work_add(struct work *sum, const struct work *work)
 static struct tolerance one_launch(struct course course[SIDE_COUNT], const struct work *work,
                                    enum metric metric)
 {
-    struct tolerance tolerance = conditions_tolerance(work->conditions, metric);
+    struct tolerance tolerance = conditions_tolerance(work->conditions, metric, TWO_RUNS);
 
     for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
         course[side] = (struct course){0};
         course_add(&course[side], &work->course[metric][side], 1 / work->launches);
         if (metric == METRIC_DURATION)
-            tolerance.slack_ns[side] += work->unmatched_ns / work->launches;
+            tolerance.slack_ns[side] += work->doubt_ns / work->launches;
     }
     return tolerance;
 }
@@ -156,6 +160,7 @@ struct shift work_level(const struct work *work, enum metric metric)
     struct course course[SIDE_COUNT];
     struct tolerance tolerance = one_launch(course, work, metric);
 
+    tolerance.level = greater(work->scatter, tolerance.level);
     return shift_of_level(course, &tolerance);
 }
 
@@ -172,15 +177,19 @@ double work_lost_ns(const struct work *work, const struct shift *level)
     return (level->ns[AFTER] - level->ns[BEFORE]) * work->launches;
 }
 
-static double beyond_the_fastest_ns(const struct course *course)
+double work_fastest_growth_ns(const struct work *work)
 {
-    return course_level(course, LEVEL_MEAN) -
-           stats_quantile(course->ns[LEVEL_FASTEST], STRETCHES, 0.25);
+    const struct course *course = work->course[METRIC_DURATION];
+    double second = 1.0 / (STRETCHES - 1); /* slow launches can fill all but a few stretches */
+
+    return stats_quantile(course[AFTER].ns[LEVEL_FASTEST], STRETCHES, second) -
+           stats_quantile(course[BEFORE].ns[LEVEL_FASTEST], STRETCHES, second);
 }
 
 double work_lost_to_spread_ns(const struct work *work)
 {
     const struct course *course = work->course[METRIC_DURATION];
 
-    return beyond_the_fastest_ns(&course[AFTER]) - beyond_the_fastest_ns(&course[BEFORE]);
+    return course_level(&course[AFTER], LEVEL_MEAN) - course_level(&course[BEFORE], LEVEL_MEAN) -
+           work_fastest_growth_ns(work);
 }

@@ -19,7 +19,8 @@ struct work {
     struct conditions conditions[SIDE_COUNT];
     double
         total_ns[SIDE_COUNT]; /* of every launch, with outliers and whatever the other run lacks */
-    double unmatched_ns;      /* the doubt that comes of pooling shapes that have no counterpart */
+    double doubt_ns;          /* time that may differ for a reason that the courses do not show */
+    double scatter;           /* the least tolerance of its level; see pairing.h */
     bool reshaped;
 };
 
@@ -38,7 +39,8 @@ struct shift work_spread(const struct work *work);
 /* The time that a shift of its level cost; negative if it gained time. */
 double work_lost_ns(const struct work *work, const struct shift *level);
 
-/* The time that launches took beyond the fastest quarter's, after less before. */
+/* After less before: the time that launches take at their fastest, and what they took beyond. */
+double work_fastest_growth_ns(const struct work *work);
 double work_lost_to_spread_ns(const struct work *work);
 
 #endif

@@ -31,12 +31,6 @@ static bool names_kernel(const struct finding *finding, const char *name)
     return false;
 }
 
-static bool in_collective(const struct finding *finding)
-{
-    return finding->metric == METRIC_DURATION && finding->kernels.count &&
-           kernel_is_collective(finding->kernels.items[0]);
-}
-
 static bool has_moment(const struct finding *finding)
 {
     return finding->at_ns != TRACE_UNKNOWN &&
@@ -132,6 +126,7 @@ static void absorb(struct finding *straggler, struct finding *own)
             straggler->until_launch = own->until_launch;
         }
     }
+    straggler->period_ns = own->period_ns;
     sentences_add(&straggler->evidence, "Seen by itself: %s%s%s.", own->headline,
                   own->change ? "; " : "", own->change ? own->change : "");
     if (straggler->cause == CAUSE_UNEXPLAINED && own->cause != CAUSE_UNEXPLAINED) {
@@ -159,11 +154,8 @@ void events_add_straggler(struct events *events, const struct members *members, 
     for (size_t i = 0; i < events->list.count; i++) {
         struct event *event = &events->list.items[i];
         struct finding *own = &event->finding;
-        bool lasting =
-            own->kind == FINDING_SLOW_CLOCK ||
-            ((own->kind == FINDING_STEP || own->kind == FINDING_DRIFT) && own->ratio > 1);
 
-        if (event->party.list.count == 1 && event->member == member && lasting &&
+        if (event->party.list.count == 1 && event->member == member && !(own->ratio < 1) &&
             own->metric == finding.metric && own->kernels.count &&
             (own->metric != METRIC_DURATION || names_kernel(&finding, own->kernels.items[0])) &&
             own->lost_ns >= finding.lost_ns / 3) {
@@ -178,9 +170,10 @@ void events_add_straggler(struct events *events, const struct members *members, 
 /* A rank waits for another inside a collective kernel, or on the host with its device idle. */
 static bool can_wait_for(const struct finding *waiting, const struct finding *late)
 {
-    if (in_collective(late) || late->ratio < 1)
+    if (finding_in_collective(late) || late->ratio < 1)
         return false;
-    return in_collective(waiting) || (waiting->metric == METRIC_GAP && late->metric != METRIC_GAP);
+    return finding_in_collective(waiting) ||
+           (waiting->metric == METRIC_GAP && late->metric != METRIC_GAP);
 }
 
 static bool waits_for(const struct event *waiting, const struct event *late,
@@ -217,7 +210,8 @@ static void find_waiting(struct events *events, const struct members *members, b
             char *name = party_name(&event->party, members);
             sentences_add(&late->finding.evidence, "It held up %s for %s, %s.", name,
                           format_duration((double)event->finding.lost_ns).text,
-                          in_collective(&event->finding) ? "in a collective" : "on the host");
+                          finding_in_collective(&event->finding) ? "in a collective"
+                                                                 : "on the host");
             free(name);
         }
     }
@@ -235,10 +229,6 @@ static struct finding finding_of(struct event *event, const struct members *memb
         sentences_add(&finding.evidence, "The figures are those of %s, which lost most.", name);
         free(name);
     }
-    if (in_collective(&finding))
-        sentences_add(&finding.evidence,
-                      "A collective lasts until the last rank has come, so the cause may lie with "
-                      "another rank or with the network.");
     event->finding = (struct finding){0};
     return finding;
 }

@@ -13,8 +13,7 @@
 /* These hold nearly all of a real program's time, and take 50 KiB a member. */
 #define MOST_TASKS 128
 
-#define LEAST_IN_LOOP 8 /* launches: the gap before a rarer shape belongs to the start-up */
-#define MOST_NAMED 6    /* members or ranges of ranks in a name */
+#define MOST_NAMED 6 /* members or ranges of ranks in a name */
 
 struct candidate {
     const struct digest_kernel *kernel;

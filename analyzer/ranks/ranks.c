@@ -1,6 +1,7 @@
 #include "analyzer/ranks/ranks.h"
 
 #include "analyzer/base/progress.h"
+#include "analyzer/ranks/collective.h"
 #include "analyzer/ranks/merger.h"
 #include "analyzer/ranks/peers.h"
 #include "analyzer/ranks/stragglers.h"
@@ -63,10 +64,13 @@ static bool analyze(struct gathering *gathering, size_t index, const struct run 
 {
     struct report part;
 
-    if (gathering->recordings->list.count == 1 && run_device_count(run) < 2)
-        return report_analyze(gathering->report, run, gathering->report_options, error);
     if (!report_analyze(&part, run, gathering->report_options, error))
         return false;
+    collectives_excuse(&part);
+    if (gathering->recordings->list.count == 1 && run_device_count(run) < 2) {
+        *gathering->report = part;
+        return true;
+    }
 
     bool merged = merge(gathering, index, run, &part, error);
     report_free(&part);

@@ -64,7 +64,7 @@ static int by_key_and_figure(const void *left, const void *right)
 static struct shift task_shift(const struct task *usual, const struct task *task)
 {
     struct conditions conditions[] = {usual->conditions, task->conditions};
-    struct tolerance tolerance = conditions_tolerance(conditions, METRIC_DURATION);
+    struct tolerance tolerance = conditions_tolerance(conditions, METRIC_DURATION, ONE_JOB);
 
     return shift_of_level((struct course[]){usual->course, task->course}, &tolerance);
 }
@@ -148,7 +148,7 @@ static struct shift sum_shift(const struct group *group, size_t peer, enum metri
 {
     const struct member *sides[] = {peer_at(group, group->usual[metric]), peer_at(group, peer)};
     struct conditions conditions[] = {sides[BEFORE]->conditions, sides[AFTER]->conditions};
-    struct tolerance tolerance = conditions_tolerance(conditions, metric);
+    struct tolerance tolerance = conditions_tolerance(conditions, metric, ONE_JOB);
     struct course course[SIDE_COUNT] = {0};
 
     for (enum side side = BEFORE; side < SIDE_COUNT; side++)

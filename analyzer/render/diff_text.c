@@ -110,13 +110,14 @@ static void table_text(const struct diff_view *view, FILE *out)
                   "kernel");
     for (size_t i = 0; i < shown; i++) {
         const struct compared_kernel *kernel = &view->comparison->kernels.items[i];
+        bool too_few = strcmp(kernel->verdict, "too_few") == 0;
 
         terminal_line(out, STYLE_PLAIN, layout, format_count(kernel->launches[BEFORE]).text,
                       format_count(kernel->launches[AFTER]).text,
                       format_duration(kernel->p50_ns[BEFORE]).text,
                       format_duration(kernel->p50_ns[AFTER]).text,
-                      format_ratio(kernel->ratio.value).text,
-                      strcmp(kernel->verdict, "too_few") == 0 ? "too few" : kernel->verdict,
+                      format_ratio(too_few ? NAN : kernel->ratio.value).text,
+                      too_few ? "too few" : kernel->verdict,
                       kernel_name_short(&view->names, kernel->name));
     }
     if (shown < count)

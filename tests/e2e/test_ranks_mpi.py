@@ -55,5 +55,6 @@ def test_diff_compares_two_jobs(even, uneven, tmp_path):
         result = json.loads(kwatch("diff", "--json", before, after).stdout)
         return [c for c in result["changes"] if c["metric"] == "duration" and c["kind"] == "level"]
 
+    slow_rank = [next(job.glob("*rank1*")) for job in (even, uneven)]
     assert changes(even, record_job(tmp_path)) == []
-    assert [change["ratio"] > 3 for change in changes(traces(even)[1], traces(uneven)[1])] == [True]
+    assert [change["ratio"] > 3 for change in changes(*slow_rank)] == [True]

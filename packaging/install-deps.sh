@@ -10,62 +10,80 @@ build=(gcc g++ make libc6-dev libzstd-dev zlib1g-dev libyajl-dev libcsv-dev libs
 demo=(pocl-opencl-icd)
 deb=(dpkg-dev)
 test=("${demo[@]}" "${deb[@]}"
-    clang libclang-rt-dev
+    clang
     clpeak
     git
     libcmocka-dev
+    libjemalloc2
     libopenmpi-dev openmpi-bin
     man-db
     python3-numpy
     python3-pyopencl
     python3-pytest
-    python3-selenium
     python3-zstandard
     zstd
 )
+# Not every release has these. The tests that need them are skipped without.
+test_where_available=(chromium chromium-driver libclang-rt-dev python3-selenium)
 lint=(clang-format clang-tidy libcmocka-dev libopenmpi-dev mypy shellcheck)
 
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
 
+apt_get() {
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300 "$@"
+}
+
+# One broken third-party source fails the update, though the system's own lists did arrive.
+update_once() {
+    [ -n "${updated-}" ] || apt_get update || true
+    updated=yes
+}
+
+not_installed() {
+    comm -23 <(printf '%s\n' "$@" | sort -u) \
+        <(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u)
+}
+
+is_available() {
+    [ -n "$(apt-cache madison "$1")" ]
+}
+
 install_packages() {
-    local installed package missing=()
-    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
-    for package in "$@"; do
-        grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
-    done
+    local missing
+    mapfile -t missing < <(not_installed "$@")
     [ ${#missing[@]} != 0 ] || return 0
-
-    echo "Installing ${missing[*]}"
-    local apt=(as_root env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
-    # One broken third-party source fails the update, though the system's own lists did arrive.
-    "${apt[@]}" update || true
-    "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
+    update_once
+    apt_get install -y --no-install-recommends "${missing[@]}"
 }
 
-is_offered() {
-    apt-cache show "$1" 2>/dev/null | grep -q '^Package:'
+install_available() {
+    local package available=()
+    for package in $(not_installed "$@"); do
+        update_once
+        if is_available "$package"; then
+            available+=("$package")
+        else
+            echo "This release has no $package."
+        fi
+    done
+    [ ${#available[@]} = 0 ] || install_packages "${available[@]}"
 }
 
-# Debian 12 has promtool only in the package of the server, which installing would start.
+# Older releases have it only in the package of Prometheus, which would start a server.
 install_promtool() {
     command -v promtool >/dev/null && return
-    local folder
-    folder=$(mktemp -d)
-    (cd "$folder" && apt-get -q download prometheus && dpkg-deb -x prometheus_*.deb .)
-    as_root install "$folder/usr/bin/promtool" /usr/local/bin/
-    rm -r "$folder"
-}
-
-# For the tests of the HTML page and of the metrics, which are skipped without them. Ubuntu has
-# Chromium only as a snap.
-install_checkers() {
-    if is_offered chromium; then install_packages chromium chromium-driver fonts-dejavu-core; fi
-    if is_offered promtool; then
+    update_once
+    if is_available promtool; then
         install_packages promtool
-    elif is_offered prometheus; then
-        install_promtool
+    elif is_available prometheus; then
+        local folder
+        folder=$(mktemp -d)
+        (cd "$folder" && apt-get -qq -o APT::Sandbox::User=root download prometheus)
+        dpkg-deb -x "$folder"/prometheus_*.deb "$folder"
+        as_root install "$folder/usr/bin/promtool" /usr/local/bin
+        rm -r "$folder"
     fi
 }
 
@@ -88,20 +106,20 @@ if ! command -v apt-get >/dev/null; then
 fi
 
 packages=("${build[@]}")
-needs_ruff=false
+for_tests=false
+for_lint=false
 for goal in "$@"; do
     case $goal in
     demo | bench) packages+=("${demo[@]}") ;;
     deb) packages+=("${deb[@]}") ;;
-    test*) packages+=("${test[@]}") ;;
-    lint* | format)
-        packages+=("${lint[@]}")
-        needs_ruff=true
-        ;;
+    test* | fuzz) packages+=("${test[@]}") && for_tests=true ;;
+    lint* | format) packages+=("${lint[@]}") && for_lint=true ;;
     esac
 done
 
-mapfile -t packages < <(printf '%s\n' "${packages[@]}" | sort -u)
 install_packages "${packages[@]}"
-if [[ " $*" == *" test"* ]]; then install_checkers; fi
-if $needs_ruff; then install_ruff; fi
+if $for_tests; then
+    install_available "${test_where_available[@]}"
+    install_promtool
+fi
+if $for_lint; then install_ruff; fi

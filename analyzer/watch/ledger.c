@@ -17,13 +17,13 @@ static const int64_t settled_ns = SECONDS(5);
 static const int64_t forget_ns = SECONDS(600);
 
 /* A slowdown that comes and goes is said to be back no more often than this. */
-static const int64_t calm_ns = SECONDS(300);
+static const int64_t calm_ns = SECONDS(120);
 
 /* The start of a window cuts events off, and what is left of one looks like another. */
 static const double edge_share = 0.25;
 
-/* A fall undoes a rise if no more than this share of it is left. */
-static const double left_over = 0.35;
+/* Two changes are of one size, as a rise and the fall that undoes it, to within this share. */
+static const double size_tolerance = 0.35;
 
 enum {
     MOST_ENTRIES = 256
@@ -106,7 +106,16 @@ static bool ends(const struct entry *entry, const struct sighting *new, enum vie
         return false;
     return are_close(old->until_ns, new->at_ns, entry, view) ||
            (entry->lasts && new->at_ns > old->at_ns &&
-            old->change + new->change <= left_over * old->change);
+            old->change + new->change <= size_tolerance * old->change);
+}
+
+/* One that is still going on could be something worse, unless it has the old size. */
+static bool is_another_spell(const struct sighting *old, const struct sighting *new)
+{
+    return old->until_ns != TRACE_UNKNOWN && new->at_ns - old->until_ns <= forget_ns &&
+           old->cause == new->cause && old->metric == new->metric &&
+           (new->until_ns != TRACE_UNKNOWN ||
+            fabs(new->change - old->change) <= size_tolerance *fabs(old->change));
 }
 
 /* The same event, described anew: one more of its spells, a ramp that goes on, or spells of which
@@ -117,9 +126,7 @@ static bool retells(const struct entry *entry, const struct sighting *new, enum 
 
     if (!is_shift(old->kind) || !is_shift(new->kind) || !same_direction(old, new))
         return false;
-    if (old->until_ns != TRACE_UNKNOWN && old->cause == new->cause &&
-        old->metric == new->metric &&new->until_ns !=
-            TRACE_UNKNOWN &&new->at_ns - old->until_ns <= forget_ns)
+    if (is_another_spell(old, new))
         return true;
     if (view == VIEW_LONG || new->kind == FINDING_DRIFT)
         return new->at_ns <= entry->last_seen_ns &&
@@ -216,7 +223,9 @@ static void take_other(struct update *update, const struct sighting *new, size_t
     struct entry *entry = find(update->ledger, ends, new, update->look.view);
 
     if (entry) {
-        end_entry(update, entry, new->at_ns, index);
+        /* A fall that is itself over was only a pause between two spells. */
+        if (new->until_ns == TRACE_UNKNOWN)
+            end_entry(update, entry, new->at_ns, index);
         entry->last_seen_ns = report->until_ns;
         return;
     }

@@ -159,7 +159,7 @@ static bool is_in_use(const struct watched_process *process, enum view view)
 static bool is_overdue(const struct watched_process *process, enum view view, size_t most_rows)
 {
     return is_in_use(process, view) &&
-           (process->windows[view].unseen_rows >= most_rows / 4 ||
+           (process->windows[view].unseen_rows >= most_rows / 3 ||
             process->now_ns - process->looked_ns[view] >= look_every_ns[view]);
 }
 

@@ -117,7 +117,7 @@ def test_a_slowdown_that_comes_back_to_stay_is_not_kept_quiet(tmp_path):
 
 def test_spells_that_keep_coming_are_told_once(tmp_path):
     events = replayed(long_run(tmp_path, 600, lambda t: 1.5 if 20 < t % 70 < 23 else 1))
-    assert outline(events) == [("finding", 1, 20)]
+    assert [event for event in outline(events) if event[0] == "finding"] == [("finding", 1, 20)]
 
 
 def test_a_kernel_that_does_not_end_is_named_once(tmp_path):

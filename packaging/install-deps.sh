@@ -114,6 +114,16 @@ for goal in "$@"; do
     deb) packages+=("${deb[@]}") ;;
     test* | fuzz) packages+=("${test[@]}") && for_tests=true ;;
     lint* | format) packages+=("${lint[@]}") && for_lint=true ;;
+    test-aarch64)
+        as_root dpkg --add-architecture arm64
+        packages+=("${test[@]}" gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+            libzstd-dev:arm64)
+        ;;
+    test*) packages+=("${test[@]}") ;;
+    lint* | format)
+        packages+=("${lint[@]}")
+        needs_ruff=true
+        ;;
     esac
 done
 

@@ -1,4 +1,4 @@
-"""OpenCL on NVIDIA's runtime, which must be the first platform: OCL_ICD_VENDORS chooses it."""
+"""OpenCL on NVIDIA's runtime."""
 
 import pytest
 from harness import run
@@ -10,13 +10,9 @@ def device_facts(trace):
     return {fact["key"]: fact["value"] for fact in trace["facts"] if fact["device"] == 0}
 
 
-@pytest.fixture(scope="module", autouse=True)
-def on_nvidia(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("platform")
-    steps(folder, "launch=1")
-    platform = device_facts(only_trace(folder))["opencl_platform"]
-    if "NVIDIA" not in platform:
-        pytest.skip(f"the first OpenCL platform is {platform}")
+@pytest.fixture(autouse=True)
+def on_the_gpu(monkeypatch):
+    monkeypatch.setenv("TEST_ON_GPU", "1")
 
 
 class TestOnNvidia(OpenCLChecks):
@@ -34,3 +30,8 @@ def test_the_gpu_is_the_one_that_nvml_samples(tmp_path):
 def test_every_launch_is_there_at_the_end(tmp_path, words):
     steps(tmp_path, words)
     assert timed_counts(tmp_path) == [13]
+
+
+def test_nothing_is_lost_at_full_speed(tmp_path):
+    steps(tmp_path, "launch=150000")
+    assert timed_counts(tmp_path) == [150000]

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #define LAUNCHES_PER_FINISH 256
+#define MAX_PLATFORMS 16
 
 struct app app;
 
@@ -38,12 +39,24 @@ cl_kernel app_kernel(cl_program program, const char *name)
     return kernel;
 }
 
+static cl_device_id find_device(cl_device_type type)
+{
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint count;
+    cl_device_id device;
+    CHECK(clGetPlatformIDs(MAX_PLATFORMS, platforms, &count));
+    for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++)
+        if (clGetDeviceIDs(platforms[i], type, 1, &device, NULL) == CL_SUCCESS)
+            return device;
+    return NULL;
+}
+
 void app_open(void)
 {
     if (app.context)
         return;
-    CHECK(clGetPlatformIDs(1, &app.platform, NULL));
-    CHECK(clGetDeviceIDs(app.platform, CL_DEVICE_TYPE_ALL, 1, &app.device, NULL));
+    app.device = find_device(getenv("TEST_ON_GPU") ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
+    REQUIRE(app.device);
     app.context = clCreateContext(NULL, 1, &app.device, NULL, NULL, NULL);
     app.queue = app_queue(0);
     app.tick = app_kernel(app_build("kernel void tick() {}", NULL), "tick");

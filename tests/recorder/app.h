@@ -1,5 +1,5 @@
-/* What the test programs share: a queue on the first OpenCL device. Any failure ends the program.
- */
+/* What the test programs share: a queue on an OpenCL device, which is a CPU unless TEST_ON_GPU is
+ * set. Any failure ends the program. */
 #ifndef KWATCH_TESTS_RECORDER_APP_H
 #define KWATCH_TESTS_RECORDER_APP_H
 
@@ -12,7 +12,6 @@
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
 struct app {
-    cl_platform_id platform;
     cl_device_id device;
     cl_context context;
     cl_command_queue queue; /* in order, without profiling */

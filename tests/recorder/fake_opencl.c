@@ -32,6 +32,7 @@ static cl_int answer(const void *value, size_t size, void *out, size_t *size_out
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
 {
     *platforms = (void *)&object;
+    *count = 1;
     return CL_SUCCESS;
 }
 

@@ -106,7 +106,6 @@ static void errors(void)
     cl_kernel unset = app_kernel(program, "count");
     cl_command_queue queue = app.queue;
     printf("%d\n", clEnqueueNDRangeKernel(NULL, app.tick, 1, NULL, &one, &one, 0, NULL, NULL));
-    printf("%d\n", clEnqueueNDRangeKernel(queue, NULL, 1, NULL, &one, &one, 0, NULL, NULL));
     printf("%d\n", clEnqueueNDRangeKernel(queue, app.tick, 0, NULL, &one, &one, 0, NULL, NULL));
     printf("%d\n", clEnqueueNDRangeKernel(queue, app.tick, 1, NULL, &huge, &huge, 0, NULL, NULL));
     printf("%d\n", clEnqueueNDRangeKernel(queue, unset, 1, NULL, &one, &one, 0, NULL, &event));

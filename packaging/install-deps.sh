@@ -25,6 +25,7 @@ test=("${demo[@]}" "${deb[@]}"
 )
 # Not every release has these. The tests that need them are skipped without.
 test_where_available=(chromium chromium-driver libclang-rt-dev python3-selenium)
+cross=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross libzstd-dev:arm64 qemu-user)
 lint=(clang-format clang-tidy libcmocka-dev libopenmpi-dev mypy shellcheck)
 
 as_root() {
@@ -112,18 +113,12 @@ for goal in "$@"; do
     case $goal in
     demo | bench) packages+=("${demo[@]}") ;;
     deb) packages+=("${deb[@]}") ;;
-    test* | fuzz) packages+=("${test[@]}") && for_tests=true ;;
-    lint* | format) packages+=("${lint[@]}") && for_lint=true ;;
     test-aarch64)
         as_root dpkg --add-architecture arm64
-        packages+=("${test[@]}" gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-            libzstd-dev:arm64)
+        packages+=("${test[@]}" "${cross[@]}")
         ;;
-    test*) packages+=("${test[@]}") ;;
-    lint* | format)
-        packages+=("${lint[@]}")
-        needs_ruff=true
-        ;;
+    test* | fuzz) packages+=("${test[@]}") && for_tests=true ;;
+    lint* | format) packages+=("${lint[@]}") && for_lint=true ;;
     esac
 done
 

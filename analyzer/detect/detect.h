@@ -7,7 +7,7 @@
 struct detection {
     struct symptoms symptoms; /* by falling cost; some are too small to matter by themselves */
     double judged_share;      /* of kernel time, in tracks with enough launches to tell */
-    double sensitivity;       /* the least lasting change that would show in most of that time */
+    double sensitivity;       /* the least lasting change that the costliest kernel would show */
 };
 
 struct detection detect(const struct run *run);

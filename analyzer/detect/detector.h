@@ -25,8 +25,10 @@ struct trail {
 struct scene {
     const struct run *run;
     uint32_t device;
-    struct tracks tracks; /* those of one series together */
-    int64_t running_ns;   /* when start-up was over */
+    struct tracks tracks;        /* those of one series together */
+    const struct point **points; /* that the tracks point into */
+    double passes;               /* of the program's loop */
+    int64_t running_ns;          /* when start-up was over */
     size_t peers;
 };
 

@@ -70,8 +70,9 @@ static struct episode episode_from(const struct shifts *shifts, size_t index, si
         .after = shift->after,
         .usual = up ? before : after,
         .slow = up ? after : before,
-        /* A lasting fall shows what the time before it cost. */
-        .affected = lasts && !up ? middle(shift) : area_of(shifts, index, back, count),
+        /* A lasting fall shows what the time before it cost, as far as it proves itself. */
+        .affected = lasts && !up ? lesser(middle(shift), 4 * ((double)count - middle(shift)))
+                                 : area_of(shifts, index, back, count),
     };
 }
 

@@ -13,6 +13,10 @@
  * pace the idle time itself must change by this factor. */
 static const double LEAST_FACTOR = 1.3;
 
+/* The host's and the device's clocks wander apart by this much, so a smaller change for each launch
+ * counts only if it is a large part of the pace. */
+static const double WANDER_NS = 3000;
+
 /* Idle time that comes and goes must swing the pace by this share. */
 static const double LEAST_SWING = 0.25;
 
@@ -28,7 +32,9 @@ struct course {
 
 static bool matters(const struct course *course, double low, double high)
 {
-    return exp(high) - course->base_ns >= LEAST_FACTOR * (exp(low) - course->base_ns);
+    double low_ns = exp(low) - course->base_ns, high_ns = exp(high) - course->base_ns;
+    return high_ns >= LEAST_FACTOR * low_ns &&
+           (high_ns - low_ns >= WANDER_NS || high - low >= log(LEAST_FACTOR) / 1.5);
 }
 
 static void set_sides(const struct course *course, struct span usual, struct span slow)
@@ -73,7 +79,9 @@ static void add_shift(const struct course *course, const struct episode *episode
                  greater(episode->before, episode->after)))
         return;
     /* A host that is faster for a while has lost nothing. */
-    if (!rises && episode->kind != FINDING_WARMUP && episode->until < course->rounds->list.count)
+    size_t count = course->rounds->list.count;
+    if (!rises && episode->kind != FINDING_WARMUP &&
+        (episode->until < count || episode->at > count - count / 8))
         return;
     set_sides(course, episode->usual, episode->slow);
     struct symptom *symptom =

@@ -14,26 +14,6 @@ enum {
 /* The share of a difference between blocks that must show in single kernels, and in the pace. */
 static const double BORNE_OUT = 0.5;
 
-/* The loop is passed as often as the rarest of the kernels that make up nearly all launches. */
-static double count_passes(const struct scene *scene)
-{
-    const struct run *run = scene->run;
-    float *counts = xreallocarray(NULL, run->series.count, sizeof *counts);
-    size_t count = 0;
-    double total = 0, passes = 1;
-    for (size_t i = 0; i < run->series.count; i++) {
-        if (run->series.items[i].device == scene->device) {
-            counts[count++] = (float)run->series.items[i].timed;
-            total += (double)run->series.items[i].timed;
-        }
-    }
-    stats_sort(counts, count);
-    for (double rare = 0; count > 0 && rare < 0.95 * total; rare += passes)
-        passes = counts[--count];
-    free(counts);
-    return passes;
-}
-
 struct rounds rounds_of(const struct scene *scene)
 {
     const struct device *device = &scene->run->devices.items[scene->device];
@@ -42,7 +22,7 @@ struct rounds rounds_of(const struct scene *scene)
     size_t first = stats_lower_bound(stretches, count, sizeof *stretches, scene->running_ns);
     struct rounds rounds = {0};
 
-    double passes = count_passes(scene), per_pass = (double)(count - first) / passes;
+    double passes = scene->passes, per_pass = (double)(count - first) / passes;
     double blocks = clamped(passes / PASSES_PER_BLOCK, lesser(passes, FEWEST_BLOCKS), MOST_BLOCKS);
     double passes_each = ceil(passes / blocks);
     size_t size = (size_t)greater(

@@ -100,6 +100,27 @@ static struct suspects find_suspects(const struct scene *scene, const struct sym
     return suspects;
 }
 
+/* A few long stalls among many far shorter ones are another thing, and the one that costs. */
+static double costly_fence(const struct suspects *suspects, double fence, enum metric metric)
+{
+    for (double higher = 4 * fence;; higher *= 2) {
+        double below_ns = 0, beyond_ns = 0;
+        size_t beyond = 0, near = 0;
+        for (size_t i = 0; i < suspects->list.count; i++) {
+            const struct suspect *suspect = &suspects->list.items[i];
+            double lost_ns = suspect->outlier.weight * outlier_excess_ns(&suspect->outlier, metric);
+            beyond += suspect->distance >= higher;
+            near += suspect->distance < higher && suspect->distance >= higher / 2;
+            beyond_ns += suspect->distance >= higher ? lost_ns : 0;
+            below_ns += suspect->distance < higher && suspect->distance >= fence ? lost_ns : 0;
+        }
+        if (beyond < 3 || beyond_ns < 3 * below_ns)
+            return fence;
+        if (5 * near <= beyond)
+            return higher;
+    }
+}
+
 static void detect_stalls_in(const struct scene *scene, enum metric metric,
                              struct symptoms *symptoms)
 {
@@ -108,7 +129,7 @@ static void detect_stalls_in(const struct scene *scene, enum metric metric,
     if (isfinite(fence)) {
         struct symptom *symptom =
             symptoms_add(symptoms, FINDING_OUTLIERS, metric, suspects.list.items[0].outlier.series);
-        tail_take(symptom, &suspects, fence);
+        tail_take(symptom, &suspects, costly_fence(&suspects, fence, metric));
         if (rhythm_of(symptom->outliers.items, symptom->outliers.count).period_ns == 0)
             symptom->least_share = LEAST_RANDOM_SHARE[metric];
     }

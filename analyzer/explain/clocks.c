@@ -31,7 +31,8 @@ static void settle(const struct inquiry *inquiry, struct explanation *explanatio
                            "check fans, airflow and `nvidia-smi -q -d TEMPERATURE`; a lower power "
                            "limit gives a steadier clock.");
     } else if (slow.power_capped >= SET) {
-        if (limit_w > 0 && slow.power_w > 0)
+        /* The power is a mean over a second, and says little unless it is near the limit. */
+        if (slow.power_w >= 0.9 * limit_w)
             sentences_add(&explanation->evidence,
                           "The driver reports the power cap, with %.0f W drawn of %.0f W.",
                           slow.power_w, limit_w);
@@ -121,7 +122,7 @@ void test_clocks(const struct inquiry *inquiry, struct explanation *explanation)
     if (inquiry->symptom->metric != METRIC_DURATION)
         return;
     if (isnan(slow.sm_mhz) || isnan(usual.sm_mhz)) {
-        sentences_add(&explanation->unknown, "clocks, power and heat (not recorded)");
+        sentences_add(&explanation->unknown, "throttling or clocks (not recorded)");
         return;
     }
     double needed = LEAST_EXPLAINED * log(inquiry->slow_ns / inquiry->usual_ns), low_mhz, high_mhz;
@@ -146,6 +147,6 @@ void test_clocks(const struct inquiry *inquiry, struct explanation *explanation)
     } else if (is_too_quick(inquiry) && (limited || range >= needed)) {
         sentences_add(&explanation->unknown, "dips of the clock between its samples");
     } else {
-        sentences_add(&explanation->ruled_out, "clocks, power and heat");
+        sentences_add(&explanation->ruled_out, "throttling or clocks");
     }
 }

@@ -31,8 +31,7 @@ void test_first_use(const struct inquiry *inquiry, struct explanation *explanati
     if (symptom->kind != FINDING_WARMUP)
         return;
     if (symptom->outliers.count)
-        explanation_settle(explanation, CAUSE_FIRST_USE,
-                           "loading, compiling or setting up for their first use", ADVICE);
+        explanation_settle(explanation, CAUSE_FIRST_USE, "loading or compiling", ADVICE);
     else if (symptom->metric == METRIC_DURATION)
         explanation_settle(
             explanation, CAUSE_FIRST_USE, "first use",

@@ -42,9 +42,11 @@ static struct activity activity_in(const struct inquiry *inquiry)
     if (idle_ns == 0)
         return (struct activity){NAN, NAN, NAN};
     double rest = sums[0].span_ns > 0 ? (sums[1].span_ns - idle_ns) / sums[0].span_ns : 0;
+    double computing = clamped((sums[1].computing - rest * sums[0].computing) / idle_ns, 0, 1);
     return (struct activity){
-        .computing = clamped((sums[1].computing - rest * sums[0].computing) / idle_ns, 0, 1),
-        .starved = clamped((sums[1].run_queue - rest * sums[0].run_queue) / idle_ns, 0, 1),
+        .computing = computing,
+        .starved =
+            clamped((sums[1].run_queue - rest * sums[0].run_queue) / idle_ns, 0, 1 - computing),
         .throttled = clamped((sums[1].throttled - rest * sums[0].throttled) / idle_ns, 0, 1),
     };
 }

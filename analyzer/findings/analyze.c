@@ -4,6 +4,7 @@
 #include "analyzer/detect/detect.h"
 #include "analyzer/detect/shifts.h"
 #include "analyzer/findings/finding.h"
+#include "analyzer/findings/notes.h"
 #include "analyzer/findings/overview.h"
 #include "analyzer/findings/table.h"
 
@@ -53,6 +54,7 @@ bool report_analyze(struct report *report, const struct run *run,
     if (!read)
         return false;
     overview_fill(report, run);
+    notes_add(report, run);
     table_fill(report, run, options);
     note_limits(report, &detection);
     report_conclude(report);

@@ -11,6 +11,7 @@ struct report_options {
      * and ? as wildcards, and the findings that name them. They get plots and shapes. */
     const char *kernel_pattern;
     bool plots;           /* for the findings and the costliest kernels */
+    bool live;            /* the run goes on, so a change that lasts has no end to speak of */
     bool skip_call_sites; /* resolving them opens the app's modules */
 };
 

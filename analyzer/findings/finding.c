@@ -11,6 +11,10 @@
 /* A kernel is named if it bears this share of what the first one does. */
 static const double LEAST_BURDEN = 0.001;
 
+enum {
+    STALLS_TRIED = 32
+};
+
 struct burden {
     double lost_ns;
     uint32_t name;
@@ -105,19 +109,25 @@ static char *range_of(const struct run *run, const struct selection *slow)
                : NULL;
 }
 
+static char *site_after_gap(const struct run *run, const struct point *point)
+{
+    int64_t middle_ns = moment_of(point, METRIC_GAP).time_ns + (int64_t)point->ns[METRIC_GAP] / 2;
+    return call_sites_after_stall(run->call_sites, middle_ns, point->start_ns);
+}
+
+/* A stall that keeps coming has its stack taken only the first few times. */
 static char *call_site_of(const struct run *run, const struct symptom *symptom,
                           const struct outlier *worst)
 {
     const struct selection *slow = &symptom->slow;
-    const struct point *point = worst              ? worst->point
-                                : slow->list.count ? slow->list.items[0]
-                                                   : NULL;
     char *site = NULL;
-    if (point && symptom->metric == METRIC_GAP)
-        site = call_sites_after_stall(run->call_sites,
-                                      moment_of(point, METRIC_GAP).time_ns +
-                                          (int64_t)point->ns[METRIC_GAP] / 2,
-                                      point->start_ns);
+    if (symptom->metric == METRIC_GAP) {
+        double least_ns = worst ? worst->point->ns[METRIC_GAP] / 2 : 0;
+        site = worst ? site_after_gap(run, worst->point) : NULL;
+        for (size_t i = 0; !site && i < MIN_OF(slow->list.count, STALLS_TRIED); i++)
+            if (slow->list.items[i]->ns[METRIC_GAP] >= least_ns)
+                site = site_after_gap(run, slow->list.items[i]);
+    }
     return site
                ? site
                : call_sites_of_kernel(run->call_sites, run_shape(run, symptom->series->shape)->name,
@@ -148,12 +158,12 @@ struct finding finding_from(const struct run *run, struct symptom *symptom,
     name_kernels(&finding, run, symptom);
     const struct outlier *worst = list_worst(&finding, run, symptom);
 
-    wording_describe(&finding, run, symptom, explanation->reason);
+    wording_describe(&finding, run, symptom, explanation->reason, options->live);
     sentences_move(&finding.evidence, &explanation->evidence);
     sentences_move(&finding.ruled_out, &explanation->ruled_out);
     sentences_move(&finding.unknown, &explanation->unknown);
-    finding.advice =
-        explanation->advice ? xstrdup(explanation->advice) : wording_next_step(&finding, symptom);
+    finding.advice = explanation->advice ? xstrdup(explanation->advice)
+                                         : wording_next_step(&finding, run, symptom);
     finding.range = range_of(run, &symptom->slow);
     if (!options->skip_call_sites)
         finding.call_site = call_site_of(run, symptom, worst);

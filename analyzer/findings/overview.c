@@ -5,11 +5,6 @@
 #include "preload/trace/facts.h"
 
 #include <math.h>
-#include <string.h>
-
-enum {
-    MOST_UNFINISHED = 8
-};
 
 static void count_launches(struct report *report, const struct run *run)
 {
@@ -56,7 +51,7 @@ static void count_losses(struct report *report, const struct run *run)
 {
     static const char *const reasons[TRACE_LOSS_REASON_COUNT] = {
         [TRACE_LOSS_QUEUE_FULL] = "the app launched faster than the trace could be written",
-        [TRACE_LOSS_TIMER] = "the timer dropped their records",
+        [TRACE_LOSS_TIMER] = "the timer dropped records",
         [TRACE_LOSS_DISK] = "the disk was full, slow or unwritable",
         [TRACE_LOSS_MEMORY] = "memory ran out",
         [TRACE_LOSS_DAMAGE] = "the trace is damaged or cut short",
@@ -67,7 +62,7 @@ static void count_losses(struct report *report, const struct run *run)
         bool outside = (run->options.from_ns && loss->until_ns != TRACE_UNKNOWN &&
                         loss->until_ns < run->from_ns) ||
                        (run->options.until_ns && loss->from_ns > run->until_ns);
-        if (outside || (uint64_t)loss->reason >= TRACE_LOSS_REASON_COUNT)
+        if (outside)
             continue;
         int64_t launches = MIN_OF(MAX_OF(loss->launches, 0), INT64_MAX - report->lost);
         report->lost_by_reason[loss->reason] += launches;
@@ -114,48 +109,6 @@ static void note_timers(struct report *report, const struct run *run)
     }
 }
 
-static void add_unfinished(struct report *report, const struct run *run, const char *kernel,
-                           int64_t call_ns)
-{
-    for (size_t i = 0; i < report->unfinished.count; i++)
-        if (strcmp(report->unfinished.items[i].kernel, kernel) == 0)
-            return;
-    if (report->unfinished.count < MOST_UNFINISHED)
-        *LIST_ADD(&report->unfinished) = (struct report_unfinished){
-            xstrdup(kernel), call_ns == TRACE_UNKNOWN ? call_ns : call_ns - run->origin_ns};
-}
-
-/* Whether a kernel that was once seen still running has a launch that ended after its call. */
-static bool ended_later(const struct run *run, const struct trace_span *span)
-{
-    for (size_t i = 0; i < run->series.count; i++) {
-        const struct series *series = &run->series.items[i];
-        if (run_shape(run, series->shape)->name == span->text &&
-            series->last_end_ns >= span->time_ns + span->duration_ns)
-            return true;
-    }
-    return false;
-}
-
-/* A process that is killed leaves only the span; one that exits leaves the launch. */
-static void list_unfinished(struct report *report, const struct run *run)
-{
-    for (size_t i = 0; i < run->unfinished.count; i++) {
-        const struct trace_launch *launch = &run->unfinished.items[i];
-        if (run_shape(run, launch->shape)->kind <= TRACE_GRAPH)
-            add_unfinished(report, run, run_shape_name(run, launch->shape), launch->call_ns);
-    }
-    for (size_t i = run->spans.count, seen = 0; i-- > 0 && seen < MOST_UNFINISHED;) {
-        const struct trace_span *span = &run->spans.items[i];
-        if (span->kind != TRACE_SPAN_STILL_RUNNING || run->options.until_ns)
-            continue;
-        seen++;
-        if (!ended_later(run, span))
-            add_unfinished(report, run, trace_catalog_string(run->catalog, span->text),
-                           span->time_ns);
-    }
-}
-
 void overview_fill(struct report *report, const struct run *run)
 {
     report->processes = 1;
@@ -170,7 +123,6 @@ void overview_fill(struct report *report, const struct run *run)
         sentences_add(&report->notes,
                       "The trace starts after %s earlier launches, in parts that were not read.",
                       format_count((uint64_t)lesser(earlier, 0x1p62)).text);
-    list_unfinished(report, run);
     for (size_t i = 0; i < run->facts.count; i++) {
         const struct trace_fact *fact = &run->facts.items[i];
         *LIST_ADD(&report->facts) = (struct report_fact){

@@ -6,9 +6,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* About one column for every other pixel, and room to zoom into a finding. */
 enum {
-    COLUMNS = 600
-}; /* about one for every other pixel */
+    COLUMNS = 600,
+    FINDING_COLUMNS = 2400
+};
+
+/* The share of launches at either end that a histogram leaves to its outer bins. */
+static const double STRAY = 0.005;
 
 /* Each column keeps its lowest and highest point, so outliers stay, and one that is typical. */
 struct column {
@@ -18,7 +23,8 @@ struct column {
 
 struct canvas {
     const struct run *run;
-    struct column columns[COLUMNS];
+    size_t count;
+    struct column columns[];
 };
 
 static size_t cell_of(const struct run *run, int64_t time_ns, size_t cells)
@@ -29,9 +35,14 @@ static size_t cell_of(const struct run *run, int64_t time_ns, size_t cells)
 
 void plot_sparkline(double *cells, const struct run *run, struct subject subject)
 {
-    double sums[SPARKLINE_CELLS] = {0}, weights[SPARKLINE_CELLS] = {0};
+    double sums[SPARKLINE_CELLS] = {0}, weights[SPARKLINE_CELLS] = {0}, total_ns = 0, launches = 0;
     for (size_t s = 0; s < subject.count; s++) {
         const struct series *series = subject.series[s];
+        /* Each shape counts against its own mean, so that the mix of shapes does not show. */
+        double usual_ns =
+            subject.count > 1 ? (double)series->total_ns / (double)series->timed + 1 : 1;
+        total_ns += usual_ns * (double)series->timed * series->scale;
+        launches += (double)series->timed * series->scale;
         for (size_t i = 0; i < series->points.count; i++) {
             const struct point *point = &series->points.items[i];
             if (isnan(point->ns[subject.metric]))
@@ -39,16 +50,17 @@ void plot_sparkline(double *cells, const struct run *run, struct subject subject
             size_t cell = cell_of(run, point->start_ns, SPARKLINE_CELLS);
             double weight = series_weight(series, point) * series->scale;
             sums[cell] += weight * point->ns[subject.metric];
-            weights[cell] += weight;
+            weights[cell] += weight * usual_ns;
         }
     }
     for (int i = 0; i < SPARKLINE_CELLS; i++)
-        cells[i] = weights[i] > 0 ? sums[i] / weights[i] : NAN;
+        cells[i] = weights[i] > 0 ? sums[i] / weights[i] * total_ns / launches : NAN;
 }
 
-static struct canvas *canvas_new(const struct run *run)
+static struct canvas *canvas_new(const struct run *run, size_t columns)
 {
-    struct canvas *canvas = xcalloc(1, sizeof *canvas);
+    struct canvas *canvas = xcalloc(1, sizeof *canvas + columns * sizeof(struct column));
+    canvas->count = columns;
     canvas->run = run;
     return canvas;
 }
@@ -57,7 +69,7 @@ static void canvas_add(struct canvas *canvas, int64_t time_ns, double value, boo
 {
     if (isnan(value))
         return;
-    struct column *column = &canvas->columns[cell_of(canvas->run, time_ns, COLUMNS)];
+    struct column *column = &canvas->columns[cell_of(canvas->run, time_ns, canvas->count)];
     struct plot_point point = {time_ns - canvas->run->origin_ns, value};
     if (!column->used || value < column->low.value)
         column->low = point;
@@ -73,7 +85,7 @@ static void canvas_add(struct canvas *canvas, int64_t time_ns, double value, boo
 static struct curve canvas_end(struct canvas *canvas, const char *name, const char *unit)
 {
     struct curve curve = {.name = name, .unit = unit};
-    for (const struct column *c = canvas->columns; c < canvas->columns + COLUMNS; c++) {
+    for (const struct column *c = canvas->columns; c < canvas->columns + canvas->count; c++) {
         struct plot_point points[] = {c->low, c->high, c->has_typical ? c->typical : c->low};
         qsort(points, COUNT_OF(points), sizeof *points, stats_by_leading_key);
         for (size_t i = 0; c->used && i < COUNT_OF(points); i++)
@@ -89,11 +101,18 @@ static void fill_histogram(struct plot *plot, const struct run *run, struct subj
                            const struct finding *finding)
 {
     struct histogram *histogram = &plot->histogram;
+    bool to_the_top =
+        !finding || finding->kind == FINDING_OUTLIERS || finding->kind == FINDING_WARMUP;
     double low_ns = INFINITY, high_ns = 0;
-    for (size_t i = 0; i < plot->course.points.count; i++) {
-        low_ns = lesser(low_ns, plot->course.points.items[i].value);
-        high_ns = greater(high_ns, plot->course.points.items[i].value);
+    for (size_t s = 0; s < subject.count; s++) {
+        size_t count;
+        float *values = series_values(subject.series[s], subject.metric, &count);
+        low_ns = lesser(stats_select(values, count, STRAY), low_ns);
+        high_ns = greater(stats_select(values, count, 1 - STRAY), high_ns);
+        free(values);
     }
+    for (size_t i = 0; to_the_top && i < plot->course.points.count; i++)
+        high_ns = greater(high_ns, plot->course.points.items[i].value);
     /* Waits and gaps are often zero, which a logarithmic scale cannot reach. */
     histogram->low_ns = greater(lesser(low_ns, high_ns), greater(high_ns * 1e-5, 1));
     histogram->high_ns = greater(high_ns, histogram->low_ns * 1.01);
@@ -166,7 +185,7 @@ static void draw_samples(struct plot *plot, const struct run *run, uint32_t id, 
     size_t first = gpu_sample_find(device, run->from_ns);
     size_t end = gpu_sample_find(device, run->until_ns);
     for (size_t c = 0; c < COUNT_OF(SAMPLED); c++) {
-        struct canvas *canvas = canvas_new(run);
+        struct canvas *canvas = canvas_new(run, COLUMNS);
         for (size_t i = first; i < end; i++) {
             const struct trace_gpu_sample *sample = &device->samples.items[i];
             int64_t value = *(const int64_t *)((const char *)sample + SAMPLED[c].field);
@@ -184,7 +203,8 @@ void plot_draw(struct plot *plot, const struct run *run, struct subject subject,
                const struct finding *finding)
 {
     enum cause cause = finding ? finding->cause : CAUSE_UNEXPLAINED;
-    struct canvas *course = canvas_new(run), *overlap = canvas_new(run);
+    struct canvas *course = canvas_new(run, finding ? FINDING_COLUMNS : COLUMNS),
+                  *overlap = canvas_new(run, COLUMNS);
     for (size_t s = 0; s < subject.count; s++) {
         for (size_t i = 0; i < subject.series[s]->points.count; i++) {
             const struct point *point = &subject.series[s]->points.items[i];

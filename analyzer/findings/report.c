@@ -71,7 +71,7 @@ static char *verdict_of(const struct report *report)
     if (report->findings.count)
         return verdict_on_findings(report);
     if (report->unfinished.count)
-        return xstrdup("Nothing slowed down, but not every kernel ended.");
+        return xstrdup("Nothing slowed down, but not every kernel was seen to end.");
     if (report->launches + report->graph_replays == 0)
         return xstrdup("No kernel was launched.");
     if (report->too_few)
@@ -79,7 +79,7 @@ static char *verdict_of(const struct report *report)
     if (isnan(report->sensitivity))
         return xstrdup("Healthy: no step, drift, jitter or outliers that matter.");
     return xasprintf("Healthy: no step, drift, jitter or outliers that matter. A lasting change of "
-                     "%s would have been seen.",
+                     "%s in the costliest kernel would have been seen.",
                      report->sensitivity < 1 ? format_share(report->sensitivity).text
                                              : format_ratio(1 + report->sensitivity).text);
 }

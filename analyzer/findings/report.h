@@ -130,16 +130,16 @@ struct report {
     int64_t busy_ns, wait_ns, gap_ns; /* summed over devices; unknown without the times for them */
     int devices, processes;
 
-    bool too_few;           /* no kernel has enough timed launches to tell */
-    double sensitivity;     /* a lasting change of this share would have been seen, or NAN */
-    char *verdict;          /* one sentence, as "2 findings cost 0.41 s (8% of the run)." */
+    bool too_few;       /* no kernel has enough timed launches to tell */
+    double sensitivity; /* the least lasting change that the costliest kernel would show, or NAN */
+    char *verdict;      /* one sentence, as "2 findings cost 0.41 s (8% of the run)." */
     struct sentences notes; /* what limits the report: holes, a change of timer, too few launches */
 
     LIST(struct finding) findings;        /* by falling lost_ns */
     LIST(struct report_kernel) kernels;   /* by falling total_ns; graph replays too */
     LIST(struct report_kernel) transfers; /* copies and fills, likewise */
     LIST(struct report_fact) facts;
-    LIST(struct report_unfinished) unfinished; /* kernels that never ended */
+    LIST(struct report_unfinished) unfinished; /* kernels not seen to end; the notes say so too */
 };
 
 /* A finding with every number unknown, for those who make their own. */

@@ -3,27 +3,35 @@
 #include "analyzer/base/units.h"
 #include "analyzer/detect/rhythm.h"
 #include "analyzer/series/stats.h"
+#include "preload/trace/facts.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     MOST_SIZES = 6
 };
 
-static char *interval_of(const struct finding *finding, const struct symptom *symptom)
+/* When it was slow. For a fall that is the time before it, so that a cause reads as one of
+ * slowness. */
+static char *interval_of(const struct finding *finding, const struct symptom *symptom, bool live)
 {
     struct label at = format_moment((double)finding->at_ns);
     struct label until = format_moment((double)finding->until_ns);
     bool lasts = finding->until_ns == TRACE_UNKNOWN;
+    if (finding->kind == FINDING_STEP && finding->ratio < 1)
+        return lasts ? xasprintf("until %s", at.text)
+                     : xasprintf("except from %s to %s", at.text, until.text);
     if (symptom->episodes > 1)
-        return xasprintf("%" PRId64 " times from %s to %s", symptom->episodes, at.text,
-                         lasts ? "the end" : until.text);
-    if (symptom->from_start)
-        return lasts ? xstrdup("throughout") : xasprintf("until %s", until.text);
-    return xasprintf("from %s to %s", at.text, lasts ? "the end" : until.text);
+        return xasprintf("in %" PRId64 " spells from %s %s%s", symptom->episodes, at.text,
+                         lasts ? "on" : "to ", lasts ? "" : until.text);
+    if (!lasts)
+        return symptom->from_start && !live ? xasprintf("until %s", until.text)
+                                            : xasprintf("from %s to %s", at.text, until.text);
+    if (live)
+        return xasprintf("since %s%s", at.text, symptom->from_start ? " or before" : "");
+    return symptom->from_start ? xstrdup("throughout") : xasprintf("from %s to the end", at.text);
 }
 
 static char *outliers_phrase(const struct finding *finding)
@@ -43,11 +51,9 @@ static char *outliers_phrase(const struct finding *finding)
     return xasprintf("%s %s", count.text, noun);
 }
 
-static char *what_happened(const struct finding *finding, const struct symptom *symptom)
+static char *what_happened(const struct finding *finding, const struct symptom *symptom, bool live)
 {
-    /* By metric, and by whether it rose. */
-    static const char *const steps[METRIC_COUNT][2] = {
-        {"Faster", "Slower"}, {"Shorter waits", "Longer waits"}, {"Shorter gaps", "Longer gaps"}};
+    static const char *const steps[METRIC_COUNT] = {"Slower", "Longer waits", "Longer gaps"};
     static const char *const drifts[METRIC_COUNT][2] = {{"Gradually faster", "Gradually slower"},
                                                         {"Shrinking waits", "Growing waits"},
                                                         {"Shrinking gaps", "Growing gaps"}};
@@ -64,18 +70,21 @@ static char *what_happened(const struct finding *finding, const struct symptom *
         return xstrdup("Busy far below the highest clock");
     case FINDING_WARMUP:
         if (symptom->outliers.count)
-            return xasprintf("Idle before %zu kernel%s first launch", symptom->outliers.count,
-                             symptom->outliers.count == 1 ? "'s" : "s'");
+            return xasprintf("Idle before the first use of %zu kernel%s", finding->kernels.count,
+                             plural(finding->kernels.count));
         lead = warmups[finding->metric];
         break;
     case FINDING_JITTER:
         lead = jitters[finding->metric];
         break;
+    case FINDING_DRIFT:
+        lead = drifts[finding->metric][finding->ratio > 1];
+        break;
     default:
-        lead =
-            (finding->kind == FINDING_DRIFT ? drifts : steps)[finding->metric][finding->ratio > 1];
+        lead = steps[finding->metric];
     }
-    char *interval = interval_of(finding, symptom), *text = xasprintf("%s %s", lead, interval);
+    char *interval = interval_of(finding, symptom, live),
+         *text = xasprintf("%s %s", lead, interval);
     free(interval);
     return text;
 }
@@ -85,6 +94,8 @@ static char *change_of(const struct finding *finding, const struct symptom *symp
     static const char *const subjects[METRIC_COUNT] = {"", "wait ", "gap "};
     const char *subject = symptom->sets_in ? "spread " : subjects[finding->metric];
     const char *link = " -> ";
+    if (finding->kind == FINDING_WARMUP && symptom->outliers.count)
+        return xasprintf("first %s%s", subject, format_duration(finding->before_ns).text);
     if (finding->kind == FINDING_MODES)
         link = " or ";
     else if (finding->kind == FINDING_JITTER && !symptom->sets_in)
@@ -179,6 +190,12 @@ static void describe_outliers(struct finding *finding, const struct run *run,
                   order);
 }
 
+/* A window into a run, or a later part of it, does not know the launches before it. */
+static bool counts_from_first(const struct run *run)
+{
+    return !run->options.resumed && !run_fact(run, TRACE_WHOLE_RUN, FACT_EARLIER_LAUNCHES);
+}
+
 /* Whether it is this kernel alone tells its owner where to look. */
 static void describe_reach(struct finding *finding, const struct run *run,
                            const struct symptom *symptom)
@@ -194,24 +211,26 @@ static void describe_reach(struct finding *finding, const struct run *run,
                       series->last_end_ns > symptom->latest_ns;
     const char *reach =
         others_ran && finding->kernels.count == 1 ? "; no other kernel changed with it" : "";
-    if (!symptom->from_start)
-        sentences_add(&finding->evidence, "It begins at launch %s of this kernel%s.",
+    if (!counts_from_first(run))
+        sentences_add(&finding->evidence, "It is seen from %s%s.",
+                      format_moment((double)finding->at_ns).text,
+                      symptom->metric == METRIC_DURATION ? reach : "");
+    else if (!symptom->from_start)
+        sentences_add(&finding->evidence, "It changes at launch %s of this kernel%s.",
                       format_count(finding->at_launch).text,
                       symptom->metric == METRIC_DURATION ? reach : "");
     else if (finding->kind == FINDING_WARMUP)
         sentences_add(&finding->evidence, "It is over by launch %s of this kernel.",
                       format_count(finding->until_launch).text);
     else
-        sentences_add(&finding->evidence, "It is under way from the kernel's first launch%s.",
-                      reach);
+        sentences_add(&finding->evidence, "It is under way from the start%s.", reach);
 }
 
 void wording_describe(struct finding *finding, const struct run *run, const struct symptom *symptom,
-                      const char *reason)
+                      const char *reason, bool live)
 {
-    char *what = what_happened(finding, symptom);
-    finding->headline =
-        xasprintf("%s: %s", what, reason ? reason : "no cause found in the recording");
+    char *what = what_happened(finding, symptom, live);
+    finding->headline = xasprintf("%s: %s", what, reason ? reason : "no cause found");
     finding->change = change_of(finding, symptom);
     free(what);
     if (finding->kind == FINDING_OUTLIERS)
@@ -227,7 +246,8 @@ void wording_describe(struct finding *finding, const struct run *run, const stru
         describe_reach(finding, run, symptom);
 }
 
-char *wording_next_step(const struct finding *finding, const struct symptom *symptom)
+char *wording_next_step(const struct finding *finding, const struct run *run,
+                        const struct symptom *symptom)
 {
     enum trace_timer timer = symptom->series->timer;
     if (finding->metric != METRIC_DURATION)
@@ -236,13 +256,12 @@ char *wording_next_step(const struct finding *finding, const struct symptom *sym
     if (timer == TRACE_TIMER_IMPORTED)
         return xstrdup("check whether the kernel's arguments or data differ in the slow launches; "
                        "record with `kwatch run` for the evidence that this file lacks.");
-    if (timer == TRACE_TIMER_OPENCL)
+    if (timer == TRACE_TIMER_OPENCL || !counts_from_first(run) || symptom->slow.list.count == 0)
         return xstrdup("check whether the kernel's arguments or data differ in the slow launches, "
                        "and what else uses the device.");
-    int64_t launch =
-        symptom->slow.list.count ? symptom->slow.list.items[0]->launch : finding->at_launch;
     return xasprintf(
         "check whether its arguments or data differ in the slow launches (loop counts, "
-        "colliding atomics, cache misses); `ncu -k NAME -s %" PRId64 " -c 1` profiles one.",
-        finding->kind == FINDING_STEP && finding->ratio > 1 ? finding->at_launch : launch);
+        "colliding atomics, cache misses); `ncu --launch-skip %" PRId64 " -c 1`, with -k "
+        "and its name, profiles one.",
+        symptom->slow.list.items[0]->launch);
 }

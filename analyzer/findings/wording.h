@@ -8,9 +8,10 @@
 /* Sets the headline and the change of a finding whose figures are in place, and adds the sentences
  * that describe it. `reason` may be NULL. */
 void wording_describe(struct finding *finding, const struct run *run, const struct symptom *symptom,
-                      const char *reason);
+                      const char *reason, bool live);
 
 /* What to try when no cause was found. The caller frees it. */
-char *wording_next_step(const struct finding *finding, const struct symptom *symptom);
+char *wording_next_step(const struct finding *finding, const struct run *run,
+                        const struct symptom *symptom);
 
 #endif

@@ -155,7 +155,12 @@ const char *run_shape_name(const struct run *run, uint32_t shape)
 
 char *run_short_name(const struct run *run, uint32_t shape)
 {
-    char *full_name = name_demangle(run_shape_name(run, shape));
+    return run_short_string(run, run_shape(run, shape)->name);
+}
+
+char *run_short_string(const struct run *run, uint32_t string)
+{
+    char *full_name = name_demangle(trace_catalog_string(run->catalog, string));
     char **names = names_shorten(&full_name, 1), *name = names[0];
     free(names);
     free(full_name);

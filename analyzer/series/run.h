@@ -91,6 +91,7 @@ const char *run_shape_name(const struct run *run, uint32_t shape); /* as the dri
 
 /* Demangled and shortened, for the caller to free. */
 char *run_short_name(const struct run *run, uint32_t shape);
+char *run_short_string(const struct run *run, uint32_t string);
 
 /* As "grid 16x24x1, block 64x1x1", for the caller to free. */
 char *shape_text(const struct trace_shape *shape);

@@ -11,6 +11,7 @@ enum {
     MOST_GPU_SAMPLES = 1 << 20, /* of all devices */
     MOST_HOST_SAMPLES = 1 << 20,
     MOST_SPANS = 1 << 18,
+    MOST_LOSSES = 1 << 18,
     MOST_FACTS = 1 << 16,
 };
 
@@ -78,6 +79,22 @@ static void add_span(struct run *run, struct trace_span span)
         *LIST_ADD(&run->spans) = span;
 }
 
+/* Past the limit, a hole widens the last one of its reason. */
+static void add_loss(struct run *run, const struct trace_loss *loss)
+{
+    size_t count = run->losses.count;
+    for (size_t i = count; count >= MOST_LOSSES && i-- > MOST_LOSSES;) {
+        struct trace_loss *last = &run->losses.items[i];
+        if (last->reason == loss->reason) {
+            last->until_ns = MAX_OF(last->until_ns, loss->until_ns);
+            last->launches = MIN_OF(last->launches + MAX_OF(loss->launches, 0), INT64_MAX / 2);
+            return;
+        }
+    }
+    if ((uint64_t)loss->reason < TRACE_LOSS_REASON_COUNT)
+        *LIST_ADD(&run->losses) = *loss;
+}
+
 static void add_fact(struct run *run, const struct trace_fact *fact)
 {
     for (size_t i = 0; i < run->facts.count; i++) {
@@ -101,7 +118,7 @@ void surroundings_add(struct run *run, const struct trace_batch *batch)
         add_span(run, batch->spans.rows[i]);
     call_sites_add(run->call_sites, batch);
     for (size_t i = 0; i < batch->losses.count; i++)
-        *LIST_ADD(&run->losses) = batch->losses.rows[i];
+        add_loss(run, &batch->losses.rows[i]);
     for (size_t i = 0; i < batch->facts.count; i++)
         add_fact(run, &batch->facts.rows[i]);
 }

@@ -1,0 +1,69 @@
+#include "analyzer/detect/interludes.h"
+
+#include "analyzer/detect/trail.h"
+#include "analyzer/series/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    SELDOM = 8,      /* a kernel that runs in fewer than one pass in this many */
+    SIDE = 3,        /* launches on either side whose median is compared */
+    LEAST_JUMPS = 3, /* one or two may be an event that happens to begin with a rare kernel */
+    MOST_JUMPS = 512,
+};
+
+/* How many times the usual difference between neighbours a jump must be. */
+static const double LEAST_CONTRAST = 3;
+
+struct interludes interludes_of(const struct scene *scene)
+{
+    const struct run *run = scene->run;
+    struct interludes interludes = {0};
+    for (const struct series *series = run->series.items;
+         series < run->series.items + run->series.count; series++) {
+        if (series->device != scene->device || (double)series->timed * SELDOM > scene->passes ||
+            run_shape(run, series->shape)->kind > TRACE_GRAPH)
+            continue;
+        for (size_t i = 0; i < series->points.count; i++)
+            *LIST_ADD(&interludes.starts_ns) = series->points.items[i].start_ns;
+    }
+    if (interludes.starts_ns.count)
+        qsort(interludes.starts_ns.items, interludes.starts_ns.count, sizeof(int64_t),
+              stats_by_leading_key);
+    return interludes;
+}
+
+static float jump_at(const struct trail *trail, size_t at)
+{
+    return fabsf(stats_median(trail->values + at, SIDE) -
+                 stats_median(trail->values + at - SIDE, SIDE));
+}
+
+bool interludes_set_levels(const struct interludes *interludes, const struct trail *trail)
+{
+    const int64_t *starts_ns = interludes->starts_ns.items;
+    float jumps[MOST_JUMPS], others[MOST_JUMPS];
+    size_t jump_count = 0, other_count = 0, count = interludes->starts_ns.count;
+    size_t next =
+        stats_lower_bound(starts_ns, count, sizeof *starts_ns, trail->points[SIDE - 1]->start_ns);
+    for (size_t i = SIDE, last = 0;
+         i + SIDE <= trail->count && next < count && jump_count < MOST_JUMPS; i++) {
+        if (starts_ns[next] < trail->points[i]->start_ns) {
+            next += stats_lower_bound(starts_ns + next, count - next, sizeof *starts_ns,
+                                      trail->points[i]->start_ns);
+            jumps[jump_count++] = jump_at(trail, i);
+            last = i;
+        } else if (i == last + SIDE && other_count < MOST_JUMPS) {
+            others[other_count++] = jump_at(trail, i);
+        }
+    }
+    if (other_count == 0)
+        return false;
+    double least = greater(trail_least(trail->shifts.level),
+                           LEAST_CONTRAST * stats_select(others, other_count, 0.5));
+    size_t large = 0;
+    for (size_t i = 0; i < jump_count; i++)
+        large += jumps[i] >= least;
+    return large >= LEAST_JUMPS && 5 * large >= 2 * jump_count;
+}

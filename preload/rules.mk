@@ -1,5 +1,4 @@
-# libkwatch.so needs only libc at run time: zstd is linked in, with its symbols hidden and its
-# weak tracing hooks cut off from any that the app defines.
+# libkwatch.so needs only libc at run time: zstd is linked in, with its symbols hidden.
 
 PRELOAD_SOURCES := $(filter-out $(if $(HAVE_CUDA),,preload/cuda/%),$(call sources,preload))
 PRELOAD_OBJECTS := $(PRELOAD_SOURCES:%=$(BUILD)/pic/%.o)
@@ -9,7 +8,7 @@ all: $(BUILD)/libkwatch.so
 $(BUILD)/libkwatch.so: $(PRELOAD_OBJECTS)
 	$(CC) -shared -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,-soname,libkwatch.so \
 	    -Wl,--exclude-libs,ALL -Wl,-z,nodelete -Wl,-Bsymbolic-functions -Wl,-z,defs \
-	    -Wl,-z,nodynamic-undefined-weak -l:libzstd.a -ldl
+	    -l:libzstd.a -ldl
 
 $(BUILD)/pic/%.o: %
 	@mkdir -p $(@D)

@@ -1,12 +1,14 @@
 """Runs the programs of tests/recorder under the library, and reads their traces."""
 
 import os
+import struct
 import subprocess
 import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import trace_format
+import zstandard
 from harness import BUILD, LIBRARY, record, report, traces
 
 PROGRAMS = BUILD / "tests/recorder"
@@ -43,10 +45,13 @@ def running(folder, *command, env=None):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
+    """The condition may read a trace in the middle of a write."""
+    for _ in range(600):
+        with suppress(struct.error, zstandard.ZstdError):
+            if condition():
+                return
         time.sleep(0.1)
+    raise TimeoutError
 
 
 def only_trace(folder):

@@ -29,6 +29,7 @@ void enqueue_begin(struct enqueue *enqueue, cl_command_queue queue, enum trace_k
     command->kind = kind;
     command->flags = route->is_unordered ? TRACE_LANE_UNORDERED : 0;
 
+    recorder_keep_pace();
     recorder_stamp(call);
     if (!route->is_profiled)
         command->timer = TRACE_UNTIMED_FAILED;

@@ -13,6 +13,13 @@
 /* A hook that takes less than this is not worth a second look at the clock. */
 #define NOTABLE_US 90
 
+/* NVIDIA's OpenCL keeps 2 KB for each event. No runtime makes this many in a pause of the writer.
+ */
+#define MAX_CALLS_AHEAD 4096
+/* A writer that is stuck for good thus costs the app 2 s in all, until the queues are full. */
+#define CALLS_PER_PACE_CHECK 1024
+#define PACE_PATIENCE_NS (20 * MILLISECOND_NS)
+
 static THREAD_LOCAL struct {
     struct queue *queue;
     int64_t began_ticks;
@@ -78,6 +85,13 @@ struct call *recorder_begin(const struct source *source)
     entry->call.thread = local.thread;
     entry->preparing_us = entry->calling_us = 0;
     return &entry->call;
+}
+
+void recorder_keep_pace(void)
+{
+    uint64_t count = atomic_load_explicit(&local.queue->committed, memory_order_relaxed);
+    if (count % CALLS_PER_PACE_CHECK == 0 && count - local.queue->drained > MAX_CALLS_AHEAD)
+        lifecycle_request(COLLECT_ALL, PACE_PATIENCE_NS);
 }
 
 void recorder_stamp(struct call *call)

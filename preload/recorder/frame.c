@@ -4,9 +4,10 @@
 
 #include <string.h>
 
-/* With FRAME_LAUNCHES, these keep a frame under 2 MiB. */
-#define FRAME_SHAPES 2048
-#define FRAME_STRINGS 1024
+/* Far more than a model's step has, which would otherwise be spelt out again in frame after frame.
+ * With FRAME_LAUNCHES, these keep a frame under 3 MiB. */
+#define FRAME_SHAPES 8192
+#define FRAME_STRINGS 2048
 #define FRAME_OTHER_ROWS 4096
 
 uint32_t frame_string(struct frame *frame, const char *text)

@@ -36,24 +36,24 @@ static void add_source(_Atomic(const struct source *) *sources, const struct sou
 }
 
 /* The child of vfork or of a bare clone runs no fork handler, and has no writer. */
-static bool request(enum collect how)
+bool lifecycle_request(enum collect how, int64_t patience_ns)
 {
     if (!recording_pid || recording_pid != getpid() || thread_is_ours)
         return false;
     int saved_errno = errno;
-    bool is_done = writer_request(how);
+    bool is_done = writer_request(how, patience_ns);
     errno = saved_errno;
     return is_done;
 }
 
 bool recorder_flush(void)
 {
-    return !recording_pid || request(COLLECT_ALL);
+    return !recording_pid || lifecycle_request(COLLECT_ALL, LONGEST_WAIT_NS);
 }
 
 void lifecycle_save(void)
 {
-    request(COLLECT_FINAL);
+    lifecycle_request(COLLECT_FINAL, LONGEST_WAIT_NS);
 }
 
 /* Handlers run last first, and this one is registered at a source's first call, after its runtime

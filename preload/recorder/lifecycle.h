@@ -18,6 +18,9 @@ static inline bool lifecycle_admits(const struct source *source)
     return lifecycle_admit(source);
 }
 
+/* writer_request(), if this process has a writer and this thread is not ours. Keeps errno. */
+bool lifecycle_request(enum collect how, int64_t patience_ns);
+
 /* Gets all into the trace, as the process's image may be gone in a moment. Safe in a signal
  * handler and after vfork. Keeps errno. */
 void lifecycle_save(void);

@@ -15,11 +15,13 @@
 #define FRAMES 4
 /* So that a trace whose start is damaged or cut off still says what it is of. */
 #define FACTS_INTERVAL_NS (60 * SECOND_NS)
+#define ENCODING_PATIENCE_NS (200 * MILLISECOND_NS)
 #define APP_CHECK_INTERVAL_NS (500 * MILLISECOND_NS)
 
 static struct {
     struct frame frames[FRAMES];
     _Atomic uint32_t submitted, finished;
+    _Atomic bool is_at_disk;
     _Atomic int error;
     _Atomic bool app_is_gone;
 
@@ -52,14 +54,17 @@ static bool overfills_part(size_t size)
 
 static struct trace_bytes encode_with_facts(struct frame *frame, uint64_t *edition)
 {
+    output.is_at_disk = false;
     frame->batch.facts.count = 0;
     *edition = facts_add_to_frame(frame, output.facts_edition);
-    return trace_encoder_frame(output.encoder, frame->catalog, &frame->batch);
+    struct trace_bytes bytes = trace_encoder_frame(output.encoder, frame->catalog, &frame->batch);
+    output.is_at_disk = true;
+    return bytes;
 }
 
 static int write_frame(struct frame *frame, bool is_urgent)
 {
-    int error = output.file.is_open ? 0 : start_part();
+    int error = trace_file_check(&output.file) ? 0 : start_part();
     if (error)
         return error;
     uint64_t edition;
@@ -109,11 +114,13 @@ static void deal_with(struct frame *frame)
             output.facts_due_ns = now_ns + FACTS_INTERVAL_NS;
         }
         frame_sort(frame);
+        output.is_at_disk = true;
         int error = write_frame(frame, false);
         if (error)
             account_for_failure(frame, error);
         else
             output.failures = 0;
+        output.is_at_disk = false;
     }
     frame_clear(frame);
 }
@@ -152,9 +159,22 @@ struct frame *output_frame(void)
     return &output.frames[output.submitted % FRAMES];
 }
 
+/* Waits for a thread that is only short of CPU time, but not for the disk. */
+static bool has_free_frame(void)
+{
+    int64_t deadline_ns = recorder_now_ns() + ENCODING_PATIENCE_NS;
+    for (uint32_t finished; output.submitted + 1 - (finished = output.finished) >= FRAMES;) {
+        int64_t now_ns = recorder_now_ns();
+        if (output.is_at_disk || now_ns > deadline_ns)
+            return false;
+        wait_for_change(&output.finished, finished, now_ns + MILLISECOND_NS);
+    }
+    return true;
+}
+
 bool output_submit(void)
 {
-    if (output.submitted + 1 - output.finished >= FRAMES)
+    if (!has_free_frame())
         return false;
     output.submitted++;
     announce_change(&output.submitted);

@@ -178,6 +178,8 @@ size_t queues_drain(void (*visit)(const struct entry *entry))
         visit(peek(queue));
         if (++queue->taken != queue->available)
             insert_busy(&busy, queue);
+        else
+            queue->drained = queue->taken;
     }
     return count;
 }

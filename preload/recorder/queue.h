@@ -34,7 +34,8 @@ struct queue {
     alignas(CACHE_LINE_BYTES) struct chunk *first;
     uint64_t first_until; /* the count of entries at which `first` is used up */
     uint64_t taken;
-    uint64_t available; /* what was committed when this round began */
+    uint64_t available;       /* what was committed when this round began */
+    _Atomic uint64_t drained; /* `taken`, for the owner to see, as of the last round */
     struct queue *next, *next_busy;
 };
 

@@ -42,6 +42,10 @@ struct source {
  * All keep errno. */
 struct call *recorder_begin(const struct source *source);
 
+/* For a source whose queued calls hold the driver's memory, between begin and stamp. If the writer
+ * is thousands of this thread's calls behind, waits a moment for it. */
+void recorder_keep_pace(void);
+
 /* Sets call_ns and range, right before the real function. Time that the hook has spent since
  * recorder_begin(), if notable, is recorded as ours; a call site is captured if one is due. */
 void recorder_stamp(struct call *call);

@@ -2,6 +2,7 @@
 
 #include "preload/recorder/descriptor.h"
 #include "preload/recorder/settings.h"
+#include "preload/telemetry/loader.h"
 #include "preload/telemetry/run_facts.h"
 
 #include <errno.h>
@@ -32,8 +33,8 @@ static void keep_portable_characters(char *name)
 void trace_file_init(struct trace_file *file)
 {
     /* Not argv[0], which a server may have replaced by a description of its work. */
-    char program[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", program, sizeof program - 1) <= 0)
+    char program[PATH_MAX];
+    if (!loader_program_path(program))
         strcpy(program, "program");
     struct utsname system = {0};
     uname(&system);
@@ -43,11 +44,30 @@ void trace_file_init(struct trace_file *file)
     keep_portable_characters(file->process);
 }
 
+static int days_in_month(int year, int month)
+{
+    static const int days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    return days[month] + (month == 1 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
+}
+
+/* In UTC. Not with gmtime_r(), which reads the environment while the app may be changing it, and
+ * takes a lock that a forked child could inherit. */
+static void spell_time(time_t time, char *text, size_t size)
+{
+    int year = 1970, month = 0, day = (int)(time / 86400), second = (int)(time % 86400);
+    while (day >= days_in_month(year, month)) {
+        day -= days_in_month(year, month);
+        month = (month + 1) % 12;
+        year += month == 0;
+    }
+    snprintf(text, size, "%04d%02d%02dT%02d%02d%02d", year, month + 1, day + 1, second / 3600,
+             second / 60 % 60, second % 60);
+}
+
 static int path_of_part(const struct trace_file *file, uint32_t part, char path[PATH_MAX])
 {
-    char started[32], rank[32] = "", number[32] = "";
-    struct tm utc;
-    strftime(started, sizeof started, "%Y%m%dT%H%M%S", gmtime_r(&file->started, &utc));
+    char started[80], rank[32] = "", number[32] = "";
+    spell_time(file->started, started, sizeof started);
     if (file->rank >= 0)
         snprintf(rank, sizeof rank, "-rank%ld", file->rank);
     if (settings()->max_size)
@@ -104,20 +124,25 @@ static void close_part(struct trace_file *file)
 }
 
 /* Where the kernel gave us no table of our own, the app may have closed or reused our number. */
-static int reopen_if_taken(struct trace_file *file)
+static bool reopen(struct trace_file *file)
 {
-    if (is_still_ours(file))
-        return 0;
     char path[PATH_MAX];
     path_of_part(file, file->part, path);
     file->descriptor = descriptor_open(path, O_WRONLY);
-    if (file->descriptor < 0)
-        return errno;
     if (is_still_ours(file))
-        return 0;
-    close(file->descriptor);
-    file->descriptor = -1;
-    return ESTALE;
+        return true;
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    return false;
+}
+
+bool trace_file_check(struct trace_file *file)
+{
+    struct stat status;
+    file->is_open = file->is_open && (is_still_ours(file) || reopen(file));
+    if (file->is_open && fstat(file->descriptor, &status) == 0 && status.st_nlink == 0)
+        close_part(file);
+    return file->is_open;
 }
 
 static int make_room(const struct trace_file *file, size_t size)
@@ -133,9 +158,9 @@ static int make_room(const struct trace_file *file, size_t size)
 
 int trace_file_append(struct trace_file *file, struct trace_bytes bytes, bool is_urgent)
 {
-    int error = reopen_if_taken(file);
-    if (!error)
-        error = make_room(file, bytes.size + (is_urgent ? 0 : RESERVE_BYTES));
+    if (!is_still_ours(file))
+        return EBADF;
+    int error = make_room(file, bytes.size + (is_urgent ? 0 : RESERVE_BYTES));
     if (error)
         return error;
     for (size_t done = 0; done < bytes.size;) {
@@ -156,7 +181,8 @@ static void remove_old_part(const struct trace_file *file)
 {
     uint32_t kept = settings()->max_parts;
     char path[PATH_MAX];
-    if (kept && file->part > kept && path_of_part(file, file->part - kept, path) == 0)
+    if (kept && file->part - file->renamed_after > kept &&
+        path_of_part(file, file->part - kept, path) == 0)
         unlink(path);
 }
 
@@ -167,7 +193,10 @@ int trace_file_start_part(struct trace_file *file, struct trace_bytes header)
     int error = EEXIST;
     next.part++;
     for (int tries = 0; error == EEXIST && tries < MAX_NAME_TRIES; tries++) {
-        next.started += tries > 0;
+        if (tries) {
+            next.started++;
+            next.renamed_after = file->part;
+        }
         error = path_of_part(&next, next.part, path);
         if (!error)
             error = create(&next, path);

@@ -12,7 +12,8 @@ struct trace_file {
     char process[NAME_MAX / 2]; /* PROGRAM-HOST-PID */
     long rank;
     time_t started;
-    uint32_t part; /* from 1; 0 until a file has been made */
+    uint32_t part;          /* from 1; 0 until a file has been made */
+    uint32_t renamed_after; /* parts up to this one have another time in their names */
     bool is_open;
     int descriptor;
     dev_t device;
@@ -22,6 +23,10 @@ struct trace_file {
 
 /* Chooses the name, and touches nothing yet. */
 void trace_file_init(struct trace_file *file);
+
+/* Whether there is a part to append to. There is none at first, nor once somebody has deleted it.
+ */
+bool trace_file_check(struct trace_file *file);
 
 /* Closes the present part and makes the next, removing the one that is then too old. */
 int trace_file_start_part(struct trace_file *file, struct trace_bytes header);

@@ -16,9 +16,8 @@
 /* The pauses between rounds. Even the longer one fills only a fifth of the queues. */
 #define BUSY_PAUSE_NS (4 * MILLISECOND_NS)
 #define IDLE_PAUSE_NS (20 * MILLISECOND_NS)
-/* How long the app is held up at most, and how much of that may go to the disk. */
-#define REQUEST_PATIENCE_NS (3 * SECOND_NS)
-#define DISK_PATIENCE_NS (2 * SECOND_NS)
+/* At the end. The rest of the app's wait is for the sources. */
+#define DISK_PATIENCE_NS (LONGEST_WAIT_NS * 2 / 3)
 
 /* A launch call takes 2 to 10 us. */
 #define SLOW_CALL_US 100
@@ -40,6 +39,7 @@ static struct {
     /* The rest is the thread's own. */
     bool has_calls;  /* until then, there is no reason for a file */
     bool is_stopped; /* by a final collect: the drivers may be gone, unless another call comes */
+    bool has_warned;
     int64_t drained_ns;
     uint32_t slow_calls, slow_hooks; /* spans in this frame */
     struct loss_tally losses;
@@ -47,6 +47,7 @@ static struct {
 
 static void warn_of_disk(const char *problem)
 {
+    writer.has_warned = true;
     recorder_warn("cannot write the trace in %s: %s; the program goes on, and launches are lost",
                   settings()->dir, problem);
 }
@@ -207,7 +208,7 @@ static int64_t run_round(int64_t *frame_due_ns)
     } else {
         collect(flushes != writer.flushes.served ? COLLECT_ALL : COLLECT_READY);
     }
-    if (output_error())
+    if (output_error() && !writer.has_warned)
         warn_of_disk(strerror(output_error()));
     serve(&writer.flushes, flushes);
     serve(&writer.finals, finals);
@@ -244,10 +245,10 @@ void writer_add_source(const struct source *source)
     writer.sources[i] = source;
 }
 
-bool writer_request(enum collect how)
+bool writer_request(enum collect how, int64_t patience_ns)
 {
     struct requests *requests = how == COLLECT_FINAL ? &writer.finals : &writer.flushes;
-    int64_t deadline_ns = recorder_now_ns() + REQUEST_PATIENCE_NS;
+    int64_t deadline_ns = recorder_now_ns() + patience_ns;
     uint32_t ticket = ++requests->made;
     writer.bell++;
     announce_change(&writer.bell);

@@ -48,7 +48,8 @@ def test_it_needs_only_libc():
         "libdl",
         "libpthread",
     }
-    assert all("@GLIBC_" in name for name in symbols("--undefined-only"))
+    foreign = {name for name in symbols("--undefined-only") if "@GLIBC_" not in name}
+    assert all(name.startswith(("_ITM_", "__gmon_")) for name in foreign)
 
 
 @pytest.mark.parametrize("runtime", [{}, FAKE], ids=["real", "fake"])

@@ -33,6 +33,10 @@ def assert_one_line(stderr, cause):
     assert re.fullmatch(f"kwatch: cannot write the trace in .*{cause}.*\n", stderr)
 
 
+def has_launches(folder):
+    return traces(folder) and len(only_trace(folder)["launches"]) == 100
+
+
 def assert_all_accounted_for(folder, launches):
     result = report(folder)
     assert result["lost"] > 0 and result["launches"] + result["lost"] == launches
@@ -43,6 +47,8 @@ def test_the_name_says_whose_trace_it_is_and_only_the_owner_reads_it(tmp_path):
     (path,) = traces(tmp_path)
     host = re.escape(socket.gethostname())
     assert re.fullmatch(rf"steps-{host}-\d+-\d{{8}}T\d{{6}}-rank3\.kwatch", path.name)
+    started = datetime.strptime(path.name.split("-")[-2], "%Y%m%dT%H%M%S").replace(tzinfo=UTC)
+    assert timedelta(0) <= datetime.now(UTC) - started < timedelta(minutes=10)
     assert path.stat().st_mode & 0o777 == 0o600
 
 
@@ -74,6 +80,13 @@ def test_no_file_is_overwritten_and_no_link_followed(tmp_path):
     assert not target.exists() and {path.read_text() for path in taken[::2]} == {"mine"}
     (trace,) = set(traces(tmp_path)) - set(taken)
     assert report(trace)["launches"] == 5
+
+
+def test_a_deleted_trace_is_made_anew(tmp_path):
+    with running(tmp_path, STEPS, "launch=100", "wait", "launch=5", env=FAKE) as process:
+        wait_until(lambda: has_launches(tmp_path))
+        traces(tmp_path)[0].unlink()
+    assert process.errors == "" and timed_counts(tmp_path) == [5]
 
 
 def test_a_size_limit_makes_parts_that_open_alone_and_together(tmp_path):
@@ -146,7 +159,7 @@ def test_losses_are_counted_on_a_disk_that_fills_up(tmp_path):
 def test_recording_resumes_when_the_disk_has_room_again(tmp_path):
     words = "launch=100 wait launch=20 wait launch=3".split()
     with running(tmp_path, STEPS, *words, env=BAD_SYSTEM) as process:
-        wait_until(lambda: traces(tmp_path) and only_trace(tmp_path)["launches"])
+        wait_until(lambda: has_launches(tmp_path))
         (tmp_path / "disk_full").touch()
         print(file=process.stdin, flush=True)
         assert_one_line(process.stderr.readline(), "No space left")

@@ -16,7 +16,9 @@ def emulate(folder, preloads, program, *arguments):
         "KWATCH_DIR": folder,
     }
     options = [word for name, value in settings.items() for word in ("-E", f"{name}={value}")]
-    return run("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", *options, PROGRAMS / program, *arguments).stdout
+    return run(
+        "qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", *options, PROGRAMS / program, *arguments
+    ).stdout
 
 
 def test_dlsym_answers_as_it_would_and_its_functions_are_recorded(tmp_path):

@@ -66,7 +66,7 @@ static bool choose_columns(struct writer *writer, const struct recording *record
 
     if (!input_read(recording, writer->catalog, (struct input_sink){survey_batch, writer}, error))
         return false;
-    for (int column = 0; column <= COLUMN_SHARED_BYTES; column++)
+    for (int column = 0; column < COLUMNS_ALWAYS_WRITTEN; column++)
         writer->has_column[column] = true;
     for (uint32_t id = 0; id < trace_catalog_shape_count(catalog); id++)
         survey_attributes(writer,

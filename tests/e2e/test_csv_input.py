@@ -41,6 +41,8 @@ SAME_THREE_TIMES = {
     "totals": "run,duration_ms\n1,1.5\n2,2.25\n3,1234\nTotal,1237.75\nMean:,412.58\n",
     "total among names": "name,duration_ms\na,1.5\nsum,2.25\na,1234\nTOTAL,1237.75\n",
     "statistics as words": "pool,duration_ms\nmax,1.5\navg,2.25\nmax,1234\nTotal,1237.75\n",
+    "a row commented out": "name,duration_ms\na,1.5\n#a,99\na,2.25\na,1234\n",
+    "numbered with #": "run,duration_ms\n#1,1.5\n#2,2.25\n#3,1234\n",
     "logs appended": "duration_ms\n1.5\nduration_us\n2250\n1234000\n",
     "sorted by duration": "start_s,duration_ms\n3,1234\n2,2.25\n1,1.5\n",
     "columns of other meanings": "launch,size,time_ms\n1,big,1.5\n2,big,2.25\n3,big,1234\n",
@@ -58,6 +60,8 @@ def test_every_form_gives_the_same_times(tmp_path, form):
 REFUSED = {
     "no unit": ("duration\n1.5\n", "add ns, us, ms or s"),
     "start without a unit": ("start,duration_ms\n7,1.5\n", '"start" has no unit'),
+    "end without a unit": ("start_ms,end\n7,9\n", '"end" has no unit'),
+    "prose": ("Notes, for next time\nNothing yet\n", "no rows of timings"),
     "no header": ("1.5\n2.5\n", "such as kernel,duration_ms"),
     "no header, with units": ("1.5 ms\n2.5 ms\n", "such as kernel,duration_ms"),
     "two candidates": ("cpu_ms,gpu_ms\n1,2\n", 'both "cpu_ms" and "gpu_ms"'),

@@ -111,6 +111,12 @@ def test_a_csv_comes_back_byte_for_byte(tmp_path):
     assert to_csv(tmp_path / "run.kwatch").read_text() == text
 
 
+def test_an_empty_trace_comes_back_empty(tmp_path):
+    table = to_csv(trace_format.write(tmp_path / "run.kwatch"))
+    assert table.read_text() == f"{COLUMNS}\n"
+    assert imported(table)["launches"] == []
+
+
 def test_no_name_is_a_formula_or_breaks_a_row(tmp_path):
     launches = [{"name": name, "range": name, "duration": 1} for name in NAMES]
     table = to_csv(trace_format.write(tmp_path / "run.kwatch", {"launches": launches}))

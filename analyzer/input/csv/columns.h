@@ -43,6 +43,8 @@ enum csv_launch_column {
     COLUMN_COUNT
 };
 
+#define COLUMNS_ALWAYS_WRITTEN COLUMN_KIND
+
 extern const struct csv_schema csv_launch_schema;
 
 /* A row's cells other than its times. Each is 0 where the file lacks its column. */

@@ -20,7 +20,7 @@
 
 struct reader {
     struct importer importer;
-    struct trace_catalog *labels[3]; /* of devices, streams and threads that are not numbers */
+    struct trace_catalog *devices, *streams, *threads; /* those that are not numbers; or NULL */
     bool has_name[TRACE_MAX_DEVICES];
     struct trace_launch previous;
     bool is_unsorted, has_flushed;
@@ -80,7 +80,7 @@ static uint32_t read_device(struct reader *reader, struct csv_table *table)
     if (!strncasecmp(cell.text, torch_prefix, strlen(torch_prefix)))
         return strtoul(cell.text + strlen(torch_prefix), NULL, 10);
     if (!nvprof_read_device(&cell, &device))
-        return id_of(cell, &reader->labels[0], 0);
+        return id_of(cell, &reader->devices, 0);
     if (device < TRACE_MAX_DEVICES && !reader->has_name[device]) {
         char *name = xasprintf("%.*s", (int)cell.length, cell.text);
 
@@ -135,9 +135,9 @@ static bool read_attributes(struct reader *reader, struct csv_table *table,
     row->shape.code.options_hash = read_hash(table, COLUMN_OPTIONS_HASH);
     row->lane.device = read_device(reader, table);
     row->lane.stream =
-        id_of(csv_table_cell(table, COLUMN_STREAM), &reader->labels[1], FIRST_NAMED_ID);
+        id_of(csv_table_cell(table, COLUMN_STREAM), &reader->streams, FIRST_NAMED_ID);
     row->lane.thread =
-        id_of(csv_table_cell(table, COLUMN_THREAD), &reader->labels[2], FIRST_NAMED_ID);
+        id_of(csv_table_cell(table, COLUMN_THREAD), &reader->threads, FIRST_NAMED_ID);
     if (range.length)
         row->lane.range = csv_name_import(&reader->importer, range.text, range.length);
     return true;
@@ -283,11 +283,15 @@ static bool read_launches(const struct input_file *file, struct error *error)
                               .context = &reader};
 
     csv_table_read(&table);
+    /* Any text with the word "time" in it has a header. Only kwatch's own may stand alone. */
+    if (!table.first_character && table.layout.header.matches < COLUMNS_ALWAYS_WRITTEN)
+        importer_fail(&reader.importer, "has no rows of timings under a header");
     if (!csv_table_has(&table, COLUMN_TIMER))
         drop_total(&reader);
     flush(&reader);
-    for (size_t i = 0; i < COUNT_OF(reader.labels); i++)
-        trace_catalog_free(reader.labels[i]);
+    trace_catalog_free(reader.devices);
+    trace_catalog_free(reader.streams);
+    trace_catalog_free(reader.threads);
     return importer_finish(&reader.importer);
 }
 

@@ -152,7 +152,7 @@ static bool is_summary(const struct csv_table *table, const struct csv_row *row)
 
     struct csv_title label = csv_title_parse(row->cells[cell].text);
     return csv_word_rank(CSV_TOTAL_LABELS, label.stem) >= 0 ||
-           (table->rows_start_with_number && csv_word_rank(STATISTIC_LABELS, label.stem) >= 0);
+           (isdigit(table->first_character) && csv_word_rank(STATISTIC_LABELS, label.stem) >= 0);
 }
 
 /* Logs that were appended to one another repeat their header, each with its own units. */
@@ -178,8 +178,10 @@ static bool is_data(struct csv_table *table, const struct csv_row *row)
 
     if (row->number <= header->row_number || is_summary(table, row))
         return false;
+    if (is_comment(row)) /* unless that is how rows are numbered, as in "#1" */
+        return isdigit((unsigned char)*key) && (!table->has_rows || table->first_character == '#');
     return isdigit((unsigned char)*key) ||
-           !(is_comment(row) || is_ruler(row) || is_remark(header, row) ||
+           !(is_ruler(row) || is_remark(header, row) ||
              (!table->has_rows && csv_header_take_units(header, row)) ||
              take_repeated_header(table, row));
 }
@@ -191,17 +193,17 @@ static void settle_columns(struct csv_table *table)
 
     table->needed_cells = 0;
     for (size_t column = 0; column < table->schema->column_count; column++) {
+        bool is_guess = table->schema->columns[column].is_guess && !places[column].unit &&
+                        (int)column != table->layout.header.key;
         int64_t value;
 
-        if (table->schema->columns[column].is_guess && !places[column].unit &&
-            read_typed_number(table, column, &value))
+        if (is_guess && read_typed_number(table, column, &value))
             places[column].cell = CSV_ABSENT;
         if (places[column].cell >= (int)table->needed_cells)
             table->needed_cells = places[column].cell + 1;
     }
     table->has_rows = true;
-    table->rows_start_with_number =
-        isdigit((unsigned char)table->row->cells[first_filled_cell(table->row)].text[0]) != 0;
+    table->first_character = table->row->cells[first_filled_cell(table->row)].text[0];
 }
 
 static bool fits_header(struct csv_table *table, const struct csv_row *row)

@@ -16,7 +16,8 @@ struct csv_table {
     struct csv_layout layout;
     const struct csv_row *row;
     size_t needed_cells; /* a row may stop short of columns that are not used */
-    bool has_rows, rows_start_with_number;
+    bool has_rows;
+    unsigned char first_character; /* of the first row of data */
 };
 
 /* Calls take_row() for each row of data, until the importer has failed. */

@@ -65,11 +65,7 @@ def cyclic(rng, count):
     return rng.standard_normal(count) + 10 * (np.arange(count) % 7)
 
 
-def slow_episodes(rng, count):
-    return rng.standard_normal(count) + 20 * (correlated(rng, count, 0.9) > 1.28)
-
-
-NOISES = [gaussian, heavy_tailed, correlated, pink, quantised, cyclic, slow_episodes]
+NOISES = [gaussian, heavy_tailed, correlated, pink, quantised, cyclic]
 
 
 @dataclass

@@ -62,13 +62,14 @@ static double size_of(const struct trace_shape *shape)
 static void read_points(float reading[READING_COUNT], const struct run *run,
                         const struct series *series)
 {
-    double all = 0, beside_kernel = 0, beside_copy = 0, exposed = 0;
+    double all = 0, beside_kernel = 0, beside_copy = 0, exposed = 0, overlap = 0;
 
     for (size_t i = 0; i < series->points.count; i++) {
         const struct point *point = &series->points.items[i];
         double weight = series_weight(series, point);
 
         all += weight;
+        overlap += weight * point->overlap / 100;
         exposed += series->timer == TRACE_TIMER_EVENTS && !point->queued ? weight : 0;
         if (point->overlap < LEAST_OVERLAP || point->beside == TRACE_NO_ID)
             continue;
@@ -82,6 +83,7 @@ static void read_points(float reading[READING_COUNT], const struct run *run,
 
     /* Under a budget, the work beside it may have gone untimed. */
     bool known = run->has_starts && all > 0 && series->scale == 1;
+    reading[READING_OVERLAP] = known ? (float)(overlap / all) : NAN;
     reading[READING_BESIDE_KERNEL] = known ? (float)(beside_kernel / all) : NAN;
     reading[READING_BESIDE_COPY] = known ? (float)(beside_copy / all) : NAN;
 }

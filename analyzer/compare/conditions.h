@@ -14,6 +14,7 @@ enum reading {
     READING_PROCESSES,
     READING_SIZE,      /* threads, or bytes for a copy */
     READING_RUN_QUEUE, /* the share of time in which the launching thread had no core */
+    READING_OVERLAP,   /* the share of its time in which other work ran too */
     /* Shares of the launches: */
     READING_POWER_CAPPED,
     READING_TOO_HOT,

@@ -89,17 +89,39 @@ static void measure_levels(struct course *course, const struct samples *samples,
     }
 }
 
+static size_t count_swings(const struct even_sample *even, double fast_ns, double spread_ns)
+{
+    size_t swings = 0;
+    bool slow = false;
+
+    for (size_t i = 0; i < even->count; i++) {
+        bool was_slow = slow;
+
+        slow = even->values[i] > fast_ns + spread_ns * (slow ? 0.5 : 0.75);
+        swings += slow && !was_slow;
+    }
+    return swings;
+}
+
 static void measure_spreads(struct course *course, const struct even_sample *even)
 {
     size_t warm_up = (even->count + STRETCHES - 2) / STRETCHES;
+    double widest_ns = 0, its_fast_ns = 0;
 
     for (size_t i = 0, end; i < QUARTERS; i++) {
         size_t first = part_of(even->count - warm_up, QUARTERS, i, &end), count = end - first;
         const float *sorted = sorted_part(even, warm_up + first, warm_up + end);
+        double fast_ns = mean_between(sorted, count, SPREAD_TRIM, 0.25);
 
-        course->spread_ns[i] = (float)(mean_between(sorted, count, 0.75, 1 - SPREAD_TRIM) -
-                                       mean_between(sorted, count, SPREAD_TRIM, 0.25));
+        course->spread_ns[i] =
+            (float)(mean_between(sorted, count, 0.75, 1 - SPREAD_TRIM) - fast_ns);
+        if (course->spread_ns[i] > widest_ns) {
+            widest_ns = course->spread_ns[i];
+            its_fast_ns = fast_ns;
+        }
     }
+    course->swing_ns =
+        (float)(widest_ns / (double)MAX_OF(count_swings(even, its_fast_ns, widest_ns), 1));
 }
 
 bool course_of(struct course *course, const struct samples *samples, enum metric metric,
@@ -144,6 +166,7 @@ void course_add(struct course *sum, const struct course *course, double times)
     for (size_t i = 0; i < QUARTERS; i++)
         sum->spread_ns[i] += course->spread_ns[i] * factor;
     sum->sample_ns = hypotf(sum->sample_ns, course->sample_ns * factor);
+    sum->swing_ns = hypotf(sum->swing_ns, course->swing_ns * factor);
     sum->known |= course->known;
 }
 
@@ -183,4 +206,10 @@ double course_samples(const struct course *course)
 {
     return course->sample_ns > 0 ? course_level(course, LEVEL_MIDDLE) / course->sample_ns
                                  : STRETCHES * STRETCHES;
+}
+
+double course_swings(const struct course *course)
+{
+    return course->swing_ns > 0 ? stats_quantile(course->spread_ns, QUARTERS, 1) / course->swing_ns
+                                : 0;
 }

@@ -25,6 +25,7 @@ struct course {
      * the run. Unlike a range of percentiles, it does not jump with the share of a slow mode. */
     float spread_ns[QUARTERS];
     float sample_ns; /* the level over the number of samples: what one of them can sway */
+    float swing_ns;  /* the widest spread over the number of times that launches swung across it */
     bool known;
 };
 
@@ -45,5 +46,9 @@ double course_mean(const struct course *course, enum level level);
 
 /* The number of samples that the course rests on, as far as its level goes. */
 double course_samples(const struct course *course);
+
+/* How often launches went from fast to slow. Slow launches that come in runs tell only this much.
+ */
+double course_swings(const struct course *course);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define LEAST_COST 0.001 /* of the run, as for a finding */
 
@@ -13,7 +14,7 @@
 #define SAME_AMOUNT 1.2
 
 #define FEW_SAMPLES 5
-#define MOST_SHAPES_NAMED 4
+#define MOST_SHAPES_NAMED 6
 
 /* What became of some work. */
 struct ruling {
@@ -73,6 +74,12 @@ static struct ruling rule_on(const struct judge *judge, struct work *work)
     ruling.level.changed &= fabs(judge_share(judge, by_level)) >= LEAST_COST;
     ruling.spread.changed &= fabs(judge_share(judge, by_spread)) >= LEAST_COST &&
                              (by_spread > 0) == (ruling.spread.ratio.value > 1);
+
+    /* Slow launches that come in runs fill some stretches more than others. */
+    enum side side = ruling.level.part_side;
+    if (ruling.spread.changed && ruling.level.partial &&
+        fabs(ruling.level.part_ns - ruling.level.ns[!side]) < ruling.spread.ns[side])
+        ruling.level.changed = ruling.level.partial = false;
     ruling.lost_ns = ruling.level.changed ? by_level : ruling.spread.changed ? by_spread : 0;
     return ruling;
 }
@@ -157,8 +164,17 @@ static void report_part(struct judge *judge, struct topic topic, const struct pa
 static void report_whole(struct judge *judge, const struct topic *topic, const struct parts *parts,
                          const struct ruling *ruling)
 {
-    struct change change = change_of(topic, ruling);
+    struct work work = *topic->work;
+    struct topic narrowed = *topic;
 
+    /* The shapes that stayed the same would only dilute the evidence. */
+    if (parts->changed_count) {
+        memcpy(work.conditions, parts->changed[0].work.conditions, sizeof work.conditions);
+        work.reshaped = parts->changed[0].work.reshaped;
+    }
+    narrowed.work = &work;
+
+    struct change change = change_of(&narrowed, ruling);
     for (size_t i = 0; parts->count > 1 && i < MIN_OF(parts->changed_count, MOST_SHAPES_NAMED);
          i++) {
         const struct part *part = &parts->changed[i];
@@ -212,13 +228,12 @@ static bool amounts_are_known(const struct judge *judge)
 
 static void add_amount(struct judge *judge, const struct topic *topic, double expected)
 {
-    const struct digest_kernel *after = topic->kernel[AFTER];
-    const struct digest_kernel *known = after ? after : topic->kernel[BEFORE];
-    double excess = (after ? (double)after->launches : 0) - expected;
+    struct change change = change_of_launches(topic, expected);
 
-    if (fabs(judge_share(judge, excess * known->total_ns / (double)known->launches)) >=
-        LEAST_AMOUNT_COST)
-        *LIST_ADD(&judge->amounts) = change_of_launches(topic, expected);
+    if (fabs(judge_share(judge, change.lost_ns)) >= LEAST_AMOUNT_COST)
+        *LIST_ADD(&judge->amounts) = change;
+    else
+        change_free(&change);
 }
 
 /* How many times more launches AFTER has of a kernel that each process launches while starting. */
@@ -290,12 +305,14 @@ static void judge_same_name(struct judge *judge, const struct pair *pair, const 
     if (parts.count) {
         struct ruling ruling = rule_on(judge, whole);
         size_t named = MIN_OF(parts.changed_count, MOST_SHAPES_NAMED);
-        bool one_shape =
-            parts.count > 1 && named == 1 && parts.changed[0].ruling.lost_ns / ruling.lost_ns > 0.8;
+        /* Sizes have no common spread, and one size can be all of a change. */
+        bool by_shape = parts.count > 1 && named && named == parts.changed_count &&
+                        (is_mostly_spread(whole, &ruling) ||
+                         (named == 1 && parts.changed[0].ruling.lost_ns / ruling.lost_ns > 0.8));
 
         row.ratio = ruling.level.ratio;
         row.verdict = verdict_of(whole, &ruling);
-        if (ruling.lost_ns != 0 && !one_shape) {
+        if (ruling.lost_ns != 0 && !by_shape) {
             report_whole(judge, topic, &parts, &ruling);
         } else if (named) {
             for (size_t i = 0; i < named; i++)

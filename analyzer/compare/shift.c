@@ -13,10 +13,16 @@
 
 /* Wander comes from a dozen numbers, and a run has many kernels. */
 #define WANDERS 3.0
+#define PAIRED_WANDERS 9.0 /* from half as many, and used only where it is the smaller */
 
 /* A spread needs this many launches in each run, and must change by this share of the level. */
 #define SPREAD_SAMPLES 20
 #define LEAST_SPREAD_SHARE 0.05
+
+/* A healthy run can miss a few slow episodes by luck, and their number is known only to its root.
+ */
+#define LEAST_SWINGS 5
+#define SWING_DOUBT 4.5
 
 /* A part of a run counts from this many launches, so that it is no group of outliers. */
 #define PART_SAMPLES 4
@@ -26,13 +32,16 @@ static double at_least_a_tick(double ns)
     return fmax(ns, TICK_NS);
 }
 
-/* The logarithmic half-width that one run adds to the interval. */
-static double doubt(const struct course *course, enum level level,
-                    const struct tolerance *tolerance)
+/* This and the next are what one run adds to the logarithmic half-width of an interval. */
+static double wandering(const struct course *course, enum level level)
 {
-    double wander = course_wander(course, level) / at_least_a_tick(course_level(course, level));
+    return log1p(WANDERS * course_wander(course, level) /
+                 at_least_a_tick(course_level(course, level)));
+}
 
-    return hypot(log1p(WANDERS * wander), tolerance->lone_launch / course_samples(course));
+static double fewness(const struct course *course, const struct tolerance *tolerance)
+{
+    return tolerance->lone_launch / course_samples(course);
 }
 
 static struct shift shift_between(double before_ns, double after_ns, double half_width,
@@ -54,14 +63,31 @@ static struct shift shift_between(double before_ns, double after_ns, double half
     };
 }
 
+/* Stretch by stretch, in which a course that both runs share, such as a drift, cancels out. */
+static struct course quotient_of(const struct course course[SIDE_COUNT], enum level level)
+{
+    struct course quotient = {0};
+
+    for (size_t i = 0; i < STRETCHES; i++)
+        quotient.ns[level][i] = (float)(at_least_a_tick(course[AFTER].ns[level][i]) /
+                                        at_least_a_tick(course[BEFORE].ns[level][i]));
+    return quotient;
+}
+
 static struct shift shift_of_whole(const struct course course[SIDE_COUNT], enum level level,
                                    const struct tolerance *tolerance)
 {
-    double half_width =
-        hypot(doubt(&course[BEFORE], level, tolerance), doubt(&course[AFTER], level, tolerance));
+    struct course quotient = quotient_of(course, level);
+    double ratio = course_level(&quotient, level);
+    double before_ns = course_level(&course[BEFORE], level);
+    double apart = hypot(wandering(&course[BEFORE], level), wandering(&course[AFTER], level));
+    double paired = log1p(PAIRED_WANDERS * course_wander(&quotient, level) / ratio);
+    double few = hypot(fewness(&course[BEFORE], tolerance), fewness(&course[AFTER], tolerance));
 
-    return shift_between(course_level(&course[BEFORE], level), course_level(&course[AFTER], level),
-                         half_width, tolerance);
+    return shift_between(before_ns,
+                         paired < apart ? at_least_a_tick(before_ns) * ratio
+                                        : course_level(&course[AFTER], level),
+                         hypot(fmin(paired, apart), few), tolerance);
 }
 
 /* The longest row of stretches that lie well outside all that the steady run did after its first
@@ -110,9 +136,10 @@ static struct shift shift_of_part(const struct course course[SIDE_COUNT], enum s
         ns[side] += course[side].ns[level][i];
     ns[side] /= STRETCHES;
 
-    struct shift shift =
-        shift_between(ns[BEFORE], ns[AFTER], M_SQRT2 * doubt(steady, level, tolerance), tolerance);
-    shift.partial = length < STRETCHES;
+    struct shift shift = shift_between(
+        ns[BEFORE], ns[AFTER],
+        M_SQRT2 * hypot(wandering(steady, level), fewness(steady, tolerance)), tolerance);
+    shift.partial = length < STRETCHES - 1;
     shift.part_side = side;
     shift.part_from = from;
     shift.part_until = from + length;
@@ -169,16 +196,17 @@ struct shift shift_of_spread(const struct course course[SIDE_COUNT],
             (at_least_a_tick(quarters[side][3]) + tolerance->slack_ns[!side]) / level[side];
     }
 
-    double widening = exp(hypot(tolerance->spread, WANDERS / sqrt(samples)));
     double difference = share[AFTER] - share[BEFORE];
+    double swings = course_swings(&course[difference > 0 ? AFTER : BEFORE]);
+    double widening = exp(hypot(tolerance->spread, SWING_DOUBT / sqrt(fmax(swings, 1))));
     shift.ratio = (struct interval){
         .value = share[AFTER] / share[BEFORE],
         .low = low[AFTER] / high[BEFORE] / widening,
         .high = high[AFTER] / low[BEFORE] * widening,
     };
     /* Noise of a fixed size is a larger share of a kernel that became faster. */
-    shift.changed = samples >= SPREAD_SAMPLES && !holds(&shift.ratio, 1) &&
-                    fabs(difference) >= LEAST_SPREAD_SHARE &&
+    shift.changed = samples >= SPREAD_SAMPLES && swings >= LEAST_SWINGS &&
+                    !holds(&shift.ratio, 1) && fabs(difference) >= LEAST_SPREAD_SHARE &&
                     copysign(1, difference) * log(shift.ns[AFTER] / shift.ns[BEFORE]) > M_LN2 / 2 &&
                     fabs(shift.ns[AFTER] - shift.ns[BEFORE]) >= LEAST_NS;
     return shift;

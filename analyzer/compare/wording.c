@@ -94,7 +94,7 @@ static void explain(struct change *change, const struct topic *topic, enum quest
 
 static char *spread_text(const struct shift *level, const struct shift *spread)
 {
-    return xasprintf("spread %s -> %s of its time (%s; between %s and %s)",
+    return xasprintf("spread from %s to %s of its time (%s; between %s and %s)",
                      format_share(spread->ns[BEFORE] / level->ns[BEFORE]).text,
                      format_share(spread->ns[AFTER] / level->ns[AFTER]).text,
                      format_ratio(spread->ratio.value).text, format_ratio(spread->ratio.low).text,
@@ -126,7 +126,7 @@ struct change change_of_level(const struct topic *topic, const struct shift *lev
     if (spread->changed) {
         char *text = spread_text(level, spread);
 
-        sentences_add(&change.evidence, "Its %s.", text);
+        sentences_add(&change.evidence, "It also changed its %s.", text);
         quote_percentiles(&change);
         free(text);
     }
@@ -142,15 +142,12 @@ struct change change_of_spread(const struct topic *topic, const struct shift *le
     char *text = shift_text(level);
 
     measure(&change, topic->work, level);
-    if (!level->changed) {
-        change.lost_ns = work_lost_to_spread_ns(topic->work);
-        change.slowdown = change.lost_ns / (greater(level->ns[BEFORE], 1) * topic->work->launches);
-    }
+    change.lost_ns = work_lost_to_spread_ns(topic->work);
+    change.slowdown = change.lost_ns / (greater(level->ns[BEFORE], 1) * topic->work->launches);
     change.ratio = spread->ratio;
     change.figures = spread_text(level, spread);
     quote_percentiles(&change);
-    sentences_add(&change.evidence, "Its level%s: %s.", level->changed ? "" : " may be the same",
-                  text);
+    sentences_add(&change.evidence, "Its level: %s.", text);
     explain(&change, topic, WHY_SPREAD,
             spread->ratio.value > 1 ? "A wider spread" : "A narrower spread");
     free(text);
@@ -203,6 +200,8 @@ struct change change_of_launches(const struct topic *topic, double expected)
     const char *kind = !before ? "added" : !after ? "removed" : "launches";
     double launches = after ? (double)after->launches : 0;
     double level_ns = known->total_ns / (double)known->launches;
+    double hidden =
+        greater(topic->work->conditions[after ? AFTER : BEFORE].reading[READING_OVERLAP], 0);
     struct change change = change_blank(topic, kind, METRIC_DURATION);
 
     change.cause = cause_name(CAUSE_WORKLOAD);
@@ -211,7 +210,7 @@ struct change change_of_launches(const struct topic *topic, double expected)
                            : launches > expected ? "More work: it is launched more often"
                                                  : "Less work: it is launched less often");
     change.ratio = (struct interval){before ? launches / expected : NAN, NAN, NAN};
-    change.lost_ns = (launches - expected) * level_ns;
+    change.lost_ns = (launches - expected) * level_ns * (1 - hidden);
     change.slowdown = NAN;
     change.side[BEFORE].level_ns = before ? before->total_ns / (double)before->launches : NAN;
     change.side[AFTER].level_ns = after ? level_ns : NAN;
@@ -223,8 +222,9 @@ struct change change_of_launches(const struct topic *topic, double expected)
                       format_count((uint64_t)llround(expected)).text);
     else
         sentences_add(&change.evidence, "The other run has no kernel of its own in this place.");
-    if (after && topic->work->conditions[AFTER].reading[READING_BESIDE_KERNEL] > 0.5)
+    if (hidden > 0.1)
         sentences_add(&change.evidence,
-                      "It mostly ran beside other kernels, so the run itself lost less time.");
+                      "The %s of its time in which other work ran too is not counted.",
+                      format_share(hidden).text);
     return change;
 }

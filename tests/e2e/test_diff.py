@@ -94,6 +94,14 @@ def test_a_slowdown_of_one_layer_in_eight_is_a_change(compare):
     assert change["lost_ns"] == pytest.approx(64 * 2 * MS, rel=0.1)
 
 
+def test_a_drift_that_both_runs_share_hides_no_change(compare):
+    def decoding(factor):
+        return solver(lambda rounds: factor * (MS + 10 * US * rounds))
+
+    change = only_change(compare(decoding(1), decoding(1.1)), kernel="solve")
+    assert change["ratio"] == pytest.approx(1.1, rel=0.01)
+
+
 def test_small_kernels_count_together(compare):
     def program(ns):
         return Process([Kernel(f"k{i}", ns) for i in range(10)])
@@ -272,6 +280,19 @@ def test_opencl_swings_are_a_change_of_spread_at_the_small_size(compare):
         result, kind="spread", cause="environment", shape="grid 64x1x1, block 256x1x1"
     )
     assert 1 < change["ratio_low"] < 20 < change["ratio_high"]
+
+
+def test_launches_that_are_slow_beside_other_work_are_a_spread_by_overlap(recorded, tmp_path):
+    (device,) = simulate([solver()], seed=9)
+    shape = device.rows[0][7:]
+    for i, row in enumerate(device.rows[1::3]):
+        if i % 18 < 6:
+            row[2] = int(1.4 * row[2])
+            device.rows.append([row[0], row[1], row[2], "cupti", "other", 0, 8, *shape])
+    changes = diff(recorded(solver()), write(tmp_path / "after.csv", device))["changes"]
+    (change,) = (c for c in changes if c["kernel"] == "solve")
+    assert (change["kind"], change["cause"]) == ("spread", "overlap")
+    assert change["lost_ns"] == pytest.approx(400 / 3 * 0.4 * MS, rel=0.15)
 
 
 def test_a_spread_can_change_at_one_level(compare):

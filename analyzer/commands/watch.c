@@ -1,4 +1,5 @@
 #include "analyzer/base/output_file.h"
+#include "analyzer/base/progress.h"
 #include "analyzer/base/terminal.h"
 #include "analyzer/commands/command.h"
 #include "analyzer/render/watch_output.h"
@@ -55,6 +56,7 @@ static void follow(struct watcher *watcher, const char *metrics_path)
     stop_on_signals();
     for (bool is_first = true; !is_stopping && !ferror(stdout); is_first = false) {
         watcher_poll(watcher, false);
+        progress_clear();
         if (is_first && is_idle(watcher))
             terminal_note("waiting for a trace to appear");
 

@@ -10,7 +10,7 @@
 enum {
     MOST_FINDINGS = 100,
     MOST_KERNELS_A_FINDING = 50,
-    MOST_POINTS = 110000, /* of all curves; each takes some 20 bytes */
+    MOST_POINTS = 110000, /* of all curves; each takes 28 bytes at most */
 };
 
 /* The shares of the page up to which each list may fill it. The curves take the rest. */
@@ -39,11 +39,20 @@ static size_t curve_id(struct report_page *page, const struct curve *curve)
     return page->curves.count - 1;
 }
 
+static size_t points_of(const struct plot *plot)
+{
+    size_t points = plot->course.points.count;
+
+    for (size_t i = 0; i < plot->evidence.count; i++)
+        points += plot->evidence.items[i].points.count;
+    return points;
+}
+
 static void write_plot(struct report_page *page, const struct plot *plot)
 {
     struct json *json = page->page.json;
 
-    if (!plot || plot->course.points.count == 0 || page->points > MOST_POINTS)
+    if (!plot || plot->course.points.count == 0 || page->points + points_of(plot) > MOST_POINTS)
         return;
     json_begin_object(json, "plot");
     json_integer(json, "course", curve_id(page, &plot->course));

@@ -85,6 +85,23 @@ def test_a_step_is_told_while_the_trace_grows_and_only_once(tmp_path):
     assert total(file, "kwatch_launches_total") == report(folder)["launches"]
 
 
+def test_it_goes_on_after_forgetting_a_flood_of_names(tmp_path):
+    frames = made_runs.frames(12, {"gemm": slower(at=8)})
+    for number, launch in enumerate(frames[0]["launches"][:40]):
+        launch["name"] = str(number).ljust(1_000_000, "x")
+    pieces = trace_format.split(trace_format.write(tmp_path / "whole", *frames).read_bytes())
+    trace, file = tmp_path / "app.kwatch", tmp_path / "kwatch.prom"
+    trace.write_bytes(b"".join(pieces[:2]))
+    with watching("--prometheus", file, trace) as events:
+        wait_until(lambda: total(file, "kwatch_launches_total"))
+        assert total(file, "kwatch_kernel_p50_seconds") == 0
+        with open(trace, "ab") as growing:
+            growing.write(b"".join(pieces[2:]))
+    _, event = events.queue
+    assert event["finding"]["kernels"] == ["gemm"]
+    assert event["unix_ns"] == pytest.approx(EPOCH_NS + 9 * SECOND, abs=50 * MS)
+
+
 def test_a_healthy_run_is_silent(tmp_path):
     assert replayed(long_run(tmp_path, 400, steady)) == []
 

@@ -9,13 +9,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* glibc has it from 2.34 on. */
+#if !__GLIBC_PREREQ(2, 34)
 int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags);
+#endif
 
 #define EXITS(X) X(_exit) X(daemon) X(execv) X(execve) X(execveat) X(execvp) X(execvpe) X(fexecve)
 
 static struct {
-#define X(name) _Atomic(void *) name;
+#define X(name) _Atomic(void *)(name);
     EXITS(X)
 #undef X
 } next;

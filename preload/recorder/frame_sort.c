@@ -140,7 +140,7 @@ void frame_sort(struct frame *frame)
         .lanes = trace_catalog_lanes(frame->catalog),
         .lane_count = trace_catalog_lane_count(frame->catalog),
     };
-    struct place *places = sorting.count > 1 ? malloc(sorting.count * sizeof *places) : NULL;
+    struct place *places = sorting.count > 1 ? calloc(sorting.count, sizeof *places) : NULL;
     if (!places)
         return;
     number_streams(&sorting);

@@ -8,6 +8,8 @@ from harness import counts, kwatch, record, report, run, traces
 from opencl_checks import APP, OpenCLChecks
 from recording import (
     FAKE,
+    SPAN_RECORDER,
+    SPAN_SLOW_CALL,
     SPAN_STILL_RUNNING,
     TIMER_OPENCL,
     UNTIMED_BUDGET,
@@ -77,6 +79,22 @@ def test_a_kernel_that_never_ends_is_named_and_blocks_nothing(tmp_path):
     assert process.returncode == 0
     assert timers_by_name(only_trace(tmp_path))["endless", UNTIMED_UNFINISHED] == 1
     assert "endless" in kwatch("report", tmp_path).stdout
+
+
+def test_slow_calls_are_marked_but_not_each_when_all_are_slow(tmp_path):
+    steps(tmp_path, "launch=1000", env=FAKE | {"FAKE_CALL_US": 200})
+    trace = only_trace(tmp_path)
+    slow = [span for span in trace["spans"] if span["kind"] == SPAN_SLOW_CALL]
+    assert 16 <= len(slow) < 1000
+    assert all(span["text"] == "tick" and span["duration"] >= 200_000 for span in slow)
+    assert {span["time"] for span in slow} <= {launch["call"] for launch in trace["launches"]}
+
+
+def test_the_time_that_starting_takes_is_marked_as_ours(tmp_path):
+    steps(tmp_path, "launch=1", env=FAKE)
+    trace = only_trace(tmp_path)
+    (span,) = [span for span in trace["spans"] if span["kind"] == SPAN_RECORDER]
+    assert span["time"] + span["duration"] == trace["launches"][0]["call"]
 
 
 def test_a_budget_counts_every_launch_and_times_some(tmp_path):

@@ -1,10 +1,12 @@
 /* An OpenCL library in which every kernel is `tick` and has ended when its call returns. It has no
- * threads and outruns any device, and it builds for aarch64 and under ThreadSanitizer. */
+ * threads and outruns any device, and it builds for aarch64 and under ThreadSanitizer.
+ * FAKE_CALL_US makes each launch call take that long. */
 #include "tests/recorder/app.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
@@ -16,6 +18,7 @@ struct _cl_command_queue {
 };
 
 static char object;
+static useconds_t call_us;
 
 static cl_int answer(const void *value, size_t size, void *out, size_t *size_out)
 {
@@ -33,6 +36,8 @@ cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
 {
     *platforms = (void *)&object;
     *count = 1;
+    const char *text = getenv("FAKE_CALL_US");
+    call_us = text ? strtoul(text, NULL, 10) : 0;
     return CL_SUCCESS;
 }
 
@@ -113,6 +118,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
+    if (call_us)
+        usleep(call_us);
     if (event) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
         *event = (cl_event)((now.tv_sec + 1000000) * 1000000000 + now.tv_nsec);
     return CL_SUCCESS;

@@ -96,7 +96,7 @@ const char *cuda_open(struct device *device, unsigned index)
 {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
     if (!(library CUDA_FUNCTIONS(API_LOAD)))
-        return "no CUDA driver is installed";
+        return "no driver is installed";
     CUdevice handle;
     CUresult result = api.cuInit(0);
     if (result == CUDA_SUCCESS)

@@ -133,10 +133,11 @@ const char *opencl_open(struct device *device, unsigned index)
 {
     void *library = dlopen("libOpenCL.so.1", RTLD_NOW);
     if (!(library OPENCL_FUNCTIONS(API_LOAD)))
-        return "no OpenCL loader is installed";
+        return "no loader is installed";
     cl_device_id handle = find_device(index);
     if (!handle)
-        return index ? "there is no such device" : "there is no device (PoCL makes the CPU one)";
+        return index ? "there is no such device"
+                     : "there is no device; PoCL provides one on the CPU";
 
     cl_uint units;
     CALL(clGetDeviceInfo, handle, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);

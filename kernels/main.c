@@ -32,23 +32,28 @@ static enum api_choice choose_api(const char *name, const struct script *script,
     return strcmp(asked, "cuda") == 0 ? ONLY_CUDA : script->api;
 }
 
-/* Returns the name of the API that had the device. */
+/* Returns how the device is reached, in words. */
 static const char *open_device(enum api_choice choice, unsigned index)
 {
-    struct {
+    static const struct api {
         const char *name;
         const char *(*open)(struct device *device, unsigned index);
-        const char *failure;
-    } apis[] = {{"CUDA", cuda_open, NULL}, {"OpenCL", opencl_open, NULL}};
-    int first = choice == PREFER_OPENCL || choice == ONLY_OPENCL;
+    } cuda = {"CUDA", cuda_open}, opencl = {"OpenCL", opencl_open};
+    static char words[256];
+    const struct api *first = choice == PREFER_CUDA || choice == ONLY_CUDA ? &cuda : &opencl;
+    const struct api *second = first == &cuda ? &opencl : &cuda;
 
-    if (!(apis[first].failure = apis[first].open(&device, index)))
-        return apis[first].name;
+    const char *failure = first->open(&device, index);
+    if (!failure)
+        return first->name;
     if (choice == ONLY_CUDA || choice == ONLY_OPENCL)
-        errx(2, "this needs a %s device: %s", apis[first].name, apis[first].failure);
-    if (!(apis[!first].failure = apis[!first].open(&device, index)))
-        return apis[!first].name;
-    errx(2, "no device to run on. CUDA: %s. OpenCL: %s.", apis[0].failure, apis[1].failure);
+        errx(2, "this needs %s: %s", first->name, failure);
+    const char *second_failure = second->open(&device, index);
+    if (second_failure)
+        errx(2, "no device to run on. %s: %s. %s: %s.", first->name, failure, second->name,
+             second_failure);
+    snprintf(words, sizeof words, "%s (%s: %s)", second->name, first->name, failure);
+    return words;
 }
 
 /* What happened, in seconds on the monotonic clock. */

@@ -12,7 +12,7 @@ enum {
     LAUNCHES_PER_FINISH = 100,
 };
 
-static cl_command_queue queue;
+static cl_command_queue plain_queue, profiling_queue;
 static cl_kernel kernel;
 
 static void check(cl_int status)
@@ -21,14 +21,28 @@ static void check(cl_int status)
         errx(2, "OpenCL error %d", status);
 }
 
-static void launch(long count)
+static void launch(cl_command_queue queue, cl_event *event, long count)
 {
     size_t one = 1;
     for (long i = 1; i <= count; i++) {
-        check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL));
+        check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, event));
+        if (event)
+            check(clReleaseEvent(*event));
         if (i % LAUNCHES_PER_FINISH == 0 || i == count)
             check(clFinish(queue));
     }
+}
+
+static void plain(long count)
+{
+    launch(plain_queue, NULL, count);
+}
+
+/* The floor for any OpenCL timer: each launch has a profiling event, and nobody reads it. */
+static void with_events(long count)
+{
+    cl_event event;
+    launch(profiling_queue, &event, count);
 }
 
 static cl_device_id find_device(const char *type)
@@ -51,13 +65,16 @@ int main(int argc, char **argv)
     cl_int status;
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
     check(status);
-    queue = clCreateCommandQueue(context, device, 0, &status);
+    plain_queue = clCreateCommandQueue(context, device, 0, &status);
+    check(status);
+    profiling_queue = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &status);
     check(status);
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
     check(status);
     check(clBuildProgram(program, 1, &device, "", NULL, NULL));
     kernel = clCreateKernel(program, "empty", &status);
     check(status);
-    launch(1000);
-    return take_turns(argc, argv, (const struct work[]){{"empty", launch}, {0}});
+    plain(1000);
+    static const struct work works[] = {{"empty", plain}, {"events", with_events}, {0}};
+    return take_turns(argc, argv, works);
 }

@@ -72,6 +72,8 @@ def team_of(plan: Plan, command: Sequence[str], setups: Sequence[Setup]) -> Iter
             held = report(worker.folder)
             counts = ", ".join(f"{held[key]} {key}" for key in ("launches", "untimed", "lost"))
             line(setup.name, f"its trace holds {counts}. {worker.log.read_text().strip()[-300:]}")
+            missing = held["lost"] + (0 if setup == KWATCH_BUDGET else held["untimed"])
+            target("the number that it failed to record or time", missing, 0)
 
 
 def compare(team: Team, setups: Sequence[Setup], work: str, count: int, core_count: int) -> Times:
@@ -210,7 +212,9 @@ def opencl_row(plan: Plan, device: str) -> None:
     setups = [on_device(setup) for setup in (BARE, KWATCH_DEFAULT, CLILOADER)]
     with team_of(plan, [str(PROGRAMS / "opencl_worker")], setups) as team:
         heading(f"opencl-{device}", "trivial OpenCL launches, with a clFinish after every 100")
-        times = compare(team, setups, "empty", 15000, CORES)
+        entries = [(setup.name, setup, "empty") for setup in setups]
+        entries.insert(1, ("bare profiling events", BARE, "events"))
+        times = team.measure(entries, plan.scaled(15000 if device == "cpu" else 6000), CORES)
         show(times)
         target_share_of_peer(times, CLILOADER, 0.5)
         show_memory(team, BARE, plan.scaled(300000 if device == "cpu" else 50000))

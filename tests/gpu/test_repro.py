@@ -28,7 +28,7 @@ def repro(request, tmp_path):
     def play(name, *options):
         if not told.exists():
             done = kwatch("repro", name, "--dir", folder, *options, status=None)
-            if "this needs a" in done.stderr:
+            if "this needs " in done.stderr:
                 pytest.skip(done.stderr.strip())
             assert done.returncode == 0, done.stderr
             told.write_text(done.stderr)

@@ -26,6 +26,21 @@ sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.S'))
 .SECONDARY:
 .PHONY: all clean deps help
 
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+
+# The rules look at what is installed, so a second make reads them once the packages are there.
+GOALS := $(filter-out deps,$(MAKECMDGOALS))
+.PHONY: $(GOALS)
+
+deps: ## install the Debian or Ubuntu packages that the other goals on the line need
+	packaging/install-deps.sh $(GOALS)
+	$(if $(GOALS),$(MAKE) --no-print-directory $(GOALS))
+
+$(GOALS): deps
+	@:
+
+else
+
 all: ## build the command, the library and the bundled workloads
 ifeq ($(HAVE_CUDA),)
 	@echo "No CUDA toolkit (12 or later, with CUPTI) in $(CUDA_HOME):" \
@@ -35,14 +50,6 @@ endif
 include $(wildcard preload/rules.mk analyzer/rules.mk kernels/rules.mk packaging/rules.mk \
                    tests/rules.mk tests/*/rules.mk)
 
-# `make deps test` needs the packages before anything else starts.
-ifneq ($(filter deps,$(MAKECMDGOALS)),)
-.NOTPARALLEL:
-endif
-
-deps: ## install the Debian or Ubuntu packages that the other goals on the line need
-	packaging/install-deps.sh $(filter-out deps,$(MAKECMDGOALS))
-
 clean: ## remove all that was built
 	rm -rf $(BUILD)
 
@@ -50,3 +57,5 @@ help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 12
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+
+endif

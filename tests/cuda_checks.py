@@ -176,7 +176,7 @@ class DriverChecks:
         result = play("loop", env={"KWATCH_BUDGET": "1%"})
         assert (counts(result), result["lost"]) == ({"brief": 50000, "lengthy": 500}, 0)
         timed = {kernel["name"]: kernel["timed"] for kernel in result["kernels"]}
-        assert timed["lengthy"] == 500 and 500 < timed["brief"] < 25000
+        assert timed["lengthy"] == 500 and 300 < timed["brief"] < 25000
 
         brief = [row for row in launches(tmp_path) if row["kernel"] == "brief"]
         places = {i % 100 for i, row in enumerate(brief) if i > 10000 and row["timer"] == "events"}

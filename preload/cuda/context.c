@@ -55,7 +55,7 @@ static struct context *context_new(CUcontext handle)
     return context;
 }
 
-static struct context *context_add(CUcontext handle)
+__attribute__((noinline)) static struct context *context_add(CUcontext handle)
 {
     struct context *fresh = context_new(handle);
     if (!fresh)

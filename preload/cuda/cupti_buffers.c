@@ -8,10 +8,10 @@
 #include <sys/mman.h>
 #include <sys/queue.h>
 
-/* Changing buffers costs the launching thread 13 us, which this spreads over 2400 launches. */
-#define BUFFER_BYTES (512 << 10)
+/* Changing buffers costs the launching thread 13 us, which this spreads over 1200 launches. */
+#define BUFFER_BYTES (256 << 10)
 /* Cleared buffers kept for reuse, so that the launching thread takes no page faults. */
-#define MOST_SPARE 12
+#define MOST_SPARE 8
 /* Records that may wait for the writer. Past this their launches go untimed. */
 #define MOST_UNREAD_BYTES (16 << 20)
 

@@ -6,8 +6,10 @@
 /* Below this, loading is not worth a record. */
 #define NOTABLE_LOADING_US 50
 
-static struct call *begin_kernel(CUfunction function, struct geometry geometry, CUstream stream,
-                                 bool per_thread)
+/* Flattened, so that a launch that finds the caches cold touches few pages of code.
+ * What only a first launch needs is marked noinline. */
+__attribute__((hot, flatten)) static struct call *
+begin_kernel(CUfunction function, struct geometry geometry, CUstream stream, bool per_thread)
 {
     struct call *call = launch_begin(TRACE_KERNEL, stream, per_thread);
     if (!call)

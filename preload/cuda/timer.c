@@ -44,7 +44,7 @@ static bool is_under_another_tool(void)
            getenv("NV_SANITIZER_INJECTION_PORT_BASE");
 }
 
-static enum trace_timer choose(void)
+__attribute__((noinline)) static enum trace_timer choose(void)
 {
     const struct settings *wanted = settings();
     const char *obstacle;

@@ -12,9 +12,9 @@
 #define LONGEST_PAUSE_NS 20000000
 /* The mean launches in a burst. The first of each yields no wait, so this wastes 3% of them. */
 #define BURST_LAUNCHES 32
-/* What counting a launch costs, timed or not. */
-#define COUNTING_NS 60
-/* Where counting alone uses up the budget, this share is timed all the same. */
+/* The part of the budget that bursts may use. The rest is for counting every launch, and stacks. */
+#define TIMING_PART 0.5
+/* Where long kernels use up the budget, this share of the others is timed all the same. */
 #define LEAST_DUTY 0.001
 #define CERTAIN UINT32_MAX
 
@@ -58,8 +58,8 @@ static void close_window(int64_t length_ns, double budget, uint32_t cost_ns)
     if (!atomic_compare_exchange_strong(&window_ns, &length_ns, 0))
         return;
     double launches = (double)atomic_exchange(&window_launches, 0) + 1;
-    double left_ns = budget * (double)length_ns - launches * COUNTING_NS -
-                     (double)atomic_exchange(&window_exempt_ns, 0);
+    double left_ns =
+        TIMING_PART * budget * (double)length_ns - (double)atomic_exchange(&window_exempt_ns, 0);
     window_spent_ns = 0;
     start_chance = chance_for_duty(left_ns / (launches * cost_ns));
 }
@@ -79,9 +79,10 @@ bool budget_admits(const struct kernel *kernel, int64_t now_ns, uint32_t cost_ns
     if (budget <= 0)
         return true;
 
-    int64_t pause_ns = now_ns - atomic_exchange(&last_launch_ns, now_ns);
+    int64_t pause_ns = now_ns - last_launch_ns;
+    atomic_store_explicit(&last_launch_ns, now_ns, memory_order_relaxed);
     int64_t length_ns = add(&window_ns, pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS);
-    if (length_ns > WINDOW_NS || window_spent_ns > 2 * budget * WINDOW_NS)
+    if (length_ns > WINDOW_NS || window_spent_ns > budget * WINDOW_NS)
         close_window(length_ns, budget, cost_ns);
     add(&window_launches, 1);
 

@@ -78,7 +78,7 @@ static int refuse_option(const struct invocation *invocation, const struct gramm
 
     const char *name = word + strspn(word, "-");
     for (size_t i = 0; i < grammar->declared.count; i++)
-        if (strncmp(grammar->declared.items[i]->name, name, strcspn(name, "=")) == 0)
+        if (strncmp(grammar->long_options.items[i].name, name, strcspn(name, "=")) == 0)
             return command_misused(invocation, "'%s' is short for more than one option", word);
     return command_misused(invocation, "there is no option '%s'", word);
 }

@@ -198,7 +198,7 @@ bool process_analyze(const struct watched_process *process, enum view view, bool
     for (size_t i = 0; i < run.series.count; i++)
         run.series.items[i].scale *= (double)window->offered / (double)window->launches;
 
-    struct report_options options = {.skip_call_sites = !with_call_sites};
+    struct report_options options = {.skip_call_sites = !with_call_sites, .live = true};
     bool done = report_analyze(report, &run, &options, error);
     run_free(&run);
     if (done && view == VIEW_LONG)

@@ -104,6 +104,15 @@ def test_the_change_is_marked_with_the_clock_on_the_same_axis(browser, stepped):
     assert before["right"] < after["left"]
 
 
+def test_of_a_fall_the_time_before_it_is_shaded(browser, tmp_path):
+    trace = made_runs.write(tmp_path / "t.kwatch", 10, {"gemm": slower(at=0, until=5)})
+    browser.open(page_of("report", trace))
+    (band,), (marker,) = browser.boxes(".item .band"), browser.boxes(".item .marker")
+    (slow,), (usual,) = browser.boxes(".item .dots.changed"), browser.boxes(".item .dots.usual")
+    assert band["right"] == pytest.approx(marker["x"], abs=2)
+    assert slow["bottom"] < usual["top"] and slow["left"] < usual["left"]
+
+
 def test_dragging_zooms_and_reset_undoes_it(browser, stepped):
     browser.open(page_of("report", stepped))
     plot = browser.find(".item .course [tabindex]")

@@ -17,11 +17,13 @@ text page_common_script
     .incbin "analyzer/render/page/elements.js"
     .incbin "analyzer/render/page/scales.js"
     .incbin "analyzer/render/page/charts.js"
+    .incbin "analyzer/render/page/course_picture.js"
     .incbin "analyzer/render/page/course.js"
     .incbin "analyzer/render/page/table.js"
     .byte 0
 
 text page_report_script
+    .incbin "analyzer/render/page/report_plot.js"
     .incbin "analyzer/render/page/report.js"
     .byte 0
 

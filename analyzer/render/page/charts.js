@@ -15,7 +15,9 @@ function caption(x, y, anchor, text, kind) {
 }
 
 function pathThrough(points) {
-  return points.map(([x, y], i) => `${i ? "L" : "M"}${x.toFixed(1)} ${y.toFixed(1)}`).join("") + "h0";
+  return (
+    points.map(([x, y], i) => `${i ? "L" : "M"}${x.toFixed(1)} ${y.toFixed(1)}`).join("") + "h0"
+  );
 }
 
 // An element that calls draw(width) for its picture, now and whenever its width changes.
@@ -36,7 +38,7 @@ function horizontalAxis(scale, ticks, y, width) {
   let free = 0;
   return ticks.map(({ value, text }) => {
     const [x, half] = [scale(value), (text.length * LETTER_WIDTH) / 2];
-    const centre = Math.min(Math.max(x, half), width - half);
+    const centre = clamp(x, half, width - half);
     if (centre - half < free) return null;
     free = centre + half + LETTER_WIDTH;
     return [segment("axis", x, y, x, y + 4), caption(centre, y + 16, "middle", text, "tick")];
@@ -55,21 +57,41 @@ function histogramChart({ name, low, high, sets, floor = 196 }) {
     const bars = counts.map((count, i) => {
       // A bin of one launch in a million still shows.
       const height = Math.max(2, (count / most) * (rowHeight - 22));
-      const [from, until] = [i, i + 1].map((edge) => formatDuration(low * (high / low) ** (edge / counts.length)));
-      return count > 0 && svg("rect", { x: i * step, y: base - height, width: Math.max(1, step - 1), height },
-        svg("title", {}, `${from} to ${until}: ${formatShare(count / total)}`));
+      const [from, until] = [i, i + 1].map((edge) =>
+        formatDuration(low * (high / low) ** (edge / counts.length)),
+      );
+      const span =
+        i === 0
+          ? `under ${until}`
+          : i === counts.length - 1
+            ? `over ${from}`
+            : `${from} to ${until}`;
+      return (
+        count > 0 &&
+        svg(
+          "rect",
+          { x: i * step, y: base - height, width: Math.max(1, step - 1), height },
+          svg("title", {}, `${span}: ${formatShare(count / total)}`),
+        )
+      );
     });
-    return svg("g", { class: kind },
+    return svg(
+      "g",
+      { class: kind },
       svg("g", { class: "bars" }, bars),
       segment("axis", 0, base + 0.5, width, base + 0.5),
-      caption(0, base - rowHeight + 15, "start", setName, "panel-name"));
+      caption(0, base - rowHeight + 15, "start", setName, "panel-name"),
+    );
   }
 
   const canvas = canvasFor((width) => {
     const x = logScale(low, high, 0, width);
-    return svg("svg", { width, height: floor + 22, role: "img", "aria-label": name },
+    return svg(
+      "svg",
+      { width, height: floor + 22, role: "img", "aria-label": name },
       sets.map((set, index) => row(set, index, width)),
-      horizontalAxis(x, x.ticks(width / 45), floor, width));
+      horizontalAxis(x, x.ticks(width / 45), floor, width),
+    );
   });
   return html("figure", { class: "histogram" }, html("figcaption", {}, name), canvas.element);
 }
@@ -80,8 +102,16 @@ function sparkline(values) {
   const low = Math.min(...known);
   // As in the terminal, the height stands for at least 25% and 2 us.
   const y = linearScale(low, Math.max(...known, low * 1.25, low + 2000), height - 2, 2);
-  const points = values.map((value, i) => value != null && [2 + (i * (width - 4)) / (values.length - 1), y(value)]);
+  const points = values.map(
+    (value, i) => value != null && [2 + (i * (width - 4)) / (values.length - 1), y(value)],
+  );
   // Where the kernel did not run, the line has a hole.
-  const d = points.map((point, i) => (point ? pathThrough([points[i - 1] || point, point]) : "")).join("");
-  return svg("svg", { class: "usual", width, height, "aria-hidden": "true" }, svg("path", { class: "line", d }));
+  const d = points
+    .map((point, i) => (point ? pathThrough([points[i - 1] || point, point]) : ""))
+    .join("");
+  return svg(
+    "svg",
+    { class: "usual", width, height, "aria-hidden": "true" },
+    svg("path", { class: "line", d }),
+  );
 }

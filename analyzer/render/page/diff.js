@@ -1,7 +1,10 @@
 // The page of `kwatch diff`.
 
 const diff = pageData();
-const SIDES = [{ name: "before", kind: "usual" }, { name: "after", kind: "changed" }];
+const SIDES = [
+  { name: "before", kind: "usual" },
+  { name: "after", kind: "changed" },
+];
 
 function textColumn(title, value) {
   return { title, text: true, value: (row) => value(row) ?? "not recorded" };
@@ -20,15 +23,26 @@ function courseOf(change) {
     const points = course.map((level, stretch) => [((stretch + 0.5) / course.length) * 100, level]);
     return { ...side, joined: true, points: points.filter(([, level]) => level != null) };
   });
-  const levels = change.kind !== "spread" ? [] : SIDES.flatMap(({ name, kind }) =>
-    [change[name].p10_ns, change[name].p90_ns].map((value) => ({ from: 0, until: 100, value, kind })));
-  return series.some(({ points }) => points.length > 1) && courseChart({
-    name: `Level of ${metric}, through each run${levels.length > 0 ? ", with p10 and p90" : ""}`,
-    levels,
-    range: [0, 100],
-    unit: "%",
-    panels: [{ name: metric, unit: "ns", series }],
-  });
+  const levels =
+    change.kind !== "spread"
+      ? []
+      : SIDES.flatMap(({ name, kind }) =>
+          [change[name].p10_ns, change[name].p90_ns].map((value) => ({
+            from: 0,
+            until: 100,
+            value,
+            kind,
+          })),
+        );
+  return (
+    series.some(({ points }) => points.length > 1) &&
+    courseChart({
+      name: `Level of ${metric}, through each run${levels.length > 0 ? ", with p10 and p90" : ""}`,
+      range: [0, 100],
+      unit: "%",
+      panels: [{ name: metric, unit: "ns", series, levels }],
+    })
+  );
 }
 
 function histogramOf(change) {
@@ -37,7 +51,15 @@ function histogramOf(change) {
     kind,
     counts: change.plots[i].histogram,
   })).filter(({ counts }) => counts.some((share) => share > 0));
-  return sets.length > 0 && histogramChart({ name: `Launches by ${change.metric}`, low: change.low_ns, high: change.high_ns, sets });
+  return (
+    sets.length > 0 &&
+    histogramChart({
+      name: `Launches by ${change.metric}`,
+      low: change.low_ns,
+      high: change.high_ns,
+      sets,
+    })
+  );
 }
 
 function changeTitle({ title, short_name }) {
@@ -52,9 +74,15 @@ function changeCard(change, index) {
   return itemCard({
     number: index + 1,
     title: change.title,
-    cost: gain ? `saved ${formatDuration(-change.lost_ns)}` : `cost ${formatDuration(change.lost_ns)} (${formatShare(change.lost_share)} of the run)`,
+    cost: gain
+      ? `saved ${formatDuration(-change.lost_ns)}`
+      : `cost ${formatDuration(change.lost_ns)} (${formatShare(change.lost_share)} of the run)`,
     gain,
-    subject: [html("code", {}, names), change.shape && html("span", { class: "faint" }, change.shape), html("span", {}, typeset(change.figures ?? ""))],
+    subject: [
+      html("code", {}, names),
+      change.shape && html("span", { class: "faint" }, change.shape),
+      html("span", {}, typeset(change.figures ?? "")),
+    ],
     charts: figures.length > 0 && html("div", { class: "charts" }, figures),
     reasons: [
       ["Evidence", paragraphs(change.evidence)],
@@ -66,8 +94,14 @@ function changeCard(change, index) {
 }
 
 function kernelsSection() {
-  const pair = (title, key, show) => SIDES.map(({ name }) => ({ title: `${title} ${name}`, value: (row) => row[name][key], show }));
-  const verdict = (text) => html("span", { class: text === "slower" || text === "faster" ? text : "faint" }, text.replace("_", " "));
+  const pair = (title, key, show) =>
+    SIDES.map(({ name }) => ({ title: `${title} ${name}`, value: (row) => row[name][key], show }));
+  const verdict = (text) =>
+    html(
+      "span",
+      { class: text === "slower" || text === "faster" ? text : "faint" },
+      text.replace("_", " "),
+    );
   const columns = [
     ...pair("launches", "launches", formatCount),
     ...pair("p50", "p50_ns", formatDuration),
@@ -77,10 +111,20 @@ function kernelsSection() {
   ];
   const detail = (row) => [
     html("p", {}, html("code", { class: "full-name" }, row.name)),
-    html("p", { class: "faint" }, `In all ${formatDuration(row.before.total_ns)} before and ${formatDuration(row.after.total_ns)} after.`,
-      row.ratio_low != null && ` The level changed by ${formatRatio(row.ratio_low)} to ${formatRatio(row.ratio_high)}.`),
+    html(
+      "p",
+      { class: "faint" },
+      `In all ${formatDuration(row.before.total_ns)} before and ${formatDuration(row.after.total_ns)} after.`,
+      row.ratio_low != null &&
+        ` The level changed by ${formatRatio(row.ratio_low)} to ${formatRatio(row.ratio_high)}.`,
+    ),
   ];
-  return diff.kernels.length > 0 && [html("h2", {}, "Kernels"), kernelTable({ id: "kernels", noun: "kernel", columns, rows: diff.kernels, detail })];
+  return (
+    diff.kernels.length > 0 && [
+      html("h2", {}, "Kernels"),
+      kernelTable({ id: "kernels", noun: "kernel", columns, rows: diff.kernels, detail }),
+    ]
+  );
 }
 
 function summary() {
@@ -92,7 +136,10 @@ function summary() {
     notes: diff.notes,
     figures: [
       ["Launches", both("launches", formatCount)],
-      ["Processes", diff.before.processes + diff.after.processes > 2 && both("processes", formatCount)],
+      [
+        "Processes",
+        diff.before.processes + diff.after.processes > 2 && both("processes", formatCount),
+      ],
       ["Length", both("length_ns", formatDuration)],
       ["In kernels", both("kernel_ns", formatDuration)],
       ["For the same work", diff.ratio != null && formatRatio(diff.ratio)],
@@ -100,7 +147,10 @@ function summary() {
   });
 }
 
-showPage("diff", `${diff.before.input} → ${diff.after.input}`, diff.version,
+showPage(
+  "diff",
+  `${diff.before.input} → ${diff.after.input}`,
+  diff.version,
   summary(),
   diff.changes.map(changeCard),
   leftOut(diff.changes_left_out, "changes"),
@@ -109,4 +159,5 @@ showPage("diff", `${diff.before.input} → ${diff.after.input}`, diff.version,
     html("section", { class: "card", id: "environment" }, differencesTable("", diff.environment)),
   ],
   kernelsSection(),
-  leftOut(diff.kernels_left_out, "kernels"));
+  leftOut(diff.kernels_left_out, "kernels"),
+);

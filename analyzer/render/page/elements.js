@@ -3,7 +3,10 @@
 const CONTROLS = /[\u0000-\u001f\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
 
 function printable(text) {
-  return String(text).replace(CONTROLS, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return String(text).replace(
+    CONTROLS,
+    (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
 // Attributes named on... are listeners. Attributes and children that are null or false are left out.
@@ -13,7 +16,8 @@ function fill(element, attributes, children) {
     else if (value != null && value !== false) element.setAttribute(name, printable(value));
   }
   for (const child of children.flat(Infinity)) {
-    if (child != null && child !== false) element.append(child instanceof Node ? child : printable(child));
+    if (child != null && child !== false)
+      element.append(child instanceof Node ? child : printable(child));
   }
   return element;
 }
@@ -27,12 +31,18 @@ function svg(tag, attributes = {}, ...children) {
 }
 
 function control(text, label, onclick) {
-  return html("button", { class: "control", type: "button", title: label, "aria-label": label, onclick }, text);
+  return html(
+    "button",
+    { class: "control", type: "button", title: label, "aria-label": label, onclick },
+    text,
+  );
 }
 
 // Sentences are written for the terminal, with commands in backticks and arrows in ASCII.
 function typeset(sentence) {
-  return sentence.split("`").map((part, i) => (i % 2 ? html("code", {}, part) : part.replaceAll(" -> ", " → ")));
+  return sentence
+    .split("`")
+    .map((part, i) => (i % 2 ? html("code", {}, part) : part.replaceAll(" -> ", " → ")));
 }
 
 // Rows are [term, content]; those with no content are left out.
@@ -45,7 +55,9 @@ function definitions(rows) {
 function themeSwitch() {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const root = document.documentElement;
-  const button = control("", "Switch between light and dark", () => show(root.dataset.theme !== "dark"));
+  const button = control("", "Switch between light and dark", () =>
+    show(root.dataset.theme !== "dark"),
+  );
   function show(dark) {
     root.dataset.theme = dark ? "dark" : "light";
     button.textContent = dark ? "Light" : "Dark";
@@ -58,22 +70,35 @@ function themeSwitch() {
 // `items` link to the cards below; a single one needs no link.
 function verdictCard({ tone, verdict, items, notes, figures }) {
   const links = items.map((text, i) => html("li", {}, html("a", { href: `#item-${i + 1}` }, text)));
-  return html("section", { class: `card verdict ${tone}` },
+  return html(
+    "section",
+    { class: `card verdict ${tone}` },
     html("h1", {}, verdict),
     items.length > 1 && html("ol", {}, links.slice(0, 8)),
     notes.map((note) => html("p", { class: "note" }, typeset(note))),
-    html("dl", { class: "figures" }, definitions(figures).map((pair) => html("div", {}, pair))));
+    html(
+      "dl",
+      { class: "figures" },
+      definitions(figures).map((pair) => html("div", {}, pair)),
+    ),
+  );
 }
 
 // The card of a finding or a change, numbered from 1.
 function itemCard({ number, title, cost, gain, subject, charts, reasons }) {
-  return html("section", { class: "card item", id: `item-${number}` },
-    html("div", { class: "title" },
+  return html(
+    "section",
+    { class: "card item", id: `item-${number}` },
+    html(
+      "div",
+      { class: "title" },
       html("h3", {}, `${number}. ${title}`),
-      html("span", { class: gain ? "cost faster" : "cost" }, cost)),
+      html("span", { class: gain ? "cost faster" : "cost" }, cost),
+    ),
     html("div", { class: "subject" }, subject),
     charts,
-    html("dl", { class: "reasons" }, definitions(reasons)));
+    html("dl", { class: "reasons" }, definitions(reasons)),
+  );
 }
 
 function paragraphs(sentences) {
@@ -81,14 +106,26 @@ function paragraphs(sentences) {
 }
 
 function leftOut(count, things) {
-  return count > 0 && html("p", { class: "faint" },
-    `${formatCount(count)} smaller ${things} were left out to keep this file small; --json has them all.`);
+  return (
+    count > 0 &&
+    html(
+      "p",
+      { class: "faint" },
+      `${formatCount(count)} smaller ${things} were left out to keep this file small; --json has them all.`,
+    )
+  );
 }
 
 function showPage(command, subject, version, ...sections) {
   document.title = printable(`kwatch ${command}${subject && ": "}${subject}`);
   fill(document.body, {}, [
-    html("header", {}, html("strong", {}, `kwatch ${command}`), html("span", { class: "faint" }, subject), themeSwitch()),
+    html(
+      "header",
+      {},
+      html("strong", {}, `kwatch ${command}`),
+      html("span", { class: "faint" }, subject),
+      themeSwitch(),
+    ),
     html("main", {}, sections),
     html("footer", { class: "faint" }, `Made by kwatch ${version}.`),
   ]);

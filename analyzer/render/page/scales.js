@@ -7,6 +7,10 @@ const WIDEST_LINEAR = 12;
 // How many widths of the middle values away from them a value still counts among the bulk.
 const BULK_REACH = 3;
 
+function clamp(value, low, high) {
+  return Math.min(Math.max(value, low), high);
+}
+
 function roundStep(span, count) {
   const power = 10 ** Math.floor(Math.log10(span / count));
   return power * [1, 2, 5, 10].find((factor) => span / (power * factor) <= count);
@@ -14,7 +18,8 @@ function roundStep(span, count) {
 
 function multiples(step, low, high) {
   const values = [];
-  for (let i = Math.ceil(low / step); i * step <= high && values.length < 50; i++) values.push(i * step);
+  for (let i = Math.ceil(low / step); i * step <= high && values.length < 50; i++)
+    values.push(i * step);
   return values;
 }
 
@@ -25,7 +30,8 @@ function linearScale(low, high, start, end) {
   scale.ticks = (count, unit) => {
     const size = unit === "ns" ? timeUnit(high)[1] : 1;
     const step = Math.max(unit === "%" ? 0 : 1, roundStep((high - low) / size, count) * size);
-    const label = (value) => (unit === "ns" ? formatTick(value, step, high) : formatValue(value, unit));
+    const label = (value) =>
+      unit === "ns" ? formatTick(value, step, high) : formatValue(value, unit);
     return multiples(step, low, high).map((value) => ({ value, text: label(value) }));
   };
   return scale;
@@ -62,8 +68,17 @@ function valueScale(values, unit, bottom, top) {
 // The values that are not far from the middle ones, nor from those that must show.
 function bulkOf(values, mustShow) {
   const sorted = Float64Array.from(values).sort();
-  const core = [...[0.2, 0.8].map((share) => sorted[Math.floor(share * sorted.length)]), ...mustShow];
+  const core = [
+    ...[0.2, 0.8].map((share) => sorted[Math.floor(share * sorted.length)]),
+    ...mustShow,
+  ];
   const [low, high] = [Math.min(...core), Math.max(...core)];
   const reach = BULK_REACH * Math.max(high - low, high * LEAST_SPAN);
   return values.filter((value) => value >= low - reach && value <= high + reach);
+}
+
+// For a low panel: two ticks where there are two to be had, since one gives no sense of scale.
+function sparseTicks(scale, unit) {
+  const ticks = scale.ticks(5, unit);
+  return ticks.length > 2 ? [ticks[0], ticks[ticks.length - 1]] : ticks;
 }

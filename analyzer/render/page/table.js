@@ -12,9 +12,28 @@ function cellContent(column, row) {
 }
 
 function plainTable(columns, rows) {
-  return html("div", { class: "scroll" }, html("table", { class: "compact" },
-    html("tr", {}, columns.map((column) => html("th", { class: cellKind(column) }, column.title))),
-    rows.map((row) => html("tr", {}, columns.map((column) => html("td", { class: cellKind(column) }, cellContent(column, row)))))));
+  return html(
+    "div",
+    { class: "scroll" },
+    html(
+      "table",
+      { class: "compact" },
+      html(
+        "tr",
+        {},
+        columns.map((column) => html("th", { class: cellKind(column) }, column.title)),
+      ),
+      rows.map((row) =>
+        html(
+          "tr",
+          {},
+          columns.map((column) =>
+            html("td", { class: cellKind(column) }, cellContent(column, row)),
+          ),
+        ),
+      ),
+    ),
+  );
 }
 
 // Rows without a value come last in either direction.
@@ -31,30 +50,63 @@ function kernelTable({ id, noun, columns: figures, rows, sortedBy, detail }) {
   const columns = [{ title: noun, text: true, value: (row) => row.short_name }, ...figures];
   const body = html("tbody");
   const status = html("span", { class: "faint", role: "status" });
-  const search = html("input", { class: "control", type: "search", placeholder: "Search names", "aria-label": `Search ${id}`, oninput: () => show(ROWS_AT_A_TIME) });
-  const more = html("button", { class: "control more", type: "button", onclick: () => show(limit * 4) }, "Show more");
-  const headers = columns.map((column) => html("th", { class: cellKind(column) },
-    column.value ? html("button", { class: "plain", type: "button", onclick: () => sortBy(column) }, column.title) : column.title));
+  const search = html("input", {
+    class: "control",
+    type: "search",
+    placeholder: "Search names",
+    "aria-label": `Search ${id}`,
+    oninput: () => show(ROWS_AT_A_TIME),
+  });
+  const more = html(
+    "button",
+    { class: "control more", type: "button", onclick: () => show(limit * 4) },
+    "Show more",
+  );
+  const headers = columns.map((column) =>
+    html(
+      "th",
+      { class: cellKind(column) },
+      column.value
+        ? html(
+            "button",
+            { class: "plain", type: "button", onclick: () => sortBy(column) },
+            column.title,
+          )
+        : column.title,
+    ),
+  );
   let order = { column: columns.find(({ title }) => title === sortedBy), direction: -1 };
   let limit;
 
   function sortBy(column) {
-    order = { column, direction: column === order.column ? -order.direction : column.text ? 1 : -1 };
+    order = {
+      column,
+      direction: column === order.column ? -order.direction : column.text ? 1 : -1,
+    };
     show(limit);
   }
 
   function line(row) {
-    const opener = html("button", { class: "plain", type: "button", "aria-expanded": "false" }, html("code", {}, row.short_name));
+    const opener = html(
+      "button",
+      { class: "plain", type: "button", "aria-expanded": "false" },
+      html("code", {}, row.short_name),
+    );
     let opened = null;
     function toggle() {
       opened?.remove();
-      opened = opened ? null : html("tr", { class: "detail" }, html("td", { colspan: columns.length }, detail(row)));
+      opened = opened
+        ? null
+        : html("tr", { class: "detail" }, html("td", { colspan: columns.length }, detail(row)));
       if (opened) element.after(opened);
       opener.setAttribute("aria-expanded", opened != null);
     }
-    const element = html("tr", { class: "row", onclick: toggle },
+    const element = html(
+      "tr",
+      { class: "row", onclick: toggle },
       html("td", {}, opener),
-      figures.map((column) => html("td", { class: cellKind(column) }, cellContent(column, row))));
+      figures.map((column) => html("td", { class: cellKind(column) }, cellContent(column, row))),
+    );
     return element;
   }
 
@@ -68,17 +120,26 @@ function kernelTable({ id, noun, columns: figures, rows, sortedBy, detail }) {
     if (order.column) matches.sort(byColumn(order.column, order.direction));
     body.replaceChildren(...matches.slice(0, limit).map(line));
     more.hidden = matches.length <= limit;
-    status.textContent = `${formatCount(Math.min(limit, matches.length))} of ${formatCount(matches.length)}` +
+    status.textContent =
+      `${formatCount(Math.min(limit, matches.length))} of ${formatCount(matches.length)}` +
       (matches.length < rows.length ? " that match" : "");
     headers.forEach((header, i) => {
-      if (columns[i] === order.column) header.setAttribute("aria-sort", order.direction > 0 ? "ascending" : "descending");
+      if (columns[i] === order.column)
+        header.setAttribute("aria-sort", order.direction > 0 ? "ascending" : "descending");
       else header.removeAttribute("aria-sort");
     });
   }
 
   show(ROWS_AT_A_TIME);
-  return html("section", { class: "card", id },
+  return html(
+    "section",
+    { class: "card", id },
     html("div", { class: "search" }, search, status),
-    html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, headers)), body)),
-    more);
+    html(
+      "div",
+      { class: "scroll" },
+      html("table", {}, html("thead", {}, html("tr", {}, headers)), body),
+    ),
+    more,
+  );
 }

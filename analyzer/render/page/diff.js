@@ -6,13 +6,19 @@ const SIDES = [
   { name: "after", kind: "changed" },
 ];
 
-function textColumn(title, value) {
-  return { title, text: true, value: (row) => value(row) ?? "not recorded" };
-}
-
-function differencesTable(title, rows) {
-  const sides = SIDES.map(({ name }) => textColumn(name, (row) => row[name]));
-  return rows.length > 0 && plainTable([textColumn(title, (row) => row.key), ...sides], rows);
+function differencesTable(rows) {
+  const show = (value, row) =>
+    html(row.before === row.after ? "span" : "strong", {}, value ?? "not recorded");
+  const sides = SIDES.map(({ name }) => ({
+    title: name,
+    text: true,
+    value: (row) => row[name],
+    show,
+  }));
+  return (
+    rows.length > 0 &&
+    plainTable([{ title: "", text: true, value: (row) => row.key }, ...sides], rows)
+  );
 }
 
 // The two runs differ in length, so each is drawn over its own launches.
@@ -86,7 +92,7 @@ function changeCard(change, index) {
     charts: figures.length > 0 && html("div", { class: "charts" }, figures),
     reasons: [
       ["Evidence", paragraphs(change.evidence)],
-      ["Attributes", differencesTable("", change.attributes)],
+      ["Attributes", differencesTable(change.attributes)],
       ["Ruled out", unlabelled(change.ruled_out)],
       ["Try", unlabelled(change.advice), "advice"],
     ],
@@ -106,7 +112,11 @@ function kernelsSection() {
     ...pair("launches", "launches", formatCount),
     ...pair("p50", "p50_ns", formatDuration),
     pair("total", "total_ns", formatDuration)[1],
-    { title: "level", value: (row) => row.ratio, show: formatRatio },
+    {
+      title: "level",
+      value: (row) => (row.verdict === "too_few" ? null : row.ratio),
+      show: formatRatio,
+    },
     { title: "verdict", text: true, value: (row) => row.verdict, show: verdict },
   ];
   const detail = (row) => [
@@ -156,7 +166,7 @@ showPage(
   leftOut(diff.changes_left_out, "changes"),
   diff.environment.length > 0 && [
     html("h2", {}, "The environment differs"),
-    html("section", { class: "card", id: "environment" }, differencesTable("", diff.environment)),
+    html("section", { class: "card", id: "environment" }, differencesTable(diff.environment)),
   ],
   kernelsSection(),
   leftOut(diff.kernels_left_out, "kernels"),

@@ -90,7 +90,7 @@ function launchSeries(points, finding, bands) {
   const slowFrom =
     finding?.kind === "outliers" && Math.sqrt(Math.max(finding.before_ns, 1) * finding.after_ns);
   const isAffected = ([time, value]) =>
-    slowFrom ? value >= slowFrom : bands.some(([from, until]) => time >= from && time <= until);
+    slowFrom ? value >= slowFrom : bands.some(([from, until]) => time >= from && time < until);
   const series = [
     { name: "usual", kind: "usual", points: points.filter((point) => !isAffected(point)) },
     { name: slowFrom ? "long" : "affected", kind: "changed", points: points.filter(isAffected) },

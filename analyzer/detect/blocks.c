@@ -1,13 +1,19 @@
 #include "analyzer/detect/blocks.h"
 
 #include "analyzer/base/memory.h"
-#include "analyzer/detect/noise.h"
 #include "analyzer/series/stats.h"
 
 #include <math.h>
 
 /* Gaussian noise passes nearly whole, and a heavy tail does not. */
 static const double CLIP_SIGMAS = 2.5;
+
+/* The most variance that a stretch's mean is given, as a share of that of the blocks about their
+ * best fit. It lets a change that dwarfs all else through, however correlated the noise. */
+static const double WANDER_LIMIT = 0.7;
+
+/* By this factor a stretch may look rougher than the whole and yet be the same. */
+static const double ROUGH_BY_CHANCE = 1.2;
 
 enum {
     CLIP_CHUNK = 32,
@@ -92,6 +98,16 @@ void blocks_measure_noise(struct blocks *blocks, double grain)
     double variance = grain * grain * (double)blocks->count / (double)blocks->value_count;
     noise_measure(blocks->sums, blocks->count, blocks_best_step(blocks, 0, blocks->count, 1),
                   variance, blocks->variances);
+
+    /* No stretch wanders further than the blocks do from the one change that fits them best. */
+    double mean = blocks_mean(blocks, 0, blocks->count), squares = 0;
+    for (size_t i = 0; i < blocks->count; i++)
+        squares += pow(blocks_mean(blocks, i, i + 1) - mean, 2);
+    squares -= blocks_best_ramp(blocks, 0, blocks->count).gain;
+    float most =
+        (float)greater(WANDER_LIMIT * squares / (double)blocks->count, blocks->variances[1]);
+    for (size_t length = 1; length <= blocks->count; length++)
+        blocks->variances[length] = MIN_OF(blocks->variances[length], most);
 }
 
 struct ramp blocks_fit(const struct blocks *blocks, size_t first, size_t end, size_t from,
@@ -171,7 +187,7 @@ static double local_variance(const struct blocks *blocks, size_t first, size_t e
     end = MIN_OF(end + reach, blocks->count);
     double distance = (blocks->roughness[end] - blocks->roughness[first]) / (double)(end - first);
     double local = distance * distance * M_PI / 4;
-    return variance * greater(local / blocks->variances[1], 1);
+    return variance * greater(local / blocks->variances[1] / ROUGH_BY_CHANCE, 1);
 }
 
 double blocks_deviation(const struct blocks *blocks, size_t first, size_t at, size_t end)

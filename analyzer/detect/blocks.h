@@ -2,10 +2,10 @@
 #ifndef KWATCH_DETECT_BLOCKS_H
 #define KWATCH_DETECT_BLOCKS_H
 
-#include <stddef.h>
+#include "analyzer/detect/noise.h"
 
 enum {
-    MOST_BLOCKS = 1024
+    MOST_BLOCKS = NOISE_MOST_VALUES
 };
 
 struct blocks {

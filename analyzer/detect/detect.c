@@ -40,6 +40,15 @@ static void run_kernel_detectors(const struct trail *trail, struct symptoms *sym
     join_track(symptoms, first);
 }
 
+/* Of a kernel whose level follows its work, only outliers and a doubling between interludes stand
+ * out from that. */
+static bool may_be_other_work(const struct symptom *symptom, const struct interludes *interludes)
+{
+    return symptom->kind != FINDING_OUTLIERS &&
+           (symptom->kind != FINDING_STEP || symptom->after_ns < 2 * symptom->before_ns ||
+            interludes_within(interludes, symptom->earliest_ns, symptom->latest_ns));
+}
+
 static void survey_track(struct survey *survey, struct track *track,
                          const struct interludes *interludes)
 {
@@ -52,12 +61,13 @@ static void survey_track(struct survey *survey, struct track *track,
         !trail_init(&trail, track, fresh, run->series.count))
         return;
     if ((double)(series->max_ns - series->min_ns) >= LEAST_CHANGE_NS) {
-        if (interludes_set_levels(interludes, &trail)) {
-            track->mixed = true;
-            detect_outliers(&trail, &survey->symptoms);
-        } else {
-            run_kernel_detectors(&trail, &survey->symptoms);
-        }
+        size_t first = survey->symptoms.list.count;
+        bool follows_work = interludes_set_levels(interludes, &trail);
+        track->mixed |= follows_work;
+        run_kernel_detectors(&trail, &survey->symptoms);
+        for (size_t i = first; follows_work && i < survey->symptoms.list.count; i++)
+            if (may_be_other_work(&survey->symptoms.list.items[i], interludes))
+                symptom_drop(&survey->symptoms.list.items[i]);
     }
     double time_ns = 1;
     for (size_t i = 0; i < trail.count; i++)

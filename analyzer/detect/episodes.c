@@ -8,6 +8,9 @@
 /* A change has ended once no more than this share of it is left. */
 static const double LEFT_OVER = 0.35;
 
+/* A return that goes past the old level by this share of the change starts another. */
+static const double OVERSHOOT = 0.6;
+
 /* A warm-up is over within this share of the launches, or this number if that is under half. */
 static const double WARMUP_SHARE = 0.15;
 enum {
@@ -115,9 +118,12 @@ static int by_start(const void *left, const void *right)
 }
 
 /* Changes nest like brackets: a shift the other way ends all the open ones that it undoes. */
-struct episodes episodes_of(const struct shifts *shifts, size_t count, bool fresh)
+struct episodes episodes_of(const struct shifts *found, size_t count, bool fresh)
 {
-    const struct shift *list = shifts->list.items;
+    struct shifts own = {0}, *shifts = &own;
+    for (size_t i = 0; i < found->list.count; i++)
+        *LIST_ADD(&own.list) = found->list.items[i];
+    struct shift *list = own.list.items;
     struct episodes episodes = {0};
     size_t *open = xcalloc(shifts->list.count, sizeof *open), depth = 0;
     size_t first = fresh ? take_warmup(shifts, count, &episodes) : 0;
@@ -130,7 +136,9 @@ struct episodes episodes_of(const struct shifts *shifts, size_t count, bool fres
         }
         /* A fall while a rise is open is a recovery, in part or on its way. */
         bool recovers = !rises(&list[i]) && depth > 0 && rises(&list[open[depth - 1]]);
-        bool overshoots = ended && left_of(ended, list[i].after) < -1;
+        bool overshoots = ended && left_of(ended, list[i].after) < -OVERSHOOT;
+        if (overshoots) /* what goes beyond the old level is a change of its own */
+            list[i].before = ended->before;
         bool goes_on = returning && rises(&list[i]) == rises(&list[i - 1]) &&
                        left_of(&list[i - 1], list[i].after) < 1 + LEFT_OVER / (1 - LEFT_OVER);
         returning = (ended && !overshoots) || goes_on;
@@ -139,6 +147,7 @@ struct episodes episodes_of(const struct shifts *shifts, size_t count, bool fres
     }
     while (depth > 0)
         *LIST_ADD(&episodes.list) = episode_from(shifts, open[--depth], shifts->list.count, count);
+    free(own.list.items);
     free(open);
     if (episodes.list.count > 1)
         qsort(episodes.list.items, episodes.list.count, sizeof(struct episode), by_start);

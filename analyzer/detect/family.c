@@ -75,14 +75,18 @@ static void settle(const struct run *run, struct symptoms *symptoms, struct symp
 {
     struct symptom *list = symptoms->list.items;
     double parts_ns = 0;
+    double jitter_ns = 0; /* noise that only adds moves the level too */
     size_t parts = 0;
     for (size_t i = 0; i < symptoms->list.count; i++) {
+        if (list[i].sets_in && kin_of(run, list[i].series) == kin_of(run, whole->series) &&
+            list[i].earliest_ns <= whole->latest_ns)
+            jitter_ns += list[i].lost_ns;
         if (is_part_of(run, &list[i], whole)) {
             parts_ns += list[i].lost_ns;
             parts++;
         }
     }
-    if (parts_ns * BORNE_BY_TRACKS > whole->lost_ns ||
+    if (jitter_ns > whole->lost_ns / 2 || parts_ns * BORNE_BY_TRACKS > whole->lost_ns ||
         (parts == 1 && parts_ns > BORNE_BY_TRACKS * whole->lost_ns)) {
         symptom_drop(whole);
         return;

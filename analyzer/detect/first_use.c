@@ -56,7 +56,6 @@ static void detect_first_use_in(const struct scene *scene, enum metric metric, b
            slow_ns = symptom.after_ns;
     symptom.after_ns = symptom.before_ns;
     symptom.before_ns = slow_ns;
-    symptom.at.time_ns = symptom.outliers.items[0].time_ns;
     symptom.until = (struct moment){last->point->start_ns, symptom.at.launch + 1};
     symptom.from_start = at_start;
     symptom.least_share = greater(bar->share, bar->ns / run_ns);

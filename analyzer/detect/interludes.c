@@ -34,6 +34,14 @@ struct interludes interludes_of(const struct scene *scene)
     return interludes;
 }
 
+bool interludes_within(const struct interludes *interludes, int64_t from_ns, int64_t until_ns)
+{
+    const int64_t *starts_ns = interludes->starts_ns.items;
+    size_t next =
+        stats_lower_bound(starts_ns, interludes->starts_ns.count, sizeof *starts_ns, from_ns);
+    return next < interludes->starts_ns.count && starts_ns[next] <= until_ns;
+}
+
 static float jump_at(const struct trail *trail, size_t at)
 {
     return fabsf(stats_median(trail->values + at, SIDE) -

@@ -15,4 +15,7 @@ struct interludes interludes_of(const struct scene *scene);
 /* Whether the trail takes a new level at most interludes, and keeps it in between. */
 bool interludes_set_levels(const struct interludes *interludes, const struct trail *trail);
 
+/* Whether one falls between two moments. */
+bool interludes_within(const struct interludes *interludes, int64_t from_ns, int64_t until_ns);
+
 #endif

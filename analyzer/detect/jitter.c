@@ -91,7 +91,7 @@ void detect_jitter(const struct trail *trail, struct symptoms *symptoms)
     /* A few launches must be wider still, since their quantiles are less sure. */
     double wide = log1p(greater(WIDE, WIDE_NS / exp(level))) * (1 + 2 / sqrt((double)trail->count));
     if (onsets.list.count || spread_width(trail->residuals, all) < greater(wide, ticks) ||
-        is_sawtooth(trail))
+        !spread_is_erratic(trail->residuals, all) || is_sawtooth(trail))
         return;
     struct symptom *symptom = add_jitter(trail, symptoms, all, 0);
     double base = stats_sample_quantile(trail->residuals, trail->count, 0.1);

@@ -26,6 +26,12 @@ static bool supersedes(const struct symptom *symptom, const struct symptom *othe
     if (other->kind == FINDING_OUTLIERS && other->metric == METRIC_DURATION)
         return (symptom->kind == FINDING_JITTER && other->after_ns < 2 * symptom->high_ns) ||
                (symptom->kind == FINDING_MODES && other->after_ns < 1.5 * symptom->after_ns);
+    /* A run of slow launches that chance made long. */
+    if (symptom->kind == FINDING_MODES && other->kind != FINDING_JITTER &&
+        other->until.time_ns != TRACE_UNKNOWN)
+        return fabs(other->after_ns - other->before_ns) <
+                   1.5 * (symptom->after_ns - symptom->before_ns) &&
+               other->lost_ns < symptom->lost_ns / 3;
     if (other->kind == FINDING_MODES)
         return symptom->kind == FINDING_JITTER && symptom->sets_in;
     if (other->kind == FINDING_JITTER && !other->sets_in)

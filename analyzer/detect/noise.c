@@ -3,10 +3,12 @@
 #include "analyzer/series/stats.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 enum {
-    LEAST_WINDOWS = 10, /* so that a step spoils at most a fifth of the differences */
+    LEAST_WINDOWS = 10, /* in the series, for the noise at their width to be measured */
     MOST_DIFFERENCES = 512,
+    LEAST_DIFFERENCES = 8,
 };
 
 static const double SIGMAS_PER_MAD = 1.4826;
@@ -14,21 +16,32 @@ static const double SIGMAS_PER_MAD = 1.4826;
 /* Differences further out are steps. A Gaussian has this share of its variance within. */
 static const double REACH_SIGMAS = 3.5, VARIANCE_WITHIN_REACH = 0.98;
 
+/* A jump between adjacent windows that is taken for an edge while the noise is measured. */
+static const double EDGE_SIGMAS = 4;
+
 /* A random walk is the most that noise can grow with the length of a stretch. */
 static const double MOST_GROWTH = 2;
 
-/* The variance of the mean of `width` values, from differences between adjacent windows. */
-static double variance_at(const double *sums, size_t count, size_t width, size_t suspect)
+struct sums {
+    const double *sums;
+    size_t count;
+    unsigned short edges[NOISE_MOST_VALUES + 1]; /* how many lie at or before each index */
+};
+
+/* The variance of the mean of `width` values, from how far a window's sum is from the line between
+ * those of its neighbours, so that a slope does not count. NAN if edges leave too few places. */
+static double variance_at(const struct sums *series, size_t width)
 {
+    const double *sums = series->sums;
     float differences[MOST_DIFFERENCES];
-    size_t places = count - 2 * width + 1, used = 0;
+    size_t places = series->count - 3 * width + 1, used = 0;
     size_t stride = MAX_OF(places / MOST_DIFFERENCES + 1, width / 4) | 1;
     for (size_t i = 0; i < places; i += stride)
-        if (i >= suspect || i + 2 * width <= suspect)
-            differences[used++] = (float)(sums[i + 2 * width] - 2 * sums[i + width] + sums[i]);
-    float slope = stats_select(differences, used, 0.5);
-    for (size_t i = 0; i < used; i++)
-        differences[i] = fabsf(differences[i] - slope);
+        if (series->edges[i + 3 * width - 1] == series->edges[i])
+            differences[used++] = (float)fabs(sums[i + 3 * width] - sums[i] -
+                                              3 * (sums[i + 2 * width] - sums[i + width]));
+    if (used < LEAST_DIFFERENCES || 3 * used * stride < places)
+        return NAN;
 
     /* The median alone would waste most of what few differences there are. */
     double reach = REACH_SIGMAS * SIGMAS_PER_MAD * stats_select(differences, used, 0.5);
@@ -37,7 +50,38 @@ static double variance_at(const double *sums, size_t count, size_t width, size_t
         squares += differences[i] <= reach ? differences[i] * differences[i] : 0;
         within += differences[i] <= reach;
     }
-    return squares / within / VARIANCE_WITHIN_REACH / (2.0 * (double)width * (double)width);
+    return squares / within / VARIANCE_WITHIN_REACH / (6.0 * (double)width * (double)width);
+}
+
+static double jump_at(const double *sums, size_t at, size_t width)
+{
+    return fabs(sums[at + width] - 2 * sums[at] + sums[at - width]) / (double)width;
+}
+
+/* Marks the suspect, and each jump that is sharp and far beyond the noise of a few values. Left in,
+ * a handful of steps would pass for the noise of long stretches. */
+static void mark_edges(struct sums *series, size_t suspect, double least_variance)
+{
+    size_t width = series->count < 100 ? 3 : 5, count = series->count;
+    for (size_t i = 0; i <= count; i++)
+        series->edges[i] = i >= suspect;
+    double single = greater(variance_at(series, 1), least_variance);
+    size_t measured = count < 100 ? 2 : 4;
+    double few = greater(variance_at(series, measured) * (double)measured, single);
+    few *= sqrt(few / single); /* as it goes on growing */
+    double least = EDGE_SIGMAS * sqrt(2 * few / (double)width);
+    unsigned short marked = 0;
+    for (size_t at = 0; at <= count; at++) {
+        bool inside = at > width && at + width < count;
+        double jump = inside ? jump_at(series->sums, at, width) : 0;
+        /* In a slope, or in noise with a memory, the nearest values differ by far less. */
+        bool edge = jump > least && jump >= jump_at(series->sums, at - 1, width) &&
+                    jump > jump_at(series->sums, at + 1, width) &&
+                    jump_at(series->sums, at, 1) > 0.6 * jump &&
+                    jump_at(series->sums, at, 1) > 2.2 * sqrt(2 * single);
+        marked += edge || at == suspect;
+        series->edges[at] = marked;
+    }
 }
 
 /* By how many doublings the power goes on growing with each doubling of the width. */
@@ -57,15 +101,18 @@ static double growth_beyond(const double *powers, int scales)
 void noise_measure(const double *sums, size_t count, size_t suspect, double least_variance,
                    float *variances)
 {
-    /* Variance times width: level for independent values, and growing for correlated ones. */
-    double powers[64], power = least_variance;
-    int scales = 0;
-    do {
-        size_t width = (size_t)1 << scales;
-        power = greater(power, variance_at(sums, count, width, suspect) * (double)width);
-        powers[scales++] = power;
-    } while (count >> scales >= LEAST_WINDOWS);
+    struct sums series = {.sums = sums, .count = count};
+    mark_edges(&series, suspect, least_variance);
 
+    /* Variance times width: level for independent values, and growing for correlated ones. */
+    double powers[64] = {greater(variance_at(&series, 1), least_variance)};
+    int scales = 1;
+    for (size_t width = 2; count / width >= LEAST_WINDOWS; width *= 2, scales++) {
+        double power = variance_at(&series, width) * (double)width;
+        if (isnan(power))
+            break;
+        powers[scales] = greater(power, powers[scales - 1]);
+    }
     double factor = exp2(growth_beyond(powers, scales));
     for (; (size_t)1 << (scales - 1) <= count; scales++)
         powers[scales] = powers[scales - 1] * factor;

@@ -7,8 +7,12 @@
 
 #include <stddef.h>
 
+enum {
+    NOISE_MOST_VALUES = 1024
+};
+
 /* From the running sums of `count` values (sums[0] is 0), sets variances[n] to the variance of the
- * mean of n in a row, for n from 1 to count. Steps and an even slope do not count as noise, nor
+ * mean of n in a row, for n from 1 to count. Steps and slopes do not count as noise, nor
  * does anything that spans the index `suspect`. */
 void noise_measure(const double *sums, size_t count, size_t suspect, double least_variance,
                    float *variances);

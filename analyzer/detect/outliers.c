@@ -29,7 +29,7 @@ static struct suspects find_suspects(const struct trail *trail)
     struct suspects suspects = {0};
     double shoulder = stats_sample_quantile(trail->residuals, trail->count, 0.9);
     /* Among places that could not be told apart, the slowest is as ordinary as the rest. */
-    double lift = track->mixed ? stats_sample_quantile(trail->residuals, trail->count, 0.997) : 0;
+    double lift = track->mixed ? stats_sample_quantile(trail->residuals, trail->count, 0.97) : 0;
     double excess = greater(LEAST_EXCESS, track->mixed ? 1 : SHOULDERS * expm1(shoulder));
     double least_ns = greater(LEAST_EXCESS_NS, 3 * trail->tick_ns);
     double usual_ns = 0, unit_ns = 0;

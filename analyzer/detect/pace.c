@@ -17,6 +17,12 @@ static const double LEAST_FACTOR = 1.3;
  * counts only if it is a large part of the pace. */
 static const double WANDER_NS = 3000;
 
+/* At a single place, idle time and this base must grow by this factor. */
+static const double PLACE_BASE_NS = 20e3, PLACE_FACTOR = 2;
+
+/* Of the run. Hosts are less steady than devices, and most programs start slowly. */
+static const double LEAST_SHIFT_SHARE = 0.01, LEAST_JITTER_SHARE = 0.03, LEAST_WARMUP_SHARE = 0.05;
+
 /* Idle time that comes and goes must swing the pace by this share. */
 static const double LEAST_SWING = 0.25;
 
@@ -52,8 +58,12 @@ static struct moment find_edge(const struct course *course, struct symptom *symp
     const struct round *rounds = course->rounds->list.items;
     size_t last = course->rounds->list.count - 1;
     int64_t from_ns = rounds[block - MIN_OF(doubt, block)].start_ns;
-    int64_t until_ns = rounds[MIN_OF(block + doubt, last)].end_ns;
-    return symptom_find_edge(symptom, symptom->series, from_ns, until_ns, rises);
+    int64_t until_ns = rounds[MIN_OF(block, last)].end_ns;
+    struct moment moment = symptom_find_edge(symptom, symptom->series, from_ns, until_ns, rises);
+    /* The series may not run there at all. */
+    if (moment.time_ns < from_ns || moment.time_ns > until_ns)
+        moment.time_ns = rounds[block].start_ns;
+    return moment;
 }
 
 static void place(const struct course *course, struct symptom *symptom,
@@ -61,7 +71,7 @@ static void place(const struct course *course, struct symptom *symptom,
 {
     const struct round *rounds = course->rounds->list.items;
     size_t count = course->rounds->list.count;
-    size_t doubt = episode->kind == FINDING_DRIFT ? 0 : episode->doubt;
+    size_t doubt = episode->kind != FINDING_DRIFT;
     symptom->from_start = episode->at == 0;
     symptom->at = episode->at ? find_edge(course, symptom, episode->at, doubt, rises)
                               : moment_of(symptom->series->points.items, METRIC_DURATION);
@@ -89,7 +99,7 @@ static void add_shift(const struct course *course, const struct episode *episode
                      course->metric, symptoms);
     if (!symptom)
         return;
-    symptom->least_share = episode->kind == FINDING_WARMUP ? 0.05 : 0.01;
+    symptom->least_share = episode->kind == FINDING_WARMUP ? LEAST_WARMUP_SHARE : LEAST_SHIFT_SHARE;
     place(course, symptom, episode, rises);
     if (!rises) {
         double usual_ns = symptom->before_ns;
@@ -118,7 +128,7 @@ static void add_jitter(const struct course *course, const struct episode *episod
                                            (double)slow, FINDING_JITTER, course->metric, symptoms);
     if (!symptom)
         return;
-    symptom->least_share = 0.03;
+    symptom->least_share = LEAST_JITTER_SHARE;
     symptom->low_ns = symptom->before_ns;
     symptom->high_ns = symptom->after_ns;
     place(course, symptom, episode, true);
@@ -140,23 +150,73 @@ static void add_jitters(const struct course *course, const struct shifts *shifts
     free(onsets.list.items);
 }
 
-static void detect_pace_in(struct course *course, struct symptoms *symptoms)
+static struct shifts find_shifts(const struct course *course, double least)
+{
+    size_t count = course->rounds->list.count;
+    for (size_t i = 0; i < count; i++)
+        course->values[i] = (float)log(course->base_ns + course->values[i]);
+    return shifts_find(course->values, count, least, course->scene->peers);
+}
+
+static void add_shifts(const struct course *course, const struct shifts *shifts,
+                       struct symptoms *symptoms)
+{
+    struct episodes episodes =
+        episodes_of(shifts, course->rounds->list.count, run_has_beginning(course->scene->run));
+    for (size_t i = 0; i < episodes.list.count; i++)
+        add_shift(course, &episodes.list.items[i], symptoms);
+    free(episodes.list.items);
+}
+
+static void follow_device(struct course *course, struct symptoms *symptoms)
 {
     const struct round *rounds = course->rounds->list.items;
     size_t count = course->rounds->list.count;
-    for (size_t i = 0; i < count; i++)
-        course->values[i] = (float)(rounds[i].pace_ns - rounds[i].ns[course->metric]);
-    course->base_ns = stats_select(course->values, count, 0.5) + 1;
-    for (size_t i = 0; i < count; i++)
-        course->values[i] = (float)log(course->base_ns + rounds[i].ns[course->metric]);
-
-    struct shifts shifts =
-        shifts_find(course->values, count, log1p(LEAST_CHANGE), course->scene->peers);
-    struct episodes episodes = episodes_of(&shifts, count, run_has_beginning(course->scene->run));
-    for (size_t i = 0; i < episodes.list.count; i++)
-        add_shift(course, &episodes.list.items[i], symptoms);
+    for (size_t i = 0; i < count; i++) {
+        course->values[i] = (float)rounds[i].ns[course->metric];
+        course->residuals[i] = (float)rounds[i].pace_ns - course->values[i];
+    }
+    course->base_ns = stats_select(course->residuals, count, 0.5) + 1;
+    struct shifts shifts = find_shifts(course, log1p(LEAST_CHANGE));
+    add_shifts(course, &shifts, symptoms);
     add_jitters(course, &shifts, symptoms);
-    free(episodes.list.items);
+    free(shifts.list.items);
+}
+
+/* The series before which the device is idle longest in all. */
+static const struct series *idlest_series(const struct scene *scene, enum metric metric)
+{
+    const struct run *run = scene->run;
+    const struct series *idlest = NULL;
+    double most_ns = LEAST_CHANGE * (double)(run->until_ns - run->from_ns);
+    for (const struct series *series = run->series.items;
+         series < run->series.items + run->series.count; series++) {
+        double sum_ns = 0, each = series->stride * series->scale;
+        if (series->device != scene->device ||
+            series->longest_idle_ns * (double)series->timed * series->scale < most_ns)
+            continue;
+        for (size_t i = 1; i < series->points.count; i++)
+            sum_ns += series->points.items[i].sampled
+                          ? greater(series->points.items[i].ns[metric], 0) * each
+                          : 0;
+        if (sum_ns > most_ns) {
+            most_ns = sum_ns;
+            idlest = series;
+        }
+    }
+    return idlest;
+}
+
+/* A restless host can hide in the sums what is plain at one place in the loop. */
+static void follow_idlest(struct course *course, struct symptoms *symptoms)
+{
+    const struct series *series = idlest_series(course->scene, course->metric);
+    if (!series)
+        return;
+    rounds_follow(course->rounds, series, course->metric, course->values);
+    course->base_ns = PLACE_BASE_NS;
+    struct shifts shifts = find_shifts(course, log(PLACE_FACTOR));
+    add_shifts(course, &shifts, symptoms);
     free(shifts.list.items);
 }
 
@@ -172,8 +232,12 @@ void detect_pace(const struct scene *scene, struct symptoms *symptoms)
         .sides = xcalloc(count, sizeof *course.sides),
     };
     for (course.metric = METRIC_WAIT; count >= LEAST_VALUES && course.metric <= METRIC_GAP;
-         course.metric++)
-        detect_pace_in(&course, symptoms);
+         course.metric++) {
+        size_t before = symptoms->list.count;
+        follow_device(&course, symptoms);
+        if (symptoms->list.count == before)
+            follow_idlest(&course, symptoms);
+    }
     free(course.values);
     free(course.residuals);
     free(course.sides);

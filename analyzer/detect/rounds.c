@@ -50,10 +50,34 @@ struct rounds rounds_of(const struct scene *scene)
     return rounds;
 }
 
-/* What one series has on each side. */
+void rounds_follow(const struct rounds *rounds, const struct series *series, enum metric metric,
+                   float *means)
+{
+    const struct point *points = series->points.items;
+    size_t first_known = rounds->list.count;
+    for (size_t block = 0, i = 0; block < rounds->list.count; block++) {
+        const struct round *round = &rounds->list.items[block];
+        float sum = 0, count = 0;
+        for (; i < series->points.count && points[i].start_ns <= round->end_ns; i++) {
+            if (points[i].sampled && points[i].start_ns >= round->start_ns &&
+                !isnan(points[i].ns[metric])) {
+                sum += points[i].ns[metric];
+                count++;
+            }
+        }
+        means[block] = count > 0 ? sum / count : block > 0 ? means[block - 1] : 0;
+        first_known = count > 0 ? MIN_OF(first_known, block) : first_known;
+    }
+    for (size_t block = 0; block < first_known && first_known < rounds->list.count; block++)
+        means[block] = means[first_known];
+}
+
+/* What one kernel has on each side. */
 struct account {
     double launches[SIDE_COUNT]; /* timed or not */
     double known[SIDE_COUNT], points[SIDE_COUNT], sum_ns[SIDE_COUNT];
+    const struct series *series; /* the one of its series that has most on the slow side */
+    double series_ns;
 };
 
 /* `block` is where the search for the last point ended. */
@@ -70,23 +94,42 @@ static enum side side_of(const struct rounds *rounds, const enum side *sides, si
     return within ? sides[*block] : SIDE_NEITHER;
 }
 
-static struct account account_of(const struct series *series, const struct rounds *rounds,
-                                 const enum side *sides, enum metric metric, double ceiling_ns)
+static void add_to_account(struct account *account, const struct series *series,
+                           const struct rounds *rounds, const enum side *sides, enum metric metric,
+                           double ceiling_ns)
 {
-    struct account account = {0};
     size_t block = 0;
+    double slow_ns = 0;
     for (size_t i = 0; i < series->points.count; i++) {
         const struct point *point = &series->points.items[i];
         enum side side = side_of(rounds, sides, &block, point);
         double weight = series_weight(series, point);
-        account.launches[side] += weight * series->scale;
+        account->launches[side] += weight * series->scale;
         if (!isnan(point->ns[metric])) {
-            account.points[side]++;
-            account.known[side] += weight;
-            account.sum_ns[side] += weight * lesser(point->ns[metric], ceiling_ns);
+            account->points[side]++;
+            account->known[side] += weight;
+            account->sum_ns[side] += weight * lesser(point->ns[metric], ceiling_ns);
+            slow_ns += side == SIDE_SLOW ? weight * point->ns[metric] : 0;
         }
     }
-    return account;
+    if (slow_ns >= account->series_ns) {
+        account->series = series;
+        account->series_ns = slow_ns;
+    }
+}
+
+/* By name. */
+static struct account *accounts_of(const struct scene *scene, const struct rounds *rounds,
+                                   const enum side *sides, enum metric metric, double ceiling_ns)
+{
+    const struct run *run = scene->run;
+    struct account *accounts = xcalloc(trace_catalog_string_count(run->catalog), sizeof *accounts);
+    for (const struct series *series = run->series.items;
+         series < run->series.items + run->series.count; series++)
+        if (series->device == scene->device)
+            add_to_account(&accounts[run_shape(run, series->shape)->name], series, rounds, sides,
+                           metric, ceiling_ns);
+    return accounts;
 }
 
 static double mean_on(const struct account *account, enum side side)
@@ -135,6 +178,32 @@ static void select_sides(struct symptom *symptom, const struct rounds *rounds,
     free(points);
 }
 
+/* Charges the kernels that have more on the slow side, `times` over. Returns how much more a launch
+ * there has, as far as kernels that run on both sides show it. */
+static double charge(struct symptom *symptom, const struct account *accounts, size_t count,
+                     double growth_ns, double times)
+{
+    double launches = 0, shown_ns = 0, most_ns = 0;
+    for (const struct account *account = accounts; account < accounts + count; account++) {
+        launches += account->known[SIDE_SLOW];
+        if (account->points[SIDE_USUAL] < 3 || account->points[SIDE_SLOW] < 3)
+            continue;
+        double more_ns = mean_on(account, SIDE_SLOW) - mean_on(account, SIDE_USUAL);
+        double lost_ns = more_ns * account->launches[SIDE_SLOW] * times;
+        shown_ns += more_ns * account->known[SIDE_SLOW];
+        if (more_ns < LEAST_CHANGE_NS || more_ns < 0.05 * growth_ns)
+            continue;
+        symptom_charge(symptom, account->series, lost_ns);
+        if (lost_ns > most_ns) {
+            most_ns = lost_ns;
+            symptom->series = account->series;
+            symptom->before_ns = mean_on(account, SIDE_USUAL);
+            symptom->after_ns = mean_on(account, SIDE_SLOW);
+        }
+    }
+    return shown_ns / launches;
+}
+
 struct symptom *rounds_blame(const struct scene *scene, const struct rounds *rounds,
                              const enum side *sides, double affected, enum finding_kind kind,
                              enum metric metric, struct symptoms *symptoms)
@@ -142,7 +211,9 @@ struct symptom *rounds_blame(const struct scene *scene, const struct rounds *rou
     const struct run *run = scene->run;
     double growth_ns = difference(rounds, sides, metric), slow_blocks = 0, slow_ns = 0;
     /* Idle time that only makes up for faster kernels, or for another kind of it, costs nothing. */
-    if (!(growth_ns > 0 && difference(rounds, sides, METRIC_COUNT) >= BORNE_OUT * growth_ns))
+    double pace_ns = typical(rounds, sides, SIDE_USUAL, METRIC_COUNT);
+    if (!(growth_ns > LEAST_CHANGE / 2 * pace_ns &&
+          difference(rounds, sides, METRIC_COUNT) >= BORNE_OUT * growth_ns))
         return NULL;
     for (size_t i = 0; i < rounds->list.count; i++) {
         slow_blocks += sides[i] == SIDE_SLOW;
@@ -151,31 +222,13 @@ struct symptom *rounds_blame(const struct scene *scene, const struct rounds *rou
                        : 0;
     }
 
+    /* One stall of more than a block is not part of the level. */
+    struct account *accounts = accounts_of(scene, rounds, sides, metric, slow_ns / slow_blocks);
     struct symptom *symptom = symptoms_add(symptoms, kind, metric, run->series.items);
-    double launches = 0, shown_ns = 0, most_ns = 0;
-    for (const struct series *series = run->series.items;
-         series < run->series.items + run->series.count; series++) {
-        if (series->device != scene->device)
-            continue;
-        /* One stall of more than a block is not part of the level. */
-        struct account account = account_of(series, rounds, sides, metric, slow_ns / slow_blocks);
-        launches += account.known[SIDE_SLOW];
-        if (account.points[SIDE_USUAL] < 3 || account.points[SIDE_SLOW] < 3)
-            continue;
-        double more_ns = mean_on(&account, SIDE_SLOW) - mean_on(&account, SIDE_USUAL);
-        double lost_ns = more_ns * account.launches[SIDE_SLOW] * affected / slow_blocks;
-        shown_ns += more_ns * account.known[SIDE_SLOW];
-        if (more_ns < LEAST_CHANGE_NS || more_ns < 0.05 * growth_ns)
-            continue;
-        symptom_charge(symptom, series, lost_ns);
-        if (lost_ns > most_ns) {
-            most_ns = lost_ns;
-            symptom->series = series;
-            symptom->before_ns = mean_on(&account, SIDE_USUAL);
-            symptom->after_ns = mean_on(&account, SIDE_SLOW);
-        }
-    }
-    if (most_ns == 0 || shown_ns < BORNE_OUT * growth_ns * launches) {
+    double shown_ns = charge(symptom, accounts, trace_catalog_string_count(run->catalog), growth_ns,
+                             affected / slow_blocks);
+    free(accounts);
+    if (symptom->victims.count == 0 || shown_ns < BORNE_OUT * growth_ns) {
         symptom_drop(symptom);
         symptoms->list.count--;
         return NULL;

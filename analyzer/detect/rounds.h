@@ -18,6 +18,10 @@ struct rounds {
 /* Leaves out start-up, and blocks that touch a hole. The caller frees list.items. */
 struct rounds rounds_of(const struct scene *scene);
 
+/* Writes a series' mean of a metric in each block; where it has no launch, that of the last. */
+void rounds_follow(const struct rounds *rounds, const struct series *series, enum metric metric,
+                   float *means);
+
 enum side {
     SIDE_NEITHER,
     SIDE_USUAL,

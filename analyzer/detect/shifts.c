@@ -38,7 +38,7 @@ struct search {
     double sigmas;
     size_t margin; /* blocks */
     struct cut cuts[MOST_CUTS];
-    size_t cut_count, cuts_left;
+    size_t cut_count;
 };
 
 /* The threshold, in standard deviations. Measured on the noises of `make rates`; short
@@ -71,15 +71,16 @@ static size_t strongest_cut(const struct search *search, size_t first, size_t en
     return best;
 }
 
-static void cut_up(struct search *search, size_t first, size_t end)
+/* Makes at most `allowed` cuts, of which each side may use its share. */
+static void cut_up(struct search *search, size_t first, size_t end, size_t allowed)
 {
-    size_t at = search->cuts_left ? strongest_cut(search, first, end) : 0;
+    size_t at = allowed ? strongest_cut(search, first, end) : 0, made = search->cut_count;
     if (at == 0)
         return;
-    search->cuts_left--;
-    cut_up(search, first, at);
+    size_t rest = allowed - 1, share = rest * (at - first) / (end - first);
+    cut_up(search, first, at, (share + (rest + 1) / 2) / 2);
     search->cuts[search->cut_count++] = (struct cut){.at = at};
-    cut_up(search, at, end);
+    cut_up(search, at, end, allowed - (search->cut_count - made));
 }
 
 static size_t block_before(const struct search *search, size_t cut)
@@ -125,14 +126,39 @@ static struct shift step_at(const struct search *search, size_t first, size_t at
     return (struct shift){.from = turn, .until = turn, .before = before, .after = after};
 }
 
+/* Whether the blocks beside a ramp go its way too, only more gently. */
+static bool slopes_too(const struct blocks *blocks, size_t first, size_t end, struct ramp ramp)
+{
+    size_t middle = (first + end) / 2;
+    if (end - first < 4)
+        return false;
+    double rise = blocks_mean(blocks, middle, end) - blocks_mean(blocks, first, middle);
+    double steepness = rise / (double)(middle - first) /
+                       ((ramp.after - ramp.before) / (double)(ramp.until - ramp.from + 1));
+    return steepness > 0.12 && fabs(rise) > 2 * blocks_deviation(blocks, first, middle, end);
+}
+
+/* Where a straight line through a few blocks begins or ends. */
+static double end_level(const struct blocks *blocks, size_t first, size_t end, bool last)
+{
+    struct ramp line = blocks_fit(blocks, first, end, first, end);
+    return last ? line.after : line.before;
+}
+
 static struct shift slope_within(const struct search *search, size_t first, size_t end)
 {
     const struct blocks *blocks = &search->blocks;
     struct ramp ramp = blocks_best_ramp(blocks, first, end);
     /* Noise, or a gentle curve, puts a knee near an end where there is none. */
     size_t near = (ramp.until - ramp.from) / 8;
-    ramp = blocks_fit(blocks, first, end, ramp.from - first <= near ? first : ramp.from,
-                      end - ramp.until <= near ? end : ramp.until);
+    if (ramp.from - first <= near || slopes_too(blocks, first, ramp.from, ramp)) {
+        ramp.from = first;
+        ramp.before = end_level(blocks, first, first + near + 2, false);
+    }
+    if (end - ramp.until <= near || slopes_too(blocks, ramp.until, end, ramp)) {
+        ramp.until = end;
+        ramp.after = end_level(blocks, end - near - 2, end, true);
+    }
     return (struct shift){.from = blocks_start(blocks, ramp.from),
                           .until = blocks_start(blocks, ramp.until),
                           .before = ramp.before,
@@ -238,6 +264,12 @@ static void remove_shift(struct shifts *shifts, size_t index)
     memmove(list + index, list + index + 1, (--shifts->list.count - index) * sizeof *list);
 }
 
+static bool is_edge(const struct shift *shift, const struct shift *slope)
+{
+    return shift->until == shift->from &&
+           fabs(shift->after - shift->before) > fabs(slope->after - slope->before) / 4;
+}
+
 /* Shifts that go one way with hardly a rest between them are one. */
 static void consolidate(struct shifts *shifts, size_t count)
 {
@@ -248,7 +280,10 @@ static void consolidate(struct shifts *shifts, size_t count)
         bool slopes = shift_is_gradual(&list[i - 1], count) && list[i].until > list[i].from;
         size_t longest =
             slopes ? (list[i].until - list[i - 1].from) / 4 : MIN_OF(count / 50, LONGEST_REST);
-        if (one_way && rest < MAX_OF(longest, LEAST_STRETCH)) {
+        /* A step on top of a drift is an event of its own. */
+        bool apart = (shift_is_gradual(&list[i - 1], count) && is_edge(&list[i], &list[i - 1])) ||
+                     (shift_is_gradual(&list[i], count) && is_edge(&list[i - 1], &list[i]));
+        if (one_way && !apart && rest < MAX_OF(longest, LEAST_STRETCH)) {
             list[i - 1].until = list[i].until;
             list[i - 1].after = list[i].after;
             remove_shift(shifts, i);
@@ -318,8 +353,7 @@ struct shifts shifts_find(const float *values, size_t count, double least, size_
         search.sigmas = sigmas_needed(blocks->count, peers);
         search.margin = MAX_OF((LEAST_STRETCH * blocks->count + count - 1) / count, 2);
         search.cut_count = 0;
-        search.cuts_left = MOST_CUTS;
-        cut_up(&search, 0, blocks->count);
+        cut_up(&search, 0, blocks->count, MOST_CUTS);
         join_cuts(&search, &shifts);
         /* Two standard deviations more, so that it is found nearly every time. */
         double deviation = blocks_deviation(blocks, 0, blocks->count / 2, blocks->count);

@@ -9,6 +9,7 @@
 static const double LEAST_GROWTH = 2.5;
 
 enum {
+    LEAST_SWINGS = 10,
     MOST_GROUPS = 256,
     LARGEST_GROUP = 16, /* in short series: enough for one slow launch in ten to show in most */
 };
@@ -18,6 +19,21 @@ double spread_width(const float *values, struct span span)
     size_t count = span.until - span.from;
     return stats_sample_quantile(values + span.from, count, 0.9) -
            stats_sample_quantile(values + span.from, count, 0.1);
+}
+
+bool spread_is_erratic(const float *values, struct span span)
+{
+    size_t count = span.until - span.from, swings = 0;
+    float low = stats_sample_quantile(values + span.from, count, 0.1);
+    float third = (stats_sample_quantile(values + span.from, count, 0.9) - low) / 3;
+    bool up = values[span.from] > low + 1.5F * third;
+    for (size_t i = span.from; i < span.until && swings < LEAST_SWINGS; i++) {
+        if (up ? values[i] < low + third : values[i] > low + 2 * third) {
+            up = !up;
+            swings++;
+        }
+    }
+    return swings >= MIN_OF(LEAST_SWINGS, count / 4);
 }
 
 /* The value from which on the distances from the fit are of the wide kind, or of the narrow. */
@@ -69,7 +85,8 @@ static bool widen(struct episode *episode, const float *residuals, size_t count,
         struct span near = around(episode->until, episode->doubt, count);
         episode->until = refine(residuals, near, episode->after, episode->before);
     }
-    return episode->at + LEAST_VALUES / 2 <= episode->until;
+    return episode->at + LEAST_VALUES / 2 <= episode->until &&
+           spread_is_erratic(residuals, (struct span){episode->at, episode->until});
 }
 
 struct episodes spread_find(const float *residuals, size_t count, double least_width, size_t peers)

@@ -121,10 +121,30 @@ static double costly_fence(const struct suspects *suspects, double fence, enum m
     }
 }
 
+/* Leaves out the stalls that a change of pace is made of, so that they are not counted twice. */
+static void drop_accounted(struct suspects *suspects, const struct symptom *change)
+{
+    double typical_ns = selection_median(&change->slow, change->metric);
+    bool falls = change->kind != FINDING_WARMUP && change->after_ns < change->before_ns;
+    size_t kept = 0;
+    for (size_t i = 0; i < suspects->list.count; i++) {
+        const struct outlier *outlier = &suspects->list.items[i].outlier;
+        bool within = falls ? outlier->time_ns < change->at.time_ns
+                            : outlier->time_ns >= change->earliest_ns &&
+                                  outlier->time_ns < symptom_end_ns(change);
+        if (!within || outlier->point->ns[change->metric] > 4 * typical_ns)
+            suspects->list.items[kept++] = suspects->list.items[i];
+    }
+    suspects->list.count = kept;
+}
+
 static void detect_stalls_in(const struct scene *scene, enum metric metric,
                              struct symptoms *symptoms)
 {
     struct suspects suspects = find_suspects(scene, symptoms, metric);
+    for (size_t i = 0; i < symptoms->list.count; i++)
+        if (symptoms->list.items[i].metric == metric)
+            drop_accounted(&suspects, &symptoms->list.items[i]);
     double fence = tail_fence(&suspects);
     if (isfinite(fence)) {
         struct symptom *symptom =

@@ -96,6 +96,6 @@ void tail_describe(struct symptom *symptom)
     symptom->before_ns = lead[count / 2].usual_ns;
     symptom->after_ns = selection_median(&symptom->slow, symptom->metric);
     symptom->at = moment_of(lead->point, symptom->metric);
-    symptom->earliest_ns = symptom->latest_ns = symptom->at.time_ns;
     qsort(outliers, symptom->outliers.count, sizeof *outliers, stats_by_leading_key);
+    symptom->at.time_ns = symptom->earliest_ns = symptom->latest_ns = outliers[0].time_ns;
 }

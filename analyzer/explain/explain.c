@@ -17,8 +17,9 @@ enum {
 /* The timer's error is in every run that uses it, so it is a finding only where it is large. */
 static const double LEAST_TIMER_SHARE = 0.05;
 
-/* Kernels whose time follows their data, as gathers and attention do, move in runs all along. */
-static const double LEAST_RUNS_SHARE = 0.01;
+/* Kernels whose time follows their data, as gathers and attention do, move in runs all along,
+ * and with each change of work. */
+static const double LEAST_DATA_SHARE = 0.01;
 
 static void (*const TESTS[])(const struct inquiry *, struct explanation *) = {
 #define X(name) name,
@@ -77,8 +78,9 @@ static struct explanation examine(const struct run *run, const struct symptom *s
 static bool matters(const struct run *run, const struct symptom *symptom, enum cause cause)
 {
     double share = cause == CAUSE_TIMER ? LEAST_TIMER_SHARE : symptom->least_share;
-    if (cause == CAUSE_UNEXPLAINED && symptom->from_start && symptom->run_length > 0)
-        share = LEAST_RUNS_SHARE;
+    if (cause == CAUSE_WORKLOAD ||
+        (cause == CAUSE_UNEXPLAINED && symptom->from_start && symptom->run_length > 0))
+        share = LEAST_DATA_SHARE;
     return symptom->series && symptom->lost_ns >= share * (double)(run->until_ns - run->from_ns);
 }
 

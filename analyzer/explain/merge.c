@@ -43,6 +43,7 @@ static bool falls_within(const struct symptom *other, const struct symptom *symp
 static void take_start(struct symptom *symptom, const struct symptom *other)
 {
     symptom->at = other->at;
+    symptom->from_start = other->from_start;
     symptom->earliest_ns = other->earliest_ns;
     symptom->latest_ns = other->latest_ns;
 }
@@ -60,21 +61,29 @@ static bool recurs(const struct symptom *a, const struct symptom *b)
 }
 
 /* Lasting steps one way, soon after each other, are stages of one, as a clock is lowered in steps.
+ * So are drifts one way, with a rest or a step between them.
  */
-static bool are_stages(const struct symptom *a, const struct symptom *b)
+static bool are_stages(const struct symptom *a, const struct symptom *b, enum cause cause)
 {
-    return changes_for_good(a) && changes_for_good(b) && a->series == b->series &&
-           a->metric == b->metric && (a->after_ns == b->before_ns || b->after_ns == a->before_ns) &&
+    if (!changes_for_good(a) || !changes_for_good(b) || a->series != b->series ||
+        a->metric != b->metric || (a->after_ns > a->before_ns) != (b->after_ns > b->before_ns))
+        return false;
+    if (a->kind == FINDING_DRIFT && b->kind == FINDING_DRIFT)
+        return true;
+    return cause != CAUSE_UNEXPLAINED &&
+           (a->after_ns == b->before_ns || b->after_ns == a->before_ns) &&
            llabs(a->at.time_ns - b->at.time_ns) <= 3 * (int64_t)TOGETHER_NS;
 }
 
 static void add_stage(struct symptom *symptom, const struct symptom *other)
 {
+    double change_ns = other->after_ns - other->before_ns;
     if (other->at.time_ns < symptom->at.time_ns) {
+        symptom->after_ns += other->after_ns - symptom->before_ns;
         symptom->before_ns = other->before_ns;
         take_start(symptom, other);
     } else {
-        symptom->after_ns = other->after_ns;
+        symptom->after_ns += change_ns;
     }
 }
 
@@ -85,8 +94,8 @@ static bool is_side_of(const struct symptom *other, const struct symptom *sympto
         return true;
     if (cause == CAUSE_UNEXPLAINED)
         return symptom->metric == other->metric &&
-               (both_outliers || (is_erratic(symptom) && is_erratic(other) && symptom->from_start &&
-                                  other->from_start));
+               (both_outliers || (is_erratic(symptom) && is_erratic(other) && other->from_start &&
+                                  (symptom->from_start || other->lost_ns < symptom->lost_ns / 5)));
     /* A second lasting step is a second event, even with the same cause. */
     if (changes_for_good(other) && !is_erratic(symptom))
         return other->earliest_ns - TOGETHER_NS <= symptom->latest_ns &&
@@ -114,8 +123,7 @@ void merge_by_cause(struct symptom *symptoms, struct explanation *explanations, 
                 continue;
             if (recurs(&symptoms[i], &symptoms[j]))
                 add_episode(&symptoms[i], &symptoms[j]);
-            else if (explanations[i].cause != CAUSE_UNEXPLAINED &&
-                     are_stages(&symptoms[i], &symptoms[j]))
+            else if (are_stages(&symptoms[i], &symptoms[j], explanations[i].cause))
                 add_stage(&symptoms[i], &symptoms[j]);
             else if (!is_side_of(&symptoms[j], &symptoms[i], explanations[i].cause))
                 continue;

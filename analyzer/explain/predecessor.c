@@ -15,6 +15,15 @@ enum {
     LEAST_LAUNCHES = 3
 };
 
+/* An interlude is so many kernels, each launched that many times less often. */
+enum {
+    LEAST_INTERLUDE = 4,
+    SELDOM = 16
+};
+
+static const char WORKLOAD_ADVICE[] =
+    "check batch sizes and lengths at that point; pad or bucket them if steady times matter.";
+
 struct lead {
     const struct run *run;
     uint32_t shape;
@@ -59,6 +68,28 @@ static bool differs(struct lead slow, struct lead usual)
            greater(slow.slow - slow.usual, usual.usual - usual.slow) >= LEAST_CONTRAST;
 }
 
+/* Whether the step begins with an interlude of several kernels that seldom run. */
+static bool begins_with_interlude(const struct inquiry *inquiry, struct explanation *explanation)
+{
+    const struct run *run = inquiry->run;
+    const struct symptom *symptom = inquiry->symptom;
+    size_t kernels = 0;
+    for (const struct series *series = run->series.items;
+         symptom->kind == FINDING_STEP && series < run->series.items + run->series.count; series++)
+        kernels +=
+            series->device == symptom->series->device &&
+            series->timed * SELDOM <= symptom->series->timed &&
+            run_shape(run, series->shape)->kind <= TRACE_GRAPH &&
+            series_find(series, symptom->earliest_ns) < series_find(series, symptom->latest_ns);
+    if (kernels < LEAST_INTERLUDE)
+        return false;
+    sentences_add(
+        &explanation->evidence,
+        "At that moment %zu kernels ran that seldom do, as when a request or a phase begins.",
+        kernels);
+    return true;
+}
+
 void test_workload(const struct inquiry *inquiry, struct explanation *explanation)
 {
     const struct run *run = inquiry->run;
@@ -66,7 +97,10 @@ void test_workload(const struct inquiry *inquiry, struct explanation *explanatio
         return;
     struct lead slow = lead_of(inquiry, inquiry->slow, false),
                 usual = lead_of(inquiry, inquiry->usual, false);
-    if (run_shape(run, inquiry->symptom->series->shape)->grid[0] == 0) {
+    if (begins_with_interlude(inquiry, explanation)) {
+        explanation_settle(explanation, CAUSE_WORKLOAD, "the program went on to other work",
+                           WORKLOAD_ADVICE);
+    } else if (run_shape(run, inquiry->symptom->series->shape)->grid[0] == 0) {
         sentences_add(&explanation->unknown, "the launch shape (not recorded)");
     } else if (differs(slow, usual) && usual.shape != TRACE_NO_ID &&
                run_shape(run, slow.shape)->name == run_shape(run, usual.shape)->name) {
@@ -78,8 +112,7 @@ void test_workload(const struct inquiry *inquiry, struct explanation *explanatio
                       "launches, and %s in the others.",
                       name, slow_text, usual_text);
         explanation_settle(explanation, CAUSE_WORKLOAD, "the size of the work changed",
-                           "check batch sizes and lengths at that point; pad or bucket them if "
-                           "steady times matter.");
+                           WORKLOAD_ADVICE);
         free(name);
         free(slow_text);
         free(usual_text);

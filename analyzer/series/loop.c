@@ -39,6 +39,24 @@ static void lay_out(struct strip *strip, const struct beat *beats, size_t count,
         strip->values[i] = strip->present[i] = 0;
 }
 
+/* A slope would hide a cycle, since it sets values a period apart. */
+static double take_out_slope(struct strip *strip)
+{
+    double count = 0, sum_x = 0, sum_xx = 0, sum_y = 0, sum_xy = 0;
+    for (size_t i = 0; i < strip->length; i++) {
+        double x = strip->present[i] * (double)i;
+        count += strip->present[i];
+        sum_x += x;
+        sum_xx += x * x;
+        sum_y += strip->values[i];
+        sum_xy += x * strip->values[i];
+    }
+    float slope = (float)((count * sum_xy - sum_x * sum_y) / (count * sum_xx - sum_x * sum_x + 1));
+    for (size_t i = 0; i < strip->length; i++)
+        strip->values[i] -= slope * (float)i;
+    return slope;
+}
+
 /* The mean distance between values `lag` apart, or NAN. Contexts that differ are at distance 1. */
 static double distance_at(const struct strip *strip, size_t lag, size_t least_pairs)
 {
@@ -85,6 +103,7 @@ struct cycle loop_find_cycle(const struct beat *beats, size_t count)
     struct strip strip;
     double distances[LONGEST_PERIOD + 1], sum = 0, lags = 0, best = INFINITY;
     lay_out(&strip, beats, count, false);
+    double slope = take_out_slope(&strip);
     size_t longest = longest_period(&strip);
 
     /* A period is a dip below the shorter lags. Noise that is merely correlated has none. */
@@ -100,6 +119,6 @@ struct cycle loop_find_cycle(const struct beat *beats, size_t count)
     /* Multiples of the period do as well as it does, give or take their noise. */
     for (size_t lag = 2; isfinite(best) && lag <= longest; lag++)
         if (distances[lag] <= 1.3 * best + 0.002)
-            return (struct cycle){lag, distances[lag]};
+            return (struct cycle){lag, distances[lag] + fabs(slope) * (double)lag};
     return (struct cycle){0};
 }

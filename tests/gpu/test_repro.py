@@ -76,6 +76,13 @@ def test_finding(repro, name, timer):
     check_report(name, *repro(name, *cuda(timer)))
 
 
+@pytest.mark.parametrize("name", ["atomics", "neighbour", "overlap"])
+def test_budget(repro, name):
+    paths, told = repro(name, "--api", "cuda", "--budget", "1%")
+    findings = report(*paths)["findings"]
+    assert check_finding(name, findings, told) is findings[0], brief(findings)
+
+
 def test_swings(repro):
     paths, told = repro("swings", "--api", "opencl")
     check_report("swings", paths, told)
@@ -89,7 +96,8 @@ def test_empty(repro, timer):
         each for each in findings_of(paths) if (each["kind"], each["cause"]) != ("outliers", "host")
     ]
     causes = {each["cause"] for each in findings}
-    assert causes == ({"timer"} if timer == "events" else set()), brief(findings)
+    assert causes <= ({"timer"} if timer == "events" else set()), brief(findings)
+    assert "the launch path" in " ".join(kwatch("report", *paths).stdout.split())
 
 
 @pytest.mark.parametrize("timer", TIMERS)

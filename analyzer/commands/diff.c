@@ -49,7 +49,7 @@ static int gate(const struct diff_view *view, double share)
     for (size_t i = 0; i < comparison->changes.count; i++) {
         const struct change *change = &comparison->changes.items[i];
 
-        if (change->lost_ns > 0 && change->slowdown >= share) {
+        if (change->worse && change->slowdown >= share) {
             terminal_note("--fail-on is met by change %zu: %s, %s", i + 1,
                           kernel_name_short(&view->names, change->kernel),
                           format_ratio(1 + change->slowdown).text);

@@ -1,33 +1,41 @@
 #include "analyzer/compare/compare.h"
 
+#include "analyzer/compare/each_run.h"
 #include "analyzer/compare/judge.h"
 
-static bool add_recording(struct digest *digest, const struct recording *recording,
-                          struct error *error)
+#include <stdlib.h>
+
+struct sides {
+    struct digest *digest;
+    size_t first_after; /* among the recordings of both */
+};
+
+static bool add_run(void *context, struct visit *visit)
 {
-    struct trace_catalog *catalog = trace_catalog_new();
-    struct run run;
+    struct sides *sides = context;
 
-    if (!catalog)
-        out_of_memory();
-
-    bool added = run_read(&run, run_source_of(recording, catalog), &(struct run_options){0}, error);
-    if (added) {
-        added = digest_add(digest, &run, EVERY_DEVICE, error);
-        run_free(&run);
-    }
-    trace_catalog_free(catalog);
-    return added;
+    return visit_wait_turn(visit) && digest_add(&sides->digest[visit->index >= sides->first_after],
+                                                visit->run, EVERY_DEVICE, &visit->error);
 }
 
-static bool read_side(struct digest *digest, const struct recordings *recordings, const char *name,
-                      struct error *error)
+static bool read_sides(struct digest digest[SIDE_COUNT], const struct recordings runs[SIDE_COUNT],
+                       char *const names[SIDE_COUNT], struct error *error)
 {
-    for (size_t i = 0; i < recordings->list.count; i++)
-        if (!add_recording(digest, &recordings->list.items[i], error))
-            return false;
-    digest_finish(digest);
-    return digest->kernels.count > 0 || error_set(error, "%s: it has no launches to compare", name);
+    struct sides sides = {digest, runs[BEFORE].list.count};
+    LIST(struct recording) all = {0};
+
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+        for (size_t i = 0; i < runs[side].list.count; i++)
+            *LIST_ADD(&all) = runs[side].list.items[i];
+
+    bool read = each_run(all.items, all.count, &(struct run_options){0}, add_run, &sides, error);
+    free(all.items);
+    for (enum side side = BEFORE; read && side < SIDE_COUNT; side++) {
+        digest_finish(&digest[side]);
+        if (digest[side].kernels.count == 0)
+            read = error_set(error, "%s: it has no launches to compare", names[side]);
+    }
+    return read;
 }
 
 static void compare_digests(struct comparison *comparison, const struct digest digest[SIDE_COUNT])
@@ -52,8 +60,7 @@ bool compare_runs(struct comparison *comparison, const struct recordings runs[SI
     if (!keys)
         out_of_memory();
 
-    bool read = read_side(&digest[BEFORE], &runs[BEFORE], names[BEFORE], error) &&
-                read_side(&digest[AFTER], &runs[AFTER], names[AFTER], error);
+    bool read = read_sides(digest, runs, names, error);
     *comparison = (struct comparison){0};
     for (enum side side = BEFORE; read && side < SIDE_COUNT; side++) {
         comparison->run[side] = digest[side].totals;

@@ -59,6 +59,7 @@ struct change {
     struct interval ratio; /* after over before: of the spread for "spread", else of the level */
     double clock_ratio;    /* the factor of the ratio that clocks explain */
     double rest_ratio;     /* ratio over clock_ratio */
+    bool worse;            /* slower, wider or more */
     double lost_ns;        /* over the launches of AFTER; negative if time was gained */
     double lost_share;     /* of the length of AFTER */
     double slowdown;       /* lost_ns over the kernel's time before, or the run's if it has none */

@@ -200,9 +200,11 @@ static void note_limits(struct judge *judge)
 
 static int by_cost(const void *left, const void *right)
 {
-    double a = ((const struct change *)left)->lost_ns, b = ((const struct change *)right)->lost_ns;
+    const struct change *a = left, *b = right;
 
-    return a < 0 && b < 0 ? (a > b) - (a < b) : (a < b) - (a > b);
+    if (a->worse != b->worse)
+        return b->worse - a->worse;
+    return (fabs(a->lost_ns) < fabs(b->lost_ns)) - (fabs(a->lost_ns) > fabs(b->lost_ns));
 }
 
 static int by_falling_total(const void *left, const void *right)
@@ -234,7 +236,7 @@ static char *verdict_of(const struct judge *judge)
     if (count == 0)
         return verdict_without_changes(&comparison->ratio);
     for (size_t i = 0; i < count; i++) {
-        worse += comparison->changes.items[i].lost_ns > 0;
+        worse += comparison->changes.items[i].worse;
         lost_ns += greater(comparison->changes.items[i].lost_ns, 0);
         saved_ns += greater(-comparison->changes.items[i].lost_ns, 0);
     }

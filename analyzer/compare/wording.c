@@ -47,6 +47,7 @@ static void measure(struct change *change, const struct work *work, const struct
 {
     change->ratio = level->ratio;
     change->lost_ns = work_lost_ns(work, level);
+    change->worse = level->ratio.value > 1;
     change->slowdown = level->ratio.value - 1;
     change->side[BEFORE].level_ns = level->ns[BEFORE];
     change->side[AFTER].level_ns = level->ns[AFTER];
@@ -142,7 +143,10 @@ struct change change_of_spread(const struct topic *topic, const struct shift *le
     char *text = shift_text(level);
 
     measure(&change, topic->work, level);
-    change.lost_ns = work_lost_to_spread_ns(topic->work);
+    change.worse = spread->ratio.value > 1;
+    /* A spread around the same mean costs nothing. */
+    change.lost_ns = work_lost_to_spread_ns(topic->work) + work_fastest_growth_ns(topic->work);
+    change.lost_ns = change.worse ? greater(change.lost_ns, 0) : lesser(change.lost_ns, 0);
     change.slowdown = change.lost_ns / (greater(level->ns[BEFORE], 1) * topic->work->launches);
     change.ratio = spread->ratio;
     change.figures = spread_text(level, spread);
@@ -211,6 +215,7 @@ struct change change_of_launches(const struct topic *topic, double expected)
                                                  : "Less work: it is launched less often");
     change.ratio = (struct interval){before ? launches / expected : NAN, NAN, NAN};
     change.lost_ns = (launches - expected) * level_ns * (1 - hidden);
+    change.worse = launches > expected;
     change.slowdown = NAN;
     change.side[BEFORE].level_ns = before ? before->total_ns / (double)before->launches : NAN;
     change.side[AFTER].level_ns = after ? level_ns : NAN;

@@ -221,6 +221,8 @@ static struct finding finding_of(struct event *event, const struct members *memb
 {
     struct finding finding = event->finding;
 
+    if (finding.kind == FINDING_STRAGGLER && finding.at_ns == TRACE_UNKNOWN)
+        finding.at_ns = finding.at_launch = 0;
     finding.process = party_name(&event->party, members);
     finding.recording = members->list.items[event->member].recording;
     if (event->party.list.count > 1) {

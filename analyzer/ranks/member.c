@@ -192,6 +192,11 @@ void members_free(struct members *members)
     trace_catalog_free(members->catalog);
 }
 
+double member_share(const struct member *member, double ns)
+{
+    return ns / greater((double)member->until_ns - (double)member->from_ns, 1);
+}
+
 /* For most of the shorter one's time. Hosts' clocks are rarely a second apart. */
 static bool run_together(const struct member *a, const struct member *b)
 {

@@ -48,6 +48,9 @@ void members_free(struct members *members);
 /* Those on which it launched. */
 size_t run_device_count(const struct run *run);
 
+/* Of the time from its first launch to its last. */
+double member_share(const struct member *member, double ns);
+
 /* Whether they were started together and ran at the same time, so that one can wait for the other.
  */
 bool members_cooperate(const struct member *a, const struct member *b);

@@ -1,6 +1,6 @@
 #include "analyzer/ranks/ranks.h"
 
-#include "analyzer/base/progress.h"
+#include "analyzer/compare/each_run.h"
 #include "analyzer/ranks/collective.h"
 #include "analyzer/ranks/merger.h"
 #include "analyzer/ranks/peers.h"
@@ -12,7 +12,6 @@
 
 struct gathering {
     const struct recordings *recordings;
-    const struct run_options *run_options;
     const struct report_options *report_options;
     struct report *report;
     struct merger *merger; /* NULL while the first report may be the whole answer */
@@ -59,40 +58,23 @@ static bool merge(struct gathering *gathering, size_t index, const struct run *r
     return true;
 }
 
-static bool analyze(struct gathering *gathering, size_t index, const struct run *run,
-                    struct error *error)
+static bool analyze(void *context, struct visit *visit)
 {
+    struct gathering *gathering = context;
     struct report part;
 
-    if (!report_analyze(&part, run, gathering->report_options, error))
+    if (!report_analyze(&part, visit->run, gathering->report_options, &visit->error))
         return false;
     collectives_excuse(&part);
-    if (gathering->recordings->list.count == 1 && run_device_count(run) < 2) {
+    if (gathering->recordings->list.count == 1 && run_device_count(visit->run) < 2) {
         *gathering->report = part;
         return true;
     }
 
-    bool merged = merge(gathering, index, run, &part, error);
+    bool merged =
+        visit_wait_turn(visit) && merge(gathering, visit->index, visit->run, &part, &visit->error);
     report_free(&part);
     return merged;
-}
-
-static bool add_recording(struct gathering *gathering, size_t index, struct error *error)
-{
-    struct trace_catalog *catalog = trace_catalog_new();
-    struct run run;
-
-    if (!catalog)
-        out_of_memory();
-
-    bool added = run_read(&run, run_source_of(&gathering->recordings->list.items[index], catalog),
-                          gathering->run_options, error);
-    if (added) {
-        added = analyze(gathering, index, &run, error);
-        run_free(&run);
-    }
-    trace_catalog_free(catalog);
-    return added;
 }
 
 static void compare_peers(struct gathering *gathering)
@@ -139,17 +121,12 @@ bool ranks_analyze(struct report *report, const struct recordings *recordings,
 {
     struct gathering gathering = {
         .recordings = recordings,
-        .run_options = run_options,
         .report_options = report_options,
         .report = report,
     };
-    bool read = true;
+    bool read = each_run(recordings->list.items, recordings->list.count, run_options, analyze,
+                         &gathering, error);
 
-    for (size_t i = 0; read && i < recordings->list.count; i++) {
-        if (recordings->list.count > 1)
-            progress_show("Analysing the processes", i, recordings->list.count);
-        read = add_recording(&gathering, i, error);
-    }
     if (gathering.merger) {
         merger_end(gathering.merger);
         if (read)

@@ -1,4 +1,4 @@
-/* One report for any number of recordings, which are read one at a time. */
+/* One report for any number of recordings, of which only a few are in memory at a time. */
 #ifndef KWATCH_RANKS_RANKS_H
 #define KWATCH_RANKS_RANKS_H
 

@@ -1,9 +1,8 @@
 #include "analyzer/ranks/stragglers.h"
 
 #include "analyzer/base/units.h"
-#include "analyzer/compare/attribution.h"
-#include "analyzer/compare/wording.h"
 #include "analyzer/findings/table.h"
+#include "analyzer/ranks/charge.h"
 #include "analyzer/series/stats.h"
 
 #include <math.h>
@@ -44,6 +43,7 @@ struct standing {
 struct group {
     const struct members *members;
     const struct party *peers;
+    const struct report_options *options;
     struct standing *standings;
     size_t usual[METRIC_COUNT]; /* the peer with the median time in collectives, waits and gaps */
 };
@@ -164,82 +164,15 @@ static double sum_excess_ns(const struct group *group, size_t peer, const struct
     return (shift->ns[AFTER] - shift->ns[BEFORE]) * peer_at(group, peer)->launches;
 }
 
-static double share_of_run(const struct member *member, double ns)
+static struct charge charge_of(const struct group *group, size_t peer, enum metric metric)
 {
-    return ns / greater((double)member->until_ns - (double)member->from_ns, 1);
-}
-
-/* What the straggler's slowness is and whom it is measured against. */
-struct charge {
-    enum metric metric;
-    struct shift shift;
-    double lost_ns;
-    const struct course *course;
-    struct conditions conditions[SIDE_COUNT];
-    const struct member *usual;
-};
-
-static void say_who(struct finding *finding, const struct group *group, size_t peer)
-{
-    const struct member *member = peer_at(group, peer);
-    char *name =
-        party_name(&(struct party){{&group->peers->list.items[peer], 1, 1}}, group->members);
-    size_t others = group->peers->list.count - 1;
-
-    sentences_add(
-        &finding->evidence,
-        "Each figure goes from the usual one of %zu peer%s to that of %s (device %u%s%s).", others,
-        plural(others), name, member->device, *member->host ? " on " : "", member->host);
-    free(name);
-}
-
-static struct finding finding_of(const struct group *group, size_t peer,
-                                 const struct charge *charge)
-{
-    static const enum question questions[] = {WHY_LEVEL, WHY_WAIT, WHY_GAP};
-    const struct member *member = peer_at(group, peer);
-    struct differences environment =
-        environment_differences(&charge->usual->environment, &member->environment);
-    struct attribution why = attribute(&(struct inquiry){
-        .question = questions[charge->metric],
-        .ratio = charge->shift.ratio,
-        .level_ns = charge->shift.ns[AFTER],
-        .conditions = charge->conditions,
-        .environment = &environment,
-    });
-    struct finding finding = finding_blank(FINDING_STRAGGLER, charge->metric, why.cause);
-    char *figures = shift_text(&charge->shift);
-
-    finding.device = (int)member->device;
-    finding.lost_ns = (int64_t)lesser(charge->lost_ns, 0x1p62);
-    finding.lost_share = share_of_run(member, charge->lost_ns);
-    finding.before_ns = charge->shift.ns[BEFORE];
-    finding.after_ns = charge->shift.ns[AFTER];
-    finding.ratio = charge->shift.ratio.value;
-    for (size_t i = 0; charge->course && i < SPARKLINE_CELLS; i++)
-        finding.sparkline[i] = charge->course->ns[LEVEL_MIDDLE][i * STRETCHES / SPARKLINE_CELLS];
-    finding.headline =
-        xasprintf("%s than its peers: %s", charge->metric == METRIC_DURATION ? "Slower" : "Later",
-                  why.reason);
-    finding.change = charge->metric == METRIC_DURATION
-                         ? xstrdup(figures)
-                         : xasprintf("%s a launch %s", metric_name(charge->metric), figures);
-    finding.advice =
-        why.cause == CAUSE_UNEXPLAINED
-            ? xstrdup("swap two ranks' GPUs, to see whether it follows the GPU or the data")
-            : xstrdup(why.advice);
-    finding.ruled_out = why.ruled_out;
-    for (size_t i = 0; i < why.unknown.list.count; i++)
-        sentences_add(&finding.unknown, "%s (not recorded)", why.unknown.list.items[i]);
-    say_who(&finding, group, peer);
-    shift_say_where(&finding.evidence, &charge->shift,
-                    charge->shift.part_side == AFTER ? "this one" : "the peer");
-    sentences_move(&finding.evidence, &why.evidence);
-    sentences_free(&why.unknown);
-    differences_free(&why.attributes);
-    differences_free(&environment);
-    free(figures);
-    return finding;
+    return (struct charge){
+        .members = group->members,
+        .member = group->peers->list.items[peer],
+        .peers = group->peers->list.count - 1,
+        .metric = metric,
+        .plots = group->options->plots,
+    };
 }
 
 static int by_falling_loss(const void *left, const void *right)
@@ -257,21 +190,20 @@ static bool slow_kernels(struct finding *finding, const struct group *group, siz
     const struct member *member = peer_at(group, peer);
 
     /* A collective that waits takes multiprocessors from the kernels beside it. */
-    if (share_of_run(member, standing->slow_ns) < LEAST_COST ||
+    if (member_share(member, standing->slow_ns) < LEAST_COST ||
         standing->net_ns < standing->slow_ns / 2 || -held_up_ns > standing->slow_ns / 2)
         return false;
     qsort(standing->slow.items, standing->slow.count, sizeof(struct slow_task), by_falling_loss);
 
     const struct slow_task *slow = standing->slow.items;
-    *finding = finding_of(group, peer,
-                          &(struct charge){
-                              .metric = METRIC_DURATION,
-                              .shift = task_shift(slow->usual, slow->task),
-                              .lost_ns = standing->slow_ns,
-                              .course = &slow->task->course,
-                              .conditions = {slow->usual->conditions, slow->task->conditions},
-                              .usual = peer_at(group, slow->usual_peer),
-                          });
+    struct charge charge = charge_of(group, peer, METRIC_DURATION);
+    charge.shift = task_shift(slow->usual, slow->task);
+    charge.lost_ns = standing->slow_ns;
+    charge.course = slow->task->course;
+    charge.conditions[BEFORE] = slow->usual->conditions;
+    charge.conditions[AFTER] = slow->task->conditions;
+    charge.usual = peer_at(group, slow->usual_peer);
+    *finding = charge_finding(&charge);
     for (size_t i = 0; i < standing->slow.count; i++) {
         size_t earlier = 0;
 
@@ -308,16 +240,17 @@ static bool late_launches(struct finding *finding, const struct group *group, si
         if (metric == METRIC_GAP || member->collective ||
             member->conditions.reading[READING_ON_CPU] > 0)
             lost_ns = lost_ns > held_up_ns / 2 ? lesser(lost_ns, held_up_ns) : 0;
-        if (!shift.changed || share_of_run(member, lost_ns) < LEAST_IDLE_COST)
+        if (!shift.changed || member_share(member, lost_ns) < LEAST_IDLE_COST)
             continue;
-        *finding = finding_of(group, peer,
-                              &(struct charge){
-                                  .metric = metric,
-                                  .shift = shift,
-                                  .lost_ns = lost_ns,
-                                  .conditions = {usual->conditions, member->conditions},
-                                  .usual = usual,
-                              });
+
+        struct charge charge = charge_of(group, peer, metric);
+        charge.shift = shift;
+        charge.lost_ns = lost_ns;
+        course_add(&charge.course, &member->idle[metric], 1 / member->launches);
+        charge.conditions[BEFORE] = usual->conditions;
+        charge.conditions[AFTER] = member->conditions;
+        charge.usual = usual;
+        *finding = charge_finding(&charge);
         *LIST_ADD(&finding->kernels) =
             xstrdup(member->collective ? member->collective : costliest_kernel(member));
         return true;
@@ -346,7 +279,8 @@ static double held_up_by(const struct group *group, size_t peer)
 void stragglers_find(struct events *events, const struct members *members,
                      const struct party *peers, const struct report_options *options)
 {
-    struct group group = {members, peers, xcalloc(peers->list.count, sizeof(struct standing)), {0}};
+    struct group group = {
+        members, peers, options, xcalloc(peers->list.count, sizeof(struct standing)), {0}};
 
     rank_tasks(&group);
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)

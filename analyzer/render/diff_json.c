@@ -66,6 +66,7 @@ void change_json(struct json *json, const struct diff_view *view, const struct c
     ratio_json(json, &change->ratio);
     json_number(json, "clock_ratio", change->clock_ratio);
     json_number(json, "rest_ratio", change->rest_ratio);
+    json_bool(json, "worse", change->worse);
     time_json(json, "lost_ns", change->lost_ns);
     json_number(json, "lost_share", change->lost_share);
     json_number(json, "slowdown", change->slowdown);

@@ -21,8 +21,8 @@ enum {
 static void headline(const struct change *change, size_t number, FILE *out)
 {
     char *label = xasprintf("%zu.", number);
-    char *cost = change->lost_ns < 0
-                     ? xasprintf("saved %s", format_duration(-change->lost_ns).text)
+    char *cost = !change->worse
+                     ? xasprintf("saved %s", format_duration(fabs(change->lost_ns)).text)
                      : xasprintf("cost %s (%s of the run)", format_duration(change->lost_ns).text,
                                  format_share(change->lost_share).text);
 
@@ -128,8 +128,7 @@ static void table_text(const struct diff_view *view, FILE *out)
 void diff_text(const struct diff_view *view, FILE *out)
 {
     const struct comparison *comparison = view->comparison;
-    enum style style = comparison->changes.count && comparison->changes.items[0].lost_ns > 0
-                           ? STYLE_BAD
+    enum style style = comparison->changes.count && comparison->changes.items[0].worse ? STYLE_BAD
                        : isnan(comparison->ratio.value) ? STYLE_WARNING
                                                         : STYLE_GOOD;
 

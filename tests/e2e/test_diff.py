@@ -297,8 +297,9 @@ def test_launches_that_are_slow_beside_other_work_are_a_spread_by_overlap(record
 
 def test_a_spread_can_change_at_one_level(compare):
     change = only_change(compare(solver(), solver(deviation=0.1)), kind="spread", kernel="solve")
-    assert change["ratio"] == pytest.approx(10, rel=0.2) and change["lost_ns"] > 0
-    assert only_change(compare(solver(deviation=0.1), solver()), kind="spread")["lost_ns"] < 0
+    assert change["ratio"] == pytest.approx(10, rel=0.2) and change["worse"]
+    assert 0 <= change["lost_ns"] < 400 * 0.02 * MS
+    only_change(compare(solver(deviation=0.1), solver()), kind="spread", worse=False)
 
 
 def test_longer_waits_are_a_change(compare):

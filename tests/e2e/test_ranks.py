@@ -167,6 +167,13 @@ def test_missing_ranks_are_noted(folder):
     assert any("4 ranks, but only 3" in note for note in result["notes"])
 
 
+def test_a_bad_file_among_many_is_named(folder):
+    bad = folder(job(6)) / "3.kwatch"
+    bad.write_text("not a trace")
+    done = kwatch("report", bad.parent, status=2)
+    assert str(bad) in done.stderr and done.stderr.count("\n") == 1
+
+
 def report_with_peak(*inputs):
     """The text, and the peak memory in MiB."""
     with subprocess.Popen([KWATCH, "report", *inputs], stdout=subprocess.PIPE, text=True) as child:

@@ -73,7 +73,7 @@ function changeTitle({ title, short_name }) {
 }
 
 function changeCard(change, index) {
-  const gain = change.lost_ns < 0;
+  const gain = !change.worse;
   const names = [change.replaced_short_name, change.short_name].filter(Boolean).join(" → ");
   const figures = [courseOf(change), histogramOf(change)].filter(Boolean);
   const unlabelled = (sentence) => sentence && typeset(sentence.replace(/^(Ruled out|Try): /, ""));
@@ -81,7 +81,7 @@ function changeCard(change, index) {
     number: index + 1,
     title: change.title,
     cost: gain
-      ? `saved ${formatDuration(-change.lost_ns)}`
+      ? `saved ${formatDuration(Math.abs(change.lost_ns))}`
       : `cost ${formatDuration(change.lost_ns)} (${formatShare(change.lost_share)} of the run)`,
     gain,
     subject: [
@@ -140,7 +140,7 @@ function kernelsSection() {
 function summary() {
   const both = (key, format) => SIDES.map(({ name }) => format(diff[name][key])).join(" → ");
   return verdictCard({
-    tone: diff.changes[0]?.lost_ns > 0 ? "bad" : diff.ratio == null ? "caution" : "good",
+    tone: diff.changes[0]?.worse ? "bad" : diff.ratio == null ? "caution" : "good",
     verdict: diff.verdict,
     items: diff.changes.map(changeTitle),
     notes: diff.notes,

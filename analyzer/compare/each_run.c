@@ -1,0 +1,130 @@
+#include "analyzer/compare/each_run.h"
+
+#include "analyzer/base/progress.h"
+#include "analyzer/series/stats.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+/* Each holds a run, and the reader of a trace has a second thread of its own. */
+#define MOST_THREADS 4
+
+struct run_queue {
+    const struct recording *recordings;
+    size_t count;
+    const struct run_options *options;
+    run_visitor *visitor;
+    void *context;
+
+    atomic_size_t next;
+    atomic_bool failed;
+    pthread_mutex_t lock; /* guards `turn` */
+    pthread_cond_t turn_passed;
+    size_t turn;
+    struct error *error; /* written by the visit whose turn it is */
+};
+
+bool visit_wait_turn(struct visit *visit)
+{
+    struct run_queue *queue = visit->queue;
+
+    pthread_mutex_lock(&queue->lock);
+    while (queue->turn != visit->index)
+        pthread_cond_wait(&queue->turn_passed, &queue->lock);
+    pthread_mutex_unlock(&queue->lock);
+    return !queue->failed;
+}
+
+static void pass_turn(struct visit *visit, bool succeeded)
+{
+    struct run_queue *queue = visit->queue;
+
+    if (visit_wait_turn(visit) && !succeeded) {
+        *queue->error = visit->error;
+        queue->failed = true;
+    }
+    pthread_mutex_lock(&queue->lock);
+    queue->turn++;
+    pthread_cond_broadcast(&queue->turn_passed);
+    pthread_mutex_unlock(&queue->lock);
+}
+
+struct watched_sink {
+    struct input_sink sink;
+    const struct run_queue *queue;
+};
+
+static bool take_unless_failed(void *context, const struct trace_batch *batch, struct error *error)
+{
+    struct watched_sink *watched = context;
+
+    return !watched->queue->failed && watched->sink.take(watched->sink.context, batch, error);
+}
+
+/* A bad file is refused at once, however long the others are. */
+static bool read_unless_failed(const struct run_source *source, struct input_sink sink,
+                               struct error *error)
+{
+    const struct visit *visit = source->context;
+    struct watched_sink watched = {sink, visit->queue};
+
+    return input_read(&visit->queue->recordings[visit->index], source->catalog,
+                      (struct input_sink){take_unless_failed, &watched}, error);
+}
+
+static void *work(void *context)
+{
+    struct run_queue *queue = context;
+
+    for (size_t index; !queue->failed && (index = queue->next++) < queue->count;) {
+        struct run run;
+        struct visit visit = {.index = index, .run = &run, .queue = queue};
+        struct run_source source = {read_unless_failed, &visit, trace_catalog_new()};
+
+        if (!source.catalog)
+            out_of_memory();
+        if (queue->count > MOST_THREADS)
+            progress_show("Reading the processes", index, queue->count);
+
+        bool read = run_read(&run, source, queue->options, &visit.error);
+        pass_turn(&visit, read && queue->visitor(queue->context, &visit));
+        if (read)
+            run_free(&run);
+        trace_catalog_free(source.catalog);
+    }
+    return NULL;
+}
+
+static size_t usable_cores(void)
+{
+    cpu_set_t cores;
+
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores)
+                                                           : MOST_THREADS;
+}
+
+bool each_run(const struct recording *recordings, size_t count, const struct run_options *options,
+              run_visitor *visitor, void *context, struct error *error)
+{
+    struct run_queue queue = {
+        .recordings = recordings,
+        .count = count,
+        .options = options,
+        .visitor = visitor,
+        .context = context,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .turn_passed = PTHREAD_COND_INITIALIZER,
+        .error = error,
+    };
+    size_t cores = usable_cores(), threads = MIN_OF(MIN_OF(cores, count), MOST_THREADS),
+           helpers = 0;
+    pthread_t helper[MOST_THREADS];
+
+    while (helpers + 1 < threads && pthread_create(&helper[helpers], NULL, work, &queue) == 0)
+        helpers++;
+    work(&queue);
+    while (helpers > 0)
+        pthread_join(helper[--helpers], NULL);
+    return !queue.failed;
+}

@@ -1,0 +1,24 @@
+/* Turns a member that was judged a straggler into a finding: its cause, its words and its plot. */
+#ifndef KWATCH_RANKS_CHARGE_H
+#define KWATCH_RANKS_CHARGE_H
+
+#include "analyzer/findings/report.h"
+#include "analyzer/ranks/member.h"
+
+/* Its usual peer stands for BEFORE, and the straggler for AFTER. */
+struct charge {
+    const struct members *members;
+    size_t member, peers;
+    const struct member *usual;
+    enum metric metric;
+    struct shift shift;
+    double lost_ns;
+    struct course course; /* the straggler's, of one launch */
+    struct conditions conditions[SIDE_COUNT];
+    bool plots;
+};
+
+/* The caller adds the kernels. */
+struct finding charge_finding(const struct charge *charge);
+
+#endif

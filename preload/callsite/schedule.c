@@ -11,14 +11,13 @@ struct allowance {
     _Atomic int64_t empty_at_ns;
 };
 
-/* Together 0.2% of the run. They are apart so that a flood of new kernels leaves stalls theirs. */
-static struct allowance for_kernels = {
-    .share = 667, .start_ns = 2 * MILLISECOND_NS, .most_ns = 20 * MILLISECOND_NS};
+/* Together 0.2% of the run. Only first stacks may save up much: what a program earns while it is
+ * idle is spent in its next burst of work. */
+static struct allowance for_firsts = {
+    .share = 1000, .start_ns = 2 * MILLISECOND_NS, .most_ns = 20 * MILLISECOND_NS};
+static struct allowance for_repeats = {.share = 2000};
 static struct allowance for_stalls = {
-    .share = 2000, .start_ns = 1 * MILLISECOND_NS, .most_ns = 5 * MILLISECOND_NS};
-
-/* A kernel that has a stack gets another only from what those with none have left over. */
-#define RESERVED_FOR_FIRST_NS (1 * MILLISECOND_NS)
+    .share = 2000, .start_ns = 1 * MILLISECOND_NS, .most_ns = 1 * MILLISECOND_NS};
 
 /* After a kernel's first two launches, the wait grows fourfold from 0.1 s to 7 minutes. */
 #define EARLY_STACKS 2
@@ -45,8 +44,8 @@ __attribute__((constructor)) static void start_earning(void)
 {
     int64_t now_ns = recorder_now_ns();
 
-    if (!for_kernels.empty_at_ns) {
-        for_kernels.empty_at_ns = now_ns - for_kernels.start_ns * for_kernels.share;
+    if (!for_firsts.empty_at_ns) {
+        for_firsts.empty_at_ns = now_ns - for_firsts.start_ns * for_firsts.share;
         for_stalls.empty_at_ns = now_ns - for_stalls.start_ns * for_stalls.share;
     }
 }
@@ -55,6 +54,12 @@ static bool holds_more_than(struct allowance *allowance, int64_t reserve_ns, int
 {
     return now_ns - reserve_ns * allowance->share >
            atomic_load_explicit(&allowance->empty_at_ns, memory_order_relaxed);
+}
+
+static struct allowance *allowance_of(const struct kernel *kernel)
+{
+    return atomic_load_explicit(&kernel->stacks_taken, memory_order_relaxed) ? &for_repeats
+                                                                             : &for_firsts;
 }
 
 static bool is_unusual(const struct kernel *kernel, int64_t pause_ns)
@@ -82,13 +87,12 @@ bool schedule_is_due(const struct kernel *kernel, int64_t now_ns, int64_t *stall
     }
     if (!kernel || now_ns < atomic_load_explicit(&kernel->next_stack_ns, memory_order_relaxed))
         return false;
-    bool is_first = !atomic_load_explicit(&kernel->stacks_taken, memory_order_relaxed);
-    return holds_more_than(&for_kernels, is_first ? 0 : RESERVED_FOR_FIRST_NS, now_ns);
+    return holds_more_than(allowance_of(kernel), 0, now_ns);
 }
 
 void schedule_charge(struct kernel *kernel, int64_t now_ns, int64_t stall_ns, int64_t cost_ns)
 {
-    struct allowance *allowance = stall_ns ? &for_stalls : &for_kernels;
+    struct allowance *allowance = stall_ns ? &for_stalls : allowance_of(kernel);
     int64_t full_since_ns = now_ns - allowance->most_ns * allowance->share;
 
     if (allowance->empty_at_ns < full_since_ns)
@@ -112,5 +116,5 @@ void schedule_resume(int64_t now_ns)
 
 void schedule_stop(void)
 {
-    for_kernels.empty_at_ns = for_stalls.empty_at_ns = INT64_MAX;
+    for_firsts.empty_at_ns = for_repeats.empty_at_ns = for_stalls.empty_at_ns = INT64_MAX;
 }

@@ -73,13 +73,27 @@ static void a_flood_of_kernels_costs_little_and_leaves_stalls_their_stacks(void 
     free(kernels);
 }
 
+static void a_burst_of_work_after_idle_time_repeats_one_stack(void **state)
+{
+    const size_t count = 300;
+    void *kernels = xcalloc(count, sizeof(struct kernel));
+
+    (void)state;
+    for (size_t i = 0; i < count; i++)
+        nth(kernels, i)->stacks_taken = 1;
+    for (int64_t end_ns = now_ns + 100 * MILLISECOND_NS, i = 0; now_ns < end_ns; i++)
+        launch(nth(kernels, i % count), 20 * MICROSECOND_NS);
+    assert_int_equal(spent_ns, CAPTURE_NS);
+    free(kernels);
+}
+
 static void every_kernel_of_a_long_loop_gets_a_stack(void **state)
 {
     const size_t count = 300;
     void *kernels = xcalloc(count, sizeof(struct kernel));
 
     (void)state;
-    for (int64_t end_ns = now_ns + 40 * SECOND_NS, i = 0; now_ns < end_ns; i++)
+    for (int64_t end_ns = now_ns + 45 * SECOND_NS, i = 0; now_ns < end_ns; i++)
         launch(nth(kernels, i % count), 20 * MICROSECOND_NS);
     for (size_t i = 0; i < count; i++)
         assert_true(nth(kernels, i)->stacks_taken > 0);
@@ -115,6 +129,7 @@ int main(void)
         cmocka_unit_test_setup(a_kernel_gets_its_first_stacks_and_then_few, rest),
         cmocka_unit_test_setup(a_flood_of_kernels_costs_little_and_leaves_stalls_their_stacks,
                                rest),
+        cmocka_unit_test_setup(a_burst_of_work_after_idle_time_repeats_one_stack, rest),
         cmocka_unit_test_setup(every_kernel_of_a_long_loop_gets_a_stack, rest),
         cmocka_unit_test_setup(a_wait_in_every_step_is_usual_and_hides_no_stall_elsewhere, rest),
         cmocka_unit_test_setup(short_stalls_leave_a_long_one_its_stack, rest),

@@ -3,16 +3,20 @@
 from collections import defaultdict
 from itertools import pairwise
 
-from harness import counts, record, report, run
+import pytest
+from harness import counts, kwatch, record, report, run, traces
 from recording import (
     COPY,
     FILL,
     KERNEL,
     PROGRAMS,
+    SPAN_STILL_RUNNING,
     TIMER_OPENCL,
     UNTIMED_UNFINISHED,
     only_trace,
+    running,
     timers_by_name,
+    wait_until,
 )
 
 APP = PROGRAMS / "opencl_app"
@@ -107,3 +111,19 @@ class OpenCLChecks:
             ("tick", TIMER_OPENCL): 100,
             ("task", UNTIMED_UNFINISHED): 2,
         }
+
+
+class EndlessKernelChecks:
+    @pytest.mark.parametrize("use", ["endless", "endless_wait"])
+    def test_a_kernel_that_never_ends_is_named_and_blocks_nothing(self, tmp_path, use):
+        def is_named():
+            spans = only_trace(tmp_path)["spans"] if traces(tmp_path) else []
+            return any((s["kind"], s["text"]) == (SPAN_STILL_RUNNING, "endless") for s in spans)
+
+        threads = {"POCL_MAX_PTHREAD_COUNT": 2, "POCL_CPU_MAX_CU_COUNT": 2}
+        with running(tmp_path, APP, use, env=threads) as process:
+            wait_until(is_named)
+            assert timers_by_name(only_trace(tmp_path)) == {("tick", TIMER_OPENCL): 100}
+        assert process.returncode == 0
+        assert timers_by_name(only_trace(tmp_path))["endless", UNTIMED_UNFINISHED] == 1
+        assert "endless" in kwatch("report", tmp_path).stdout

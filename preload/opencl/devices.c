@@ -67,7 +67,7 @@ static uint32_t number_gpu(cl_device_id id, const char *fallback_name)
     return number;
 }
 
-static uint32_t introduce(cl_device_id id)
+static struct device introduce(cl_device_id id)
 {
     char name[32];
     snprintf(name, sizeof name, "opencl-%p", (void *)id);
@@ -82,7 +82,7 @@ static uint32_t introduce(cl_device_id id)
     state_text(number, FACT_OPENCL_DRIVER, id, CL_DRIVER_VERSION);
     state_platform(number, id);
     state_limits(number, id);
-    return (uint32_t)number;
+    return (struct device){.number = (uint32_t)number, .is_gpu = is_gpu};
 }
 
 struct device *opencl_device(cl_device_id id)
@@ -94,7 +94,7 @@ struct device *opencl_device(cl_device_id id)
     /* Threads that race here get the same number, and a clock each. */
     device = calloc(1, sizeof *device);
     if (device) {
-        device->number = introduce(id);
+        *device = introduce(id);
         handle_map_put(&devices, id, device);
     }
     return device;

@@ -6,7 +6,8 @@
 #include "preload/opencl/device_clock.h"
 
 struct device {
-    uint32_t number;           /* in the trace */
+    uint32_t number; /* in the trace */
+    bool is_gpu;
     struct device_clock clock; /* the writer's */
 };
 

@@ -1,12 +1,26 @@
 #include "preload/opencl/enqueue.h"
 
 #include "preload/opencl/kernels.h"
+#include "preload/opencl/release.h"
 #include "preload/recorder/budget.h"
+#include "preload/recorder/threads.h"
 
 #include <string.h>
 
-/* What an event adds to a launch, for the budget. docs/performance.md has the measurement. */
-#define EVENT_COST_NS 2000
+/* What a profiled event adds to a launch, for the budget: on NVIDIA's runtime, and on PoCL. */
+#define GPU_EVENT_COST_NS 8000
+#define CPU_EVENT_COST_NS 1000
+
+/* Often enough, and it keeps the app's threads off the cache lines that the releases change. */
+#define CALLS_PER_RELEASE_CHECK 128
+
+static void keep_pace(void)
+{
+    static THREAD_LOCAL unsigned calls;
+    recorder_keep_pace();
+    if (++calls % CALLS_PER_RELEASE_CHECK == 0)
+        release_wait_if_behind();
+}
 
 void enqueue_begin(struct enqueue *enqueue, cl_command_queue queue, enum trace_kind kind,
                    cl_kernel kernel, cl_event *event)
@@ -29,11 +43,12 @@ void enqueue_begin(struct enqueue *enqueue, cl_command_queue queue, enum trace_k
     command->kind = kind;
     command->flags = route->is_unordered ? TRACE_LANE_UNORDERED : 0;
 
-    recorder_keep_pace();
+    keep_pace();
     recorder_stamp(call);
+    uint32_t cost_ns = route->device->is_gpu ? GPU_EVENT_COST_NS : CPU_EVENT_COST_NS;
     if (!route->is_profiled)
         command->timer = TRACE_UNTIMED_FAILED;
-    else if (!budget_admits(call->kernel, call->call_ns, EVENT_COST_NS))
+    else if (!budget_admits(call->kernel, call->call_ns, cost_ns))
         command->timer = TRACE_UNTIMED_BUDGET;
     else
         command->timer = TRACE_TIMER_OPENCL;
@@ -53,7 +68,7 @@ bool enqueue_succeeded(struct enqueue *enqueue, cl_int status)
 static cl_int after_waiting(cl_int status)
 {
     if (recorder_is_ending() && opencl_is_recorded())
-        recorder_flush();
+        opencl_settle();
     return status;
 }
 

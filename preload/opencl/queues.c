@@ -222,7 +222,7 @@ EXPORT cl_int clReleaseCommandQueue(cl_command_queue command_queue)
 {
     struct queue *queue = opencl_is_recorded() ? find(command_queue) : NULL;
     if (queue && --queue->references == 0 && queue->has_route)
-        recorder_flush();
+        opencl_settle();
     return CL(clReleaseCommandQueue)(command_queue);
 }
 

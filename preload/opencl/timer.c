@@ -1,5 +1,6 @@
 #include "preload/opencl/timer.h"
 
+#include "preload/opencl/release.h"
 #include "preload/recorder/budget.h"
 #include "preload/recorder/emit.h"
 
@@ -135,7 +136,7 @@ static void emit_command(const struct pending *pending, cl_int status)
             launch.lane.timer = TRACE_UNTIMED_UNFINISHED;
         else if (status < CL_COMPLETE || !read_times(pending, &launch))
             launch.lane.timer = TRACE_UNTIMED_FAILED;
-        CL(clReleaseEvent)(pending->command.event);
+        release_add(pending->command.event);
     }
     emit_launch(&launch);
 }
@@ -198,6 +199,10 @@ static void collect(enum collect how)
             free(backlog);
         }
     }
+    if (how == COLLECT_FINAL)
+        release_finish();
+    else
+        release_wake();
 }
 
 static void accept(const struct call *call)
@@ -213,7 +218,7 @@ static void accept(const struct call *call)
     if (!pending) {
         emit_loss(TRACE_LOSS_MEMORY, call->call_ns, call->call_ns, command.kind == TRACE_KERNEL);
         if (command.event)
-            CL(clReleaseEvent)(command.event);
+            release_add(command.event);
         return;
     }
     *pending = (struct pending){
@@ -223,6 +228,12 @@ static void accept(const struct call *call)
     backlog->end = &pending->next;
     backlog->count++;
     pending_count++;
+}
+
+void opencl_settle(void)
+{
+    if (recorder_flush())
+        release_wait_for_all();
 }
 
 const struct source opencl_source = {.accept = accept, .collect = collect};

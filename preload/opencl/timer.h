@@ -1,4 +1,4 @@
-/* Times commands by their profiling events. All asking and releasing is done on the writer. */
+/* Times commands by their profiling events. The writer asks about them, off the launch path. */
 #ifndef KWATCH_OPENCL_TIMER_H
 #define KWATCH_OPENCL_TIMER_H
 
@@ -28,6 +28,9 @@ struct command {
 _Static_assert(sizeof(struct command) <= CALL_DETAIL_BYTES, "a command fits in a call");
 
 extern const struct source opencl_source;
+
+/* For the app's threads: waits until we hold no event of a finished command. */
+void opencl_settle(void);
 
 static inline bool opencl_is_recorded(void)
 {

@@ -2,6 +2,7 @@
 
 #include "preload/trace/limits.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Far more than a model's step has, which would otherwise be spelt out again in frame after frame.
@@ -9,6 +10,17 @@
 #define FRAME_SHAPES 8192
 #define FRAME_STRINGS 2048
 #define FRAME_OTHER_ROWS 4096
+
+/* The rows get their full size at once: growing would leave as much again behind in the heap. */
+bool frame_init(struct frame *frame)
+{
+    *frame = (struct frame){
+        .catalog = trace_catalog_new(),
+        .batch.launches.rows = malloc(FRAME_LAUNCHES * sizeof(struct trace_launch)),
+        .batch.launches.capacity = FRAME_LAUNCHES,
+    };
+    return frame->catalog && frame->batch.launches.rows;
+}
 
 uint32_t frame_string(struct frame *frame, const char *text)
 {

@@ -16,6 +16,9 @@ struct frame {
     bool is_last; /* the process may end after it */
 };
 
+/* False when memory runs out. */
+bool frame_init(struct frame *frame);
+
 /* TRACE_NO_ID when memory runs out. NULL is the empty string. */
 uint32_t frame_string(struct frame *frame, const char *text);
 

@@ -20,6 +20,8 @@
 
 static struct {
     struct frame frames[FRAMES];
+    struct frame *building;
+    struct frame *waiting[FRAMES]; /* a ring, from `finished` to `submitted` */
     _Atomic uint32_t submitted, finished;
     _Atomic bool is_at_disk;
     _Atomic int error;
@@ -131,7 +133,7 @@ static void *run_output(void *unused)
     int64_t check_due_ns = recorder_now_ns() + APP_CHECK_INTERVAL_NS;
     for (uint32_t finished = 0;;) {
         if (finished != output.submitted) {
-            deal_with(&output.frames[finished % FRAMES]);
+            deal_with(output.waiting[finished % FRAMES]);
             output.finished = ++finished;
             announce_change(&output.finished);
         } else if (!wait_for_change(&output.submitted, finished, check_due_ns)) {
@@ -147,8 +149,9 @@ bool output_start(void)
     /* A forked child abandons its parent's state, which may have been in mid-change. */
     memset(&output, 0, sizeof output);
     for (size_t i = 0; i < FRAMES; i++)
-        if (!(output.frames[i].catalog = trace_catalog_new()))
+        if (!frame_init(&output.frames[i]))
             return false;
+    output.building = output.frames;
     output.encoder = trace_encoder_new();
     trace_file_init(&output.file);
     return output.encoder && recorder_spawn("kwatch-output", run_output, NULL);
@@ -156,7 +159,7 @@ bool output_start(void)
 
 struct frame *output_frame(void)
 {
-    return &output.frames[output.submitted % FRAMES];
+    return output.building;
 }
 
 /* Waits for a thread that is only short of CPU time, but not for the disk. */
@@ -172,11 +175,25 @@ static bool has_free_frame(void)
     return true;
 }
 
+/* The later ones take no memory unless the disk has fallen behind. */
+static struct frame *first_free_frame(void)
+{
+    bool is_waiting[FRAMES] = {0};
+    for (uint32_t i = output.finished; i != output.submitted; i++)
+        is_waiting[output.waiting[i % FRAMES] - output.frames] = true;
+    size_t number = 0;
+    while (number < FRAMES - 1 && is_waiting[number])
+        number++;
+    return &output.frames[number];
+}
+
 bool output_submit(void)
 {
     if (!has_free_frame())
         return false;
+    output.waiting[output.submitted % FRAMES] = output.building;
     output.submitted++;
+    output.building = first_free_frame();
     announce_change(&output.submitted);
     return true;
 }

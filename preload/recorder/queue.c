@@ -29,6 +29,7 @@ bool queues_start(void)
         mmap(NULL, POOL_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (chunks == MAP_FAILED)
         return false;
+    madvise(chunks, POOL_BYTES, MADV_NOHUGEPAGE);
     pool.chunks = chunks;
     return true;
 }

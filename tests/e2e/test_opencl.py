@@ -4,21 +4,17 @@ import re
 import sys
 
 import trace_format
-from harness import counts, kwatch, record, report, run, traces
-from opencl_checks import APP, OpenCLChecks
+from harness import counts, record, report, run, traces
+from opencl_checks import APP, EndlessKernelChecks, OpenCLChecks
 from recording import (
     FAKE,
     SPAN_RECORDER,
     SPAN_SLOW_CALL,
-    SPAN_STILL_RUNNING,
     TIMER_OPENCL,
     UNTIMED_BUDGET,
-    UNTIMED_UNFINISHED,
     only_trace,
-    running,
     steps,
     timers_by_name,
-    wait_until,
 )
 
 PYOPENCL_SCRIPT = """
@@ -39,7 +35,7 @@ print(values.sum(), queue.properties)
 """
 
 
-class TestOnTheRuntimeHere(OpenCLChecks):
+class TestOnTheRuntimeHere(OpenCLChecks, EndlessKernelChecks):
     pass
 
 
@@ -65,20 +61,6 @@ def test_the_device_is_described(tmp_path):
     facts = {f["key"]: f["value"] for f in only_trace(tmp_path)["facts"] if f["device"] == 0}
     assert facts["type"] in ("cpu", "gpu") and int(facts["sm_count"]) > 0
     assert facts["name"] and facts["opencl_platform"] and facts["opencl_driver"]
-
-
-def test_a_kernel_that_never_ends_is_named_and_blocks_nothing(tmp_path):
-    def is_named():
-        spans = only_trace(tmp_path)["spans"] if traces(tmp_path) else []
-        return any((s["kind"], s["text"]) == (SPAN_STILL_RUNNING, "endless") for s in spans)
-
-    threads = {"POCL_MAX_PTHREAD_COUNT": 2, "POCL_CPU_MAX_CU_COUNT": 2}
-    with running(tmp_path, APP, "endless", env=threads) as process:
-        wait_until(is_named)
-        assert timers_by_name(only_trace(tmp_path)) == {("tick", TIMER_OPENCL): 100}
-    assert process.returncode == 0
-    assert timers_by_name(only_trace(tmp_path))["endless", UNTIMED_UNFINISHED] == 1
-    assert "endless" in kwatch("report", tmp_path).stdout
 
 
 def test_slow_calls_are_marked_but_not_each_when_all_are_slow(tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 from harness import run
-from opencl_checks import OpenCLChecks
+from opencl_checks import EndlessKernelChecks, OpenCLChecks
 from recording import only_trace, steps, timed_counts
 
 
@@ -16,6 +16,11 @@ def on_the_gpu(monkeypatch):
 
 
 class TestOnNvidia(OpenCLChecks):
+    pass
+
+
+@pytest.mark.alone
+class TestAloneOnNvidia(EndlessKernelChecks):
     pass
 
 

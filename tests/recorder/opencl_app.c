@@ -1,6 +1,7 @@
 /* Uses OpenCL in the way that its argument names. What it prints must not depend on kwatch. */
 #include "tests/recorder/app.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -240,6 +241,23 @@ static void endless(void)
     getchar();
 }
 
+static void *wait_forever(void *queue)
+{
+    CHECK(clFinish(queue));
+    return NULL;
+}
+
+/* The same, with a thread waiting for the kernel, and finished launches before it in its queue. */
+static void endless_wait(void)
+{
+    cl_kernel kernel = kernel_on("endless", new_buffer(sizeof(int)));
+    app_launch(app.queue, 100);
+    app_enqueue(app.queue, kernel, NULL);
+    pthread_t thread;
+    pthread_create(&thread, NULL, wait_forever, app.queue);
+    getchar();
+}
+
 /* Prints how many references are left to an event whose queue is gone. */
 static void references(void)
 {
@@ -272,9 +290,11 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } uses[] = {
-        {"endless", endless},     {"errors", errors},         {"programs", programs},
-        {"queues", queues},       {"references", references}, {"secrets", secrets},
-        {"shapes", shapes},       {"threads", threads},       {"times", times},
+        {"endless", endless},     {"endless_wait", endless_wait},
+        {"errors", errors},       {"programs", programs},
+        {"queues", queues},       {"references", references},
+        {"secrets", secrets},     {"shapes", shapes},
+        {"threads", threads},     {"times", times},
         {"transfers", transfers}, {"user_event", user_event},
     };
     for (size_t i = 0; argc > 1 && i < LENGTH(uses); i++) {

@@ -22,6 +22,12 @@ static bool rises(const struct shift *shift)
     return shift->after > shift->before;
 }
 
+/* What share of a shift is left at a later level. */
+static double left_of(const struct shift *shift, double level)
+{
+    return (level - shift->before) / (shift->after - shift->before);
+}
+
 /* The values before a shift, and after it, with a little of a slope that has no level beside it. */
 static struct span span_before(const struct shifts *shifts, size_t index)
 {
@@ -48,13 +54,22 @@ static double middle(const struct shift *shift)
 static double area_of(const struct shifts *shifts, size_t index, size_t end, size_t count)
 {
     const struct shift *list = shifts->list.items, *start = &list[index];
-    double area = 0;
-    for (size_t i = index; i < end; i++) {
+    double area = 0, height = 1;
+    for (size_t i = end; i-- > index;) {
         double until = i + 1 < shifts->list.count ? middle(&list[i + 1]) : (double)count;
-        double height = (list[i].after - start->before) / (start->after - start->before);
-        area += clamped(height, 0, 1) * (until - middle(&list[i]));
+        double here = clamped(left_of(start, list[i].after), 0, 1);
+        /* What a lasting recovery takes back is charged to that. */
+        height = end == shifts->list.count ? lesser(height, here) : here;
+        area += height * (until - middle(&list[i]));
     }
     return area;
+}
+
+/* A step is over once the level is back. A drift is over when it turns, and so is a step whose way
+ * back takes the rest of the run. */
+static size_t end_of(const struct shift *shift, const struct shift *back, size_t count)
+{
+    return shift_is_gradual(shift, count) || back->until == count ? back->from : back->until;
 }
 
 /* `back` is the shift that undoes it, or the count of shifts. */
@@ -67,7 +82,8 @@ static struct episode episode_from(const struct shifts *shifts, size_t index, si
     return (struct episode){
         .kind = shift_is_gradual(shift, count) ? FINDING_DRIFT : FINDING_STEP,
         .at = MIN_OF(shift->from, count - 1),
-        .until = lasts ? count : shifts->list.items[back].until,
+        .until = lasts ? count : end_of(shift, &shifts->list.items[back], count),
+        .settled = shift->until,
         .doubt = shift->doubt,
         .before = shift->before,
         .after = shift->after,
@@ -105,12 +121,6 @@ static size_t take_warmup(const struct shifts *shifts, size_t count, struct epis
     return falls;
 }
 
-/* What share of a shift is left at a later level. */
-static double left_of(const struct shift *shift, double level)
-{
-    return (level - shift->before) / (shift->after - shift->before);
-}
-
 static int by_start(const void *left, const void *right)
 {
     const struct episode *a = left, *b = right;
@@ -118,38 +128,74 @@ static int by_start(const void *left, const void *right)
 }
 
 /* Changes nest like brackets: a shift the other way ends all the open ones that it undoes. */
-struct episodes episodes_of(const struct shifts *found, size_t count, bool fresh)
+struct nest {
+    struct shifts shifts;
+    size_t count;
+    LIST(size_t) open;
+    struct episodes episodes;
+};
+
+static bool rise_is_open(const struct nest *nest)
 {
-    struct shifts own = {0}, *shifts = &own;
-    for (size_t i = 0; i < found->list.count; i++)
-        *LIST_ADD(&own.list) = found->list.items[i];
-    struct shift *list = own.list.items;
-    struct episodes episodes = {0};
-    size_t *open = xcalloc(shifts->list.count, sizeof *open), depth = 0;
-    size_t first = fresh ? take_warmup(shifts, count, &episodes) : 0;
+    for (size_t i = 0; i < nest->open.count; i++)
+        if (rises(&nest->shifts.list.items[nest->open.items[i]]))
+            return true;
+    return false;
+}
+
+/* Ends the innermost open change at shift `back`, which may be the count of shifts. */
+static const struct shift *close_one(struct nest *nest, size_t back)
+{
+    size_t index = nest->open.items[--nest->open.count];
+    const struct shift *shift = &nest->shifts.list.items[index];
+    struct episode episode = episode_from(&nest->shifts, index, back, nest->count);
+    /* A fall while a rise is open is a partial recovery, and shows the cost of the time since the
+     * last shift. */
+    bool undone = back < nest->shifts.list.count && rises(&nest->shifts.list.items[back]);
+    if (!rises(shift) && rise_is_open(nest) && !undone) {
+        episode.until = nest->count;
+        episode.affected = middle(shift) - middle(shift - 1);
+    }
+    *LIST_ADD(&nest->episodes.list) = episode;
+    return shift;
+}
+
+/* Ends what shift `index` undoes. Returns the outermost of that, or NULL. */
+static const struct shift *close_undone(struct nest *nest, size_t index)
+{
+    const struct shift *list = nest->shifts.list.items, *ended = NULL;
+    for (size_t depth = 0; depth < nest->open.count; depth++)
+        if (left_of(&list[nest->open.items[depth]], list[index].after) <= LEFT_OVER &&
+            rises(&list[nest->open.items[depth]]) != rises(&list[index]))
+            while (nest->open.count > depth)
+                ended = close_one(nest, index);
+    return ended;
+}
+
+struct episodes episodes_of(const struct shifts *shifts, size_t count, bool fresh)
+{
+    struct nest nest = {.count = count};
+    for (size_t i = 0; i < shifts->list.count; i++)
+        *LIST_ADD(&nest.shifts.list) = shifts->list.items[i];
+    struct shift *list = nest.shifts.list.items;
     bool returning = false; /* the last shift only ended others */
-    for (size_t i = first; i < shifts->list.count; i++) {
-        const struct shift *ended = NULL;
-        while (depth > 0 && left_of(&list[open[depth - 1]], list[i].after) <= LEFT_OVER) {
-            ended = &list[open[--depth]];
-            *LIST_ADD(&episodes.list) = episode_from(shifts, open[depth], i, count);
-        }
-        /* A fall while a rise is open is a recovery, in part or on its way. */
-        bool recovers = !rises(&list[i]) && depth > 0 && rises(&list[open[depth - 1]]);
+    for (size_t i = fresh ? take_warmup(shifts, count, &nest.episodes) : 0; i < shifts->list.count;
+         i++) {
+        const struct shift *ended = close_undone(&nest, i);
         bool overshoots = ended && left_of(ended, list[i].after) < -OVERSHOOT;
         if (overshoots) /* what goes beyond the old level is a change of its own */
             list[i].before = ended->before;
         bool goes_on = returning && rises(&list[i]) == rises(&list[i - 1]) &&
-                       left_of(&list[i - 1], list[i].after) < 1 + LEFT_OVER / (1 - LEFT_OVER);
+                       left_of(&list[i - 1], list[i].after) < 1 / (1 - LEFT_OVER);
         returning = (ended && !overshoots) || goes_on;
-        if (!returning && !recovers)
-            open[depth++] = i;
+        if (!returning)
+            *LIST_ADD(&nest.open) = i;
     }
-    while (depth > 0)
-        *LIST_ADD(&episodes.list) = episode_from(shifts, open[--depth], shifts->list.count, count);
-    free(own.list.items);
-    free(open);
-    if (episodes.list.count > 1)
-        qsort(episodes.list.items, episodes.list.count, sizeof(struct episode), by_start);
-    return episodes;
+    while (nest.open.count)
+        close_one(&nest, shifts->list.count);
+    free(nest.open.items);
+    free(list);
+    if (nest.episodes.list.count > 1)
+        qsort(nest.episodes.list.items, nest.episodes.list.count, sizeof(struct episode), by_start);
+    return nest.episodes;
 }

@@ -12,6 +12,7 @@ struct span {
 struct episode {
     enum finding_kind kind; /* a step, a drift or a warm-up */
     size_t at, until;       /* until is the count of values if it lasts */
+    size_t settled;         /* where a drift levels off */
     size_t doubt;
     double before, after;
     struct span usual, slow; /* values that show the two levels */

@@ -83,8 +83,10 @@ static bool same_event(const struct run *run, const struct symptom *a, const str
     if (a->series->device != b->series->device || a->metric != b->metric ||
         a->metric != METRIC_DURATION)
         return false;
+    bool one_track = a->series == b->series && a->pooled == b->pooled &&
+                     a->place.context == b->place.context && a->place.phase == b->place.phase;
     if (changes_level(a) && changes_level(b))
-        return symptoms_change_together(a, b) &&
+        return !one_track && symptoms_change_together(a, b) &&
                (a->kind == b->kind || !(a->from_start || b->from_start));
     if (a->sets_in && b->sets_in && !a->from_start)
         return begin_together(a, b);

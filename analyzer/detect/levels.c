@@ -12,6 +12,8 @@ static void add_episode(const struct trail *trail, const struct episode *episode
         return;
     struct symptom *symptom =
         trail_symptom(trail, symptoms, episode->kind, episode->at, episode->until, episode->doubt);
+    if (episode->kind == FINDING_DRIFT && episode->settled < trail->count)
+        symptom->settled_ns = trail->points[episode->settled]->start_ns;
     symptom->before_ns = before_ns;
     symptom->after_ns = after_ns;
     selection_add(&symptom->usual, trail->points + episode->usual.from,

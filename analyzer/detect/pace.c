@@ -40,7 +40,7 @@ static bool matters(const struct course *course, double low, double high)
 {
     double low_ns = exp(low) - course->base_ns, high_ns = exp(high) - course->base_ns;
     return high_ns >= LEAST_FACTOR * low_ns &&
-           (high_ns - low_ns >= WANDER_NS || high - low >= log(LEAST_FACTOR) / 1.5);
+           (high_ns - low_ns >= WANDER_NS || high - low >= log(LEAST_FACTOR));
 }
 
 static void set_sides(const struct course *course, struct span usual, struct span slow)

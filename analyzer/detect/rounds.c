@@ -14,6 +14,8 @@ enum {
 /* The share of a difference between blocks that must show in single kernels, and in the pace. */
 static const double BORNE_OUT = 0.5;
 
+static const double CLOCKS_APART_NS = 20e3;
+
 struct rounds rounds_of(const struct scene *scene)
 {
     const struct device *device = &scene->run->devices.items[scene->device];
@@ -158,6 +160,25 @@ static double difference(const struct rounds *rounds, const enum side *sides, en
     return typical(rounds, sides, SIDE_SLOW, metric) - typical(rounds, sides, SIDE_USUAL, metric);
 }
 
+/* Keeps the points that are about as long as those in which most of the time is, and counts them.
+ */
+static size_t keep_costly(const struct point **points, size_t count, enum metric metric)
+{
+    float *sorted = xreallocarray(NULL, count, sizeof *sorted);
+    double rest_ns = 0;
+    size_t kept = 0, middle = 0;
+    for (size_t i = 0; i < count; i++)
+        rest_ns += (sorted[i] = points[i]->ns[metric]) / 2;
+    stats_sort(sorted, count);
+    for (; middle + 1 < count && sorted[middle] < rest_ns; middle++)
+        rest_ns -= sorted[middle];
+    for (size_t i = 0; i < count; i++)
+        if (points[i]->ns[metric] >= sorted[middle] / 4)
+            points[kept++] = points[i];
+    free(sorted);
+    return kept;
+}
+
 static void select_sides(struct symptom *symptom, const struct rounds *rounds,
                          const enum side *sides)
 {
@@ -173,6 +194,7 @@ static void select_sides(struct symptom *symptom, const struct rounds *rounds,
                  point->ns[symptom->metric] >= (symptom->before_ns + symptom->after_ns) / 2)
             points[count + slow++] = point;
     }
+    slow = keep_costly(points + count, slow, symptom->metric);
     selection_add(&symptom->usual, points, usual);
     selection_add(&symptom->slow, points + count, slow);
     free(points);
@@ -214,6 +236,10 @@ struct symptom *rounds_blame(const struct scene *scene, const struct rounds *rou
     double pace_ns = typical(rounds, sides, SIDE_USUAL, METRIC_COUNT);
     if (!(growth_ns > LEAST_CHANGE / 2 * pace_ns &&
           difference(rounds, sides, METRIC_COUNT) >= BORNE_OUT * growth_ns))
+        return NULL;
+    /* As the host's and the device's clocks drift apart, one kind turns into the other. */
+    enum metric other = metric == METRIC_GAP ? METRIC_WAIT : METRIC_GAP;
+    if (growth_ns < CLOCKS_APART_NS && difference(rounds, sides, other) < -growth_ns / 4)
         return NULL;
     for (size_t i = 0; i < rounds->list.count; i++) {
         slow_blocks += sides[i] == SIDE_SLOW;

@@ -14,7 +14,10 @@ enum {
     LEAST_STRETCH = 5, /* values; anything shorter is a run of outliers */
     LONGEST_REST = 64, /* values, within one shift */
     MOST_CUTS = 64,
-    MOST_SHIFTS = 12, /* more are not events but the way that the series behaves */
+    /* More shifts than this are not events but the way that the series behaves: sooner if they go
+     * back and forth between the same levels. */
+    MOST_SHIFTS = 24,
+    MOST_SWINGS = 11,
 };
 
 /* How much more of the sum of squares, in variances, one fit must explain to beat another. */
@@ -314,10 +317,21 @@ static void prune(struct shifts *shifts, const struct blocks *blocks, double lea
     }
 }
 
+/* The first shift, and those that undo the one before. */
+static size_t count_swings(const struct shifts *shifts)
+{
+    const struct shift *list = shifts->list.items;
+    size_t swings = 1;
+    for (size_t i = 1; i < shifts->list.count; i++)
+        swings +=
+            fabs(list[i].after - list[i - 1].before) < fabs(list[i].after - list[i].before) / 3;
+    return swings;
+}
+
 /* While there are too many shifts, only those well above their usual size count. */
 static void calm(struct shifts *shifts, const struct blocks *blocks)
 {
-    while (shifts->list.count > MOST_SHIFTS) {
+    while (shifts->list.count > MOST_SHIFTS || count_swings(shifts) > MOST_SWINGS) {
         float sizes[MOST_CUTS];
         for (size_t i = 0; i < shifts->list.count; i++)
             sizes[i] = (float)fabs(shifts->list.items[i].after - shifts->list.items[i].before);

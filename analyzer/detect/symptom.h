@@ -45,6 +45,7 @@ struct symptom {
     struct moment at, until;        /* until.time_ns is TRACE_UNKNOWN if it lasts */
     bool from_start;                /* it was there from the series' first launch on */
     int64_t earliest_ns, latest_ns; /* that `at` may really be */
+    int64_t settled_ns;             /* when a drift levelled off, or 0 */
     int64_t episodes;               /* how often it came and went */
     double before_ns, after_ns;     /* as in a finding */
     double low_ns, high_ns;         /* the range of jitter */

@@ -110,6 +110,28 @@ static void align(struct trail *trail, const struct member *members, const size_
     free(centres);
 }
 
+/* The least-squares slope, for each value, that the tracks share. */
+static double common_slope(const struct member *members, size_t count, size_t tracks)
+{
+    struct {
+        double count, x, y;
+    } *sums = xcalloc(tracks, sizeof *sums);
+    double xx = 0, xy = 0;
+    for (size_t i = 0; i < count; i++) {
+        sums[members[i].track].count++;
+        sums[members[i].track].x += (double)i;
+        sums[members[i].track].y += members[i].value;
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t t = members[i].track;
+        double x = (double)i - sums[t].x / sums[t].count;
+        xx += x * x;
+        xy += x * (members[i].value - sums[t].y / sums[t].count);
+    }
+    free(sums);
+    return xx > 0 ? xy / xx : 0;
+}
+
 bool trail_pool(struct trail *trail, const struct track *const *tracks, size_t count, bool fresh,
                 size_t peers)
 {
@@ -129,9 +151,12 @@ bool trail_pool(struct trail *trail, const struct track *const *tracks, size_t c
     qsort(members, trail->count, sizeof *members, stats_by_leading_key);
     for (size_t i = 0; i < trail->count; i++) {
         trail->points[i] = members[i].point;
-        trail->levels[i] = 0;
     }
     trail->pooled = true;
+    /* Under a drift, a place that comes later in the loop must not be taken for a slower one. */
+    double slope = common_slope(members, trail->count, count);
+    for (size_t i = 0; i < trail->count; i++)
+        trail->levels[i] = (float)(slope * ((double)i - (double)trail->count / 2));
     align(trail, members, starts, count);
     bool enough = fit(trail);
     /* A track's centre holds a part of any shift, until that is known. */

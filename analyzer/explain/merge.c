@@ -2,6 +2,7 @@
 
 #include "analyzer/series/stats.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* The signs of one event begin within this time of each other. */
@@ -48,16 +49,18 @@ static void take_start(struct symptom *symptom, const struct symptom *other)
     symptom->latest_ns = other->latest_ns;
 }
 
-/* A step that comes back again and again to the same level. */
-static bool recurs(const struct symptom *a, const struct symptom *b)
+/* A step that comes back again and again to the same level. Without a common cause, only that says
+ * that it is one thing. */
+static bool recurs(const struct symptom *a, const struct symptom *b, enum cause cause)
 {
-    double size_ns = a->after_ns - a->before_ns;
+    double tolerance_ns =
+        fabs(a->after_ns - a->before_ns) * (cause == CAUSE_UNEXPLAINED ? 0.15 : 0.7);
     return a->kind == FINDING_STEP && b->kind == FINDING_STEP && a->metric == b->metric &&
            a->series == b->series && (!changes_for_good(a) || !changes_for_good(b)) &&
            (first_ns(b) >= symptom_end_ns(a) || first_ns(a) >= symptom_end_ns(b) ||
             a->episodes > 1) &&
-           (b->after_ns - b->before_ns) / size_ns > 0.5 &&
-           (b->after_ns - b->before_ns) / size_ns < 2;
+           fabs(b->before_ns - a->before_ns) < tolerance_ns &&
+           fabs(b->after_ns - a->after_ns) < tolerance_ns;
 }
 
 /* Lasting steps one way, soon after each other, are stages of one, as a clock is lowered in steps.
@@ -84,6 +87,7 @@ static void add_stage(struct symptom *symptom, const struct symptom *other)
         take_start(symptom, other);
     } else {
         symptom->after_ns += change_ns;
+        symptom->settled_ns = other->settled_ns;
     }
 }
 
@@ -96,8 +100,9 @@ static bool is_side_of(const struct symptom *other, const struct symptom *sympto
         return symptom->metric == other->metric &&
                (both_outliers || (is_erratic(symptom) && is_erratic(other) && other->from_start &&
                                   (symptom->from_start || other->lost_ns < symptom->lost_ns / 5)));
+    bool recovers = other->after_ns < other->before_ns && symptom->after_ns > symptom->before_ns;
     /* A second lasting step is a second event, even with the same cause. */
-    if (changes_for_good(other) && !is_erratic(symptom))
+    if (changes_for_good(other) && !recovers && !is_erratic(symptom))
         return other->earliest_ns - TOGETHER_NS <= symptom->latest_ns &&
                symptom->earliest_ns - TOGETHER_NS <= other->latest_ns &&
                (other->series != symptom->series || other->metric != symptom->metric);
@@ -121,7 +126,7 @@ void merge_by_cause(struct symptom *symptoms, struct explanation *explanations, 
             if (!symptoms[j].series || symptoms[j].series->device != symptoms[i].series->device ||
                 explanations[j].cause != explanations[i].cause)
                 continue;
-            if (recurs(&symptoms[i], &symptoms[j]))
+            if (recurs(&symptoms[i], &symptoms[j], explanations[i].cause))
                 add_episode(&symptoms[i], &symptoms[j]);
             else if (are_stages(&symptoms[i], &symptoms[j], explanations[i].cause))
                 add_stage(&symptoms[i], &symptoms[j]);

@@ -239,6 +239,9 @@ void wording_describe(struct finding *finding, const struct run *run, const stru
         describe_scatter(finding, run, symptom);
     else if (!reason)
         describe_reach(finding, run, symptom);
+    if (symptom->settled_ns)
+        sentences_add(&finding->evidence, "It reaches its new level at %s.",
+                      format_moment((double)(symptom->settled_ns - run->origin_ns)).text);
     if (finding->evidence.list.count == 0 && symptom->outliers.count)
         sentences_add(&finding->evidence, "The usual %s there is %s.", metric_name(finding->metric),
                       format_duration(lesser(finding->before_ns, finding->after_ns)).text);

@@ -114,6 +114,10 @@ class DriverChecks:
         check_all_timed(play("reuse", timer), timer, dict(zip(names, range(10, 16), strict=True)))
 
     @each_timer
+    def test_contexts_come_and_go(self, play, timer):
+        check_all_timed(play("contexts", timer), timer, {"passing": 60, "lasting": 30})
+
+    @each_timer
     def test_failed_launches_keep_their_errors_and_do_not_count(self, play, timer):
         check_all_timed(play("errors", timer), timer, {"plain": 4})
 

@@ -194,11 +194,13 @@ static void set_enabled(CUgraphExec handle, CUgraphNode node_handle, bool enable
     }
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define INSTANTIATE(symbol, parameters, arguments)               \
     EXPORT CUresult symbol parameters                            \
     {                                                            \
         return note_graph(CU(symbol) arguments, handle, source); \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* clang-format off */
 INSTANTIATE(cuGraphInstantiate,

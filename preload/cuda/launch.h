@@ -48,6 +48,7 @@ void launch_note_synchronized(CUstream stream, bool per_thread);
     LAUNCH_HOOK(symbol, false, parameters, arguments, begin)            \
     LAUNCH_HOOK(symbol##twin_suffix, true, parameters, arguments, begin)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define LAUNCH_HOOK(symbol, is_twin, parameters, arguments, begin) \
     EXPORT CUresult symbol parameters                              \
     {                                                              \
@@ -55,6 +56,7 @@ void launch_note_synchronized(CUstream stream, bool per_thread);
         struct call *call = begin;                                 \
         return launch_end(call, CU(symbol) arguments);             \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* For timers, on the writer thread. */
 

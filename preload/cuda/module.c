@@ -25,8 +25,7 @@ struct symbol {
     char name[];
 };
 
-/* Guards all modules and symbols. Taken only after the driver has reported success, which it never
- * does in a forked child. */
+/* Guards all modules and symbols. Only their map's lock is taken under it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct handle_map symbols = HANDLE_MAP_INIT;
 
@@ -96,10 +95,15 @@ static void note_symbol(const void *known, const void *handle, const char *name,
     pthread_mutex_unlock(&lock);
 }
 
-/* `own` is looked up before the unloading, after which another thread may be given its handle. */
+/* Before the unloading, after which another thread may be given the same handle. */
+static struct symbol *unload_begin(const void *handle)
+{
+    return recorder_is_enabled(&cuda_source) ? handle_map_find(&symbols, handle) : NULL;
+}
+
 static CUresult unload_end(struct symbol *own, CUresult result)
 {
-    if (result != CUDA_SUCCESS)
+    if (result != CUDA_SUCCESS || !recorder_is_enabled(&cuda_source))
         return result;
     functions_forget();
     pthread_mutex_lock(&lock);
@@ -145,6 +149,7 @@ struct fingerprint module_fingerprint(const void *handle, uint32_t architecture)
 }
 
 /* Defines a hook that calls the driver and then, if that succeeded, does one thing more. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define AFTER(symbol, parameters, arguments, action) \
     EXPORT CUresult symbol parameters                \
     {                                                \
@@ -153,6 +158,7 @@ struct fingerprint module_fingerprint(const void *handle, uint32_t architecture)
             (action);                                \
         return result;                               \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* cuBLAS gives the option with no values at all. */
 static enum origin origin_by_options(const CUlibraryOption *options, void *const *values,
@@ -198,12 +204,12 @@ AFTER(cuKernelGetFunction, (CUfunction *function, CUkernel kernel), (function, k
 
 EXPORT CUresult cuModuleUnload(CUmodule module)
 {
-    struct symbol *own = handle_map_find(&symbols, module);
+    struct symbol *own = unload_begin(module);
     return unload_end(own, CU(cuModuleUnload)(module));
 }
 
 EXPORT CUresult cuLibraryUnload(CUlibrary library)
 {
-    struct symbol *own = handle_map_find(&symbols, library);
+    struct symbol *own = unload_begin(library);
     return unload_end(own, CU(cuLibraryUnload)(library));
 }

@@ -52,6 +52,16 @@ void driver_load(const char *how)
 #undef X
 }
 
+CUcontext driver_new_context(void)
+{
+    CUresult (*create)(CUcontext *, unsigned, CUdevice) = look_up("libcuda.so.1", "cuCtxCreate_v2");
+    CUcontext context;
+
+    if (create(&context, 0, 0))
+        errx(3, "no context");
+    return context;
+}
+
 #define CUPTI(name) ((__typeof__(&(name)))look_up("libcupti.so." SYMBOL(CUDA_MAJOR), #name))
 
 static atomic_int profiled;

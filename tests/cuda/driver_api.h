@@ -6,6 +6,7 @@
 
 /* cuda.h renames most of these to their current symbols, the members too. */
 #define DRIVER_FUNCTIONS(X)        \
+    X(cuCtxDestroy)                \
     X(cuCtxSetCurrent)             \
     X(cuCtxSynchronize)            \
     X(cuDeviceGetCount)            \
@@ -41,6 +42,9 @@ extern struct driver {
 
 /* `how` is linked, dlsym, getproc or per-thread. Ends the program if that fails. */
 void driver_load(const char *how);
+
+/* cuCtxCreate, whose signature changes from release to release. */
+CUcontext driver_new_context(void);
 
 /* CUPTI as an app's own profiler uses it. Stopping prints how many kernels it timed. */
 void profiler_start(void);

@@ -181,6 +181,38 @@ static void reuse(void)
     }
 }
 
+/* Each is destroyed right after its last launch, beside the primary one, which goes on. */
+static void contexts(void)
+{
+    CUfunction lasting = load("lasting");
+    CUdeviceptr lasting_counter = counter;
+
+    for (int i = 0; i < 3; i++) {
+        CUcontext own = driver_new_context();
+        CHECK(cuMemAlloc(&counter, 4096));
+        launch(load("passing"), 20, MS / 10, NULL);
+        CHECK(cuCtxSynchronize());
+        CHECK(cuCtxDestroy(own));
+        CHECK(cuCtxSetCurrent(context));
+        counter = lasting_counter;
+        launch(lasting, 10, MS, NULL);
+    }
+}
+
+/* Replays that are too short to be timed one and all under a budget. */
+static void replays(void)
+{
+    CUstream stream = new_stream();
+    CUgraph source;
+    CUgraphExec replay = capture(stream, load("first"), load("second"), 4, MS / 20, &source);
+
+    for (int i = 1; i <= 6000; i++) {
+        CHECK(cuGraphLaunch(replay, stream));
+        if (i % 200 == 0)
+            CHECK(cuStreamSynchronize(stream));
+    }
+}
+
 static void devices(void)
 {
     int count;
@@ -328,6 +360,8 @@ static const struct {
     {"graph", graph, false},
     {"captures", captures, false},
     {"reuse", reuse, false},
+    {"contexts", contexts, false},
+    {"replays", replays, false},
     {"devices", devices, false},
     {"errors", errors, false},
     {"endless-exit", endless_exit, true},

@@ -38,7 +38,11 @@ ifneq ($(and $(NVCC),$(wildcard $(CUDA_HOME)/include/cublas_v2.h)),)
 RUNTIME_FLAGS_shared := -cudart shared
 RUNTIME_FLAGS_per_thread := -default-stream per-thread
 
-test-programs: $(addprefix $(CUDA_TESTS)/runtime_app_,default shared per_thread)
+test-programs: $(addprefix $(CUDA_TESTS)/runtime_app_,default shared per_thread) $(CUDA_TESTS)/libplugin.so
+
+$(CUDA_TESTS)/libplugin.so: tests/cuda/plugin.cu
+	@mkdir -p $(@D)
+	$(NVCC) -Wno-deprecated-gpu-targets -shared -Xcompiler -fPIC -o $@ $<
 
 $(CUDA_TESTS)/runtime_app_%: tests/cuda/runtime_app.cu $(DRIVER_API)
 	@mkdir -p $(@D)

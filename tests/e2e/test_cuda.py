@@ -1,5 +1,7 @@
 """The CUDA hooks and timers, against the fake driver. tests/gpu shows how a real one behaves."""
 
+import shutil
+
 import pytest
 from cuda_checks import FORMS, PROGRAMS, DriverChecks, check_all_timed, each_timer
 from harness import counts
@@ -30,3 +32,19 @@ class TestFakeDriver(DriverChecks):
         warning = "kwatch: timing with events instead of CUPTI: another profiler is attached\n"
         result = play("forms", "cupti", env={"CUDA_INJECTION64_PATH": "tool.so"}, stderr=warning)
         check_all_timed(result, "events", FORMS)
+
+    def test_cupti_is_found_among_the_packages_that_the_app_has_loaded(self, play, tmp_path):
+        packages = tmp_path / "site-packages"
+        for folder, name in [
+            ("app", "libcuda.so.1"),
+            ("nvidia/cuda_cupti/lib", "libcupti.so.*[0-9]"),
+        ]:
+            (packages / folder).mkdir(parents=True)
+            shutil.copy(*(PROGRAMS / "fake").glob(name), packages / folder)
+        check_all_timed(play("forms", env={"LD_LIBRARY_PATH": packages / "app"}), "cupti", FORMS)
+
+    def test_a_budget_scales_the_total_of_the_replays_that_it_timed(self, play):
+        result = play("replays", env={"KWATCH_BUDGET": "1%"})
+        (whole,) = [kernel for kernel in result["kernels"] if kernel["kind"] == "graph"]
+        assert whole["timed"] < whole["launches"] == 6000 and result["launches"] == 30000
+        assert whole["total_ns"] > 6000 * 200_000

@@ -1,7 +1,7 @@
-"""Small programs of the Python frameworks: frameworks.py NAME [--profile].
+"""Small programs of the Python frameworks: frameworks.py NAME [main|all].
 
-Each prints a digest of what it computed. With --profile it also prints how many kernels the
-framework's own profiler saw in its main part; for PyTorch, two spin kernels mark that part.
+Each prints a digest of what it computed. With `main` or `all`, it first prints how many kernels the
+framework's own profiler saw in that part. For PyTorch, two spin kernels mark the main part.
 """
 
 import gzip
@@ -9,14 +9,42 @@ import hashlib
 import json
 import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-PROFILED = "--profile" in sys.argv
+PROFILED_PART = sys.argv[2] if len(sys.argv) > 2 else None
 
 
-def show(array):
-    print("result", hashlib.sha256(array.tobytes()).hexdigest())
+@contextmanager
+def torch_profiler():
+    import torch
+
+    with torch.profiler.profile() as profile:
+        yield
+        torch.cuda.synchronize()
+    with tempfile.TemporaryDirectory() as folder:
+        profile.export_chrome_trace(f"{folder}/trace.json")
+        events = json.loads(Path(folder, "trace.json").read_text())["traceEvents"]
+    print("profiled", sum(e.get("cat") == "kernel" and e["dur"] > 0 for e in events))
+
+
+@contextmanager
+def jax_profiler():
+    import jax
+
+    with tempfile.TemporaryDirectory() as folder:
+        with jax.profiler.trace(folder, create_perfetto_trace=True):
+            yield
+        (path,) = Path(folder).rglob("perfetto_trace.json.gz")
+        events = json.loads(gzip.decompress(path.read_bytes()))["traceEvents"]
+    kernels = [e for e in events if "kernel_details" in e.get("args", {})]
+    print("profiled", sum(0 < e["dur"] < 1e5 and 0 < e["ts"] < 1e8 for e in kernels))
+
+
+def part(name):
+    if name != PROFILED_PART:
+        return nullcontext()
+    return jax_profiler() if sys.argv[1] == "jax" else torch_profiler()
 
 
 @contextmanager
@@ -25,15 +53,7 @@ def torch_main_part():
 
     torch.cuda._sleep(1)
     torch.cuda.synchronize()
-    if PROFILED:
-        with torch.profiler.profile() as profile:
-            yield
-            torch.cuda.synchronize()
-        with tempfile.TemporaryDirectory() as folder:
-            profile.export_chrome_trace(f"{folder}/trace.json")
-            events = json.loads(Path(folder, "trace.json").read_text())["traceEvents"]
-        print("profiled", sum(e.get("cat") == "kernel" and e["dur"] > 0 for e in events))
-    else:
+    with part("main"):
         yield
     torch.cuda._sleep(1)
 
@@ -63,7 +83,7 @@ def torch_eager():
     with torch_main_part():
         for _ in range(20):
             step()
-    show(model(batch).detach().cpu().numpy())
+    return model(batch).detach().cpu().numpy()
 
 
 def torch_graphs():
@@ -77,7 +97,7 @@ def torch_graphs():
         with torch_main_part():
             for _ in range(20):
                 output = compiled(batch)
-    show(output.cpu().numpy())
+    return output.cpu().numpy()
 
 
 def jax_program():
@@ -86,19 +106,11 @@ def jax_program():
 
     step = jax.jit(lambda x: jnp.sin(x) * 0.5 + jnp.roll(x, 1))
     x = step(jnp.arange(4096.0)).block_until_ready()
-    with tempfile.TemporaryDirectory() as folder:
-        if PROFILED:
-            jax.profiler.start_trace(folder, create_perfetto_trace=True)
+    with part("main"):
         for _ in range(50):
             x = step(x)
         x.block_until_ready()
-        if PROFILED:
-            jax.profiler.stop_trace()
-            (path,) = Path(folder).rglob("perfetto_trace.json.gz")
-            events = json.loads(gzip.decompress(path.read_bytes()))["traceEvents"]
-            kernels = [e for e in events if "kernel_details" in e.get("args", {})]
-            print("profiled", sum(0 < e["dur"] < 1e5 and 0 < e["ts"] < 1e8 for e in kernels))
-    show(jax.device_get(x))
+    return jax.device_get(x)
 
 
 def cupy_program():
@@ -109,7 +121,7 @@ def cupy_program():
     for _ in range(50):
         halve((1,), (256,), (x,))
         x = cupy.sqrt(x + 1)
-    show(x.get())
+    return x.get()
 
 
 def triton_program():
@@ -127,7 +139,7 @@ def triton_program():
     x = torch.arange(256.0, device="cuda")
     for _ in range(50):
         halve[(1,)](x)
-    show(x.cpu().numpy())
+    return x.cpu().numpy()
 
 
 PROGRAMS = {
@@ -139,4 +151,6 @@ PROGRAMS = {
 }
 
 if __name__ == "__main__":
-    PROGRAMS[sys.argv[1]]()
+    with part("all"):
+        result = PROGRAMS[sys.argv[1]]()
+    print("result", hashlib.sha256(result.tobytes()).hexdigest())

@@ -3,11 +3,12 @@
 import os
 import shutil
 import sqlite3
+import sys
 from pathlib import Path
 
 import pytest
 from cuda_checks import PROGRAMS, DriverChecks, check_all_timed, each_timer, kernel_counts
-from harness import LIBRARY, counts, record, report, run
+from harness import LIBRARY, counts, record, report, run, traces
 
 FORMS = {"chevrons": 100, "by_call": 30, "extended": 20, "cooperative": 3}
 NSYS = os.environ.get("NSYS") or shutil.which("nsys")
@@ -28,6 +29,18 @@ class TestRealDriver(DriverChecks):
     def test_a_change_of_timer_is_no_finding(self, play):
         result = play("profile-midway")
         assert [f for f in result["findings"] if f["kind"] in ("step", "drift", "modes")] == []
+
+    @pytest.mark.alone
+    def test_a_budget_gives_the_times_of_a_fully_timed_run(self, play, tmp_path):
+        full = play("replays", "cupti")
+        traces(tmp_path)[0].unlink()
+        result = play("replays", env={"KWATCH_BUDGET": "1%"})
+        (whole,) = [kernel for kernel in result["kernels"] if kernel["kind"] == "graph"]
+        print("full", full["kernel_ns"], "budget", whole)
+        assert kernel_counts(result) == counts(full) and whole["timed"] < 6000
+        # A replay also holds the few microseconds between its kernels.
+        assert whole["total_ns"] == pytest.approx(full["kernel_ns"], rel=0.05)
+        assert 200_000 < whole["min_ns"] <= whole["p99_ns"] < 240_000
 
     @pytest.mark.skipif(not OTHER_CUPTI, reason="CUPTI_12_LIBRARY does not name a libcupti.so.12")
     @pytest.mark.parametrize("scenario", ["graph", "threads"])
@@ -84,6 +97,20 @@ def test_cublas_launches_as_many_as_a_profiler_of_its_own_sees(play, timer):
 @each_timer
 def test_device_resets(play, timer):
     check_all_timed(play("resets", timer), timer, {name: 3 * n for name, n in FORMS.items()})
+
+
+@each_timer
+def test_a_library_with_its_own_runtime_is_opened_and_closed(tmp_path, timer):
+    host = f"""
+import _ctypes, ctypes
+for _ in range(3):
+    plugin = ctypes.CDLL("{PROGRAMS}/libplugin.so")
+    assert plugin.work() == 0
+    _ctypes.dlclose(plugin._handle)
+    assert "libplugin" not in open("/proc/self/maps").read()
+"""
+    assert record(tmp_path, sys.executable, "-c", host, env={"KWATCH_TIMER": timer}).stderr == ""
+    check_all_timed(report(tmp_path), timer, {"plugged": 300})
 
 
 @each_timer

@@ -14,15 +14,23 @@ SCRIPT = Path(__file__).with_name("frameworks.py")
 ENVIRONMENT = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TORCHINDUCTOR_COMPILE_THREADS": 1}
 
 
+def need(package):
+    if not find_spec(package):
+        pytest.skip(f"{package} is not installed")
+
+
+def check_quiet(done):
+    assert not re.search(r"(?im)^kwatch:|cupti.*(error|fail)|(error|fail).*cupti", done.stderr)
+
+
 def play(folder, name, package, with_profiler):
     """Runs a program bare and under each timer, at once, as each takes seconds to start.
 
     `profiled` is the run that has both kwatch and the framework's own profiler.
     """
-    if not find_spec(package):
-        pytest.skip(f"{package} is not installed")
+    need(package)
     command = sys.executable, SCRIPT, name
-    profile = ["--profile"] if with_profiler else []
+    profile = ["main"] if with_profiler else []
     with ThreadPoolExecutor() as pool:
         jobs = {"bare": pool.submit(run, *command, *profile, env=ENVIRONMENT)}
         for timer in TIMERS:
@@ -36,8 +44,7 @@ def play(folder, name, package, with_profiler):
 
     for done in runs.values():
         assert done.stdout.splitlines()[-1] == runs["bare"].stdout.splitlines()[-1]
-        assert "kwatch" not in done.stderr.replace(str(SCRIPT), "")
-        assert not re.search(r"(?i)cupti.*(error|fail)|(error|fail).*cupti", done.stderr)
+        check_quiet(done)
     reports = {setup: report(folder / setup) for setup in runs if setup != "bare"}
     for setup, result in reports.items():
         assert result["lost"] == 0 and "(unnamed)" not in counts(result)
@@ -70,3 +77,17 @@ def test_kernels_compiled_at_run_time(tmp_path, name):
     reports, _ = play(tmp_path, name, name, with_profiler=False)
     assert counts(reports["cupti"]) == counts(reports["events"])
     assert counts(reports["cupti"])["halve"] == 50
+
+
+@pytest.mark.parametrize("name, package", [("eager", "torch"), ("jax", "jax")])
+def test_a_profiler_that_runs_from_the_start_sees_all(tmp_path, name, package):
+    need(package)
+    command = sys.executable, SCRIPT, name, "all"
+    with ThreadPoolExecutor() as pool:
+        bare = pool.submit(run, *command, env=ENVIRONMENT)
+        done = record(tmp_path, *command, env=ENVIRONMENT)
+    check_quiet(done)
+    assert done.stdout == bare.result().stdout
+    result = report(tmp_path)
+    assert list(result["by_timer"]) == ["events"]
+    assert f"profiled {result['launches']}\n" in done.stdout

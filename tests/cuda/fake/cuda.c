@@ -64,7 +64,7 @@ struct CUgraph_st {
 struct fake_tool fake_tool;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct CUctx_st contexts[DEVICES];
+static struct CUctx_st contexts[DEVICES], own_context;
 /* Handles are handed out again as soon as they are free, as the real driver does. */
 static struct CUmod_st modules[16];
 static atomic_uint stream_count, captures;
@@ -252,6 +252,9 @@ CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
 CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) { end_context(&contexts[device]); OK; }
 CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active)
 { *active = contexts[device].references > 0; OK; }
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
+{ own_context.legacy.context = stack[depth] = *context = &own_context; OK; }
+CUresult cuCtxDestroy_v2(CUcontext context) { context->life++; OK; }
 CUresult cuCtxSetCurrent(CUcontext context) { stack[depth] = context; OK; }
 CUresult cuCtxPushCurrent_v2(CUcontext context) { stack[++depth] = context; OK; }
 CUresult cuCtxPopCurrent_v2(CUcontext *context) { *context = stack[depth--]; OK; }

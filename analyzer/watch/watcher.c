@@ -23,6 +23,9 @@ enum {
     GONE_SECONDS = 600,
 };
 
+/* However many share the rows, a step needs some seconds on either side to be seen twice. */
+static const double shortest_window_ns = 5e9;
+
 /* How much of the run passes between looks at most, when a trace is read faster than it was
  * written. The long view is looked at no more often than that. */
 static const int64_t look_every_ns[VIEW_COUNT] = {SECONDS(15), SECONDS(30)};
@@ -141,11 +144,14 @@ static bool look(struct member *member, enum view view, bool is_last, struct err
     return true;
 }
 
-static size_t rows_a_process(const struct watcher *watcher)
+static size_t rows_for(const struct member *member)
 {
-    size_t share = ROWS_IN_ALL / MAX_OF(watcher->present, 1);
+    const struct window *recent = &member->process->windows[VIEW_RECENT];
+    double length_ns = greater((double)window_length_ns(recent), SECONDS(1));
+    double needed = (double)recent->rows / length_ns * shortest_window_ns;
+    double share = (double)ROWS_IN_ALL / (double)MAX_OF(member->watcher->present, 1);
 
-    return MIN_OF(MAX_OF(share, FEWEST_ROWS_A_PROCESS), MOST_ROWS_A_PROCESS);
+    return (size_t)clamped(greater(share, needed), FEWEST_ROWS_A_PROCESS, MOST_ROWS_A_PROCESS);
 }
 
 /* The long view has nothing to add while the recent one holds the whole run. */
@@ -175,7 +181,7 @@ static bool take_batch(void *context, const struct trace_batch *batch, struct er
         member->is_settled = member->is_gone = false;
     }
 
-    size_t most_rows = rows_a_process(member->watcher);
+    size_t most_rows = rows_for(member);
     bool had_launches = process->last_launch_ns != TRACE_UNKNOWN;
 
     process_add(process, batch, member->is_gone ? 0 : most_rows);

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 import made_runs
 import pytest
 import trace_format
-from harness import KWATCH, kwatch, record, report, run, traces
+from harness import BUILD, KWATCH, kwatch, record, report, run, traces
 from made_runs import EPOCH_NS, HOSTILE_NAMES, MS, OPENCL_WORKLOAD, SECOND, slower, steady
 
 PATIENCE_S = 120
@@ -152,6 +152,13 @@ def test_stalls_that_keep_coming_are_told_once(tmp_path):
 def test_a_ramp_too_slow_for_the_window_is_found(tmp_path):
     events = replayed(long_run(tmp_path, 600, lambda t: 1 + t / 6000))
     assert [event["finding"]["kind"] for event in events] == ["drift"]
+
+
+def test_busy_processes_that_share_the_memory_each_keep_enough(tmp_path):
+    run(BUILD / "tests/bench/generate", tmp_path / "0.kwatch", 200_000)
+    for rank in range(1, 32):
+        shutil.copy(tmp_path / "0.kwatch", tmp_path / f"{rank}.kwatch")
+    assert sorted(int(event["process"]) for event in replayed(tmp_path)) == list(range(32))
 
 
 def test_text_names_the_process_the_time_and_the_cause(tmp_path):

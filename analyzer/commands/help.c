@@ -15,7 +15,10 @@ static void print_option(const struct command_option *option, FILE *out)
     at += fprintf(out, "--%s", option->name);
     if (option->value)
         at += fprintf(out, " %s", option->value);
-    at += fprintf(out, "  ");
+    if (at + strlen("  ") > HELP_COLUMN) {
+        putc('\n', out);
+        at = 0;
+    }
     terminal_paragraph(out, at, HELP_COLUMN, STYLE_PLAIN, "%s", option->help);
 }
 

@@ -123,8 +123,9 @@ static void overview_text(const struct report *report, FILE *out)
 void report_text(const struct report_view *view, FILE *out)
 {
     const struct report *report = view->report;
+    bool is_in_doubt = report->too_few || report->unfinished.count > 0;
     enum style style = report->findings.count ? STYLE_BAD
-                       : report->too_few      ? STYLE_WARNING
+                       : is_in_doubt          ? STYLE_WARNING
                                               : STYLE_GOOD;
 
     terminal_paragraph(out, 0, 0, style, "%s", report->verdict);

@@ -120,9 +120,10 @@ function factsSection() {
 }
 
 function summary() {
+  const isInDoubt = report.too_few || report.unfinished.length > 0;
   const time = (ns) => ns > 0 && formatDuration(ns);
   return verdictCard({
-    tone: report.findings.length > 0 ? "bad" : report.too_few ? "caution" : "good",
+    tone: report.findings.length > 0 ? "bad" : isInDoubt ? "caution" : "good",
     verdict: report.verdict,
     items: report.findings.map(findingTitle),
     notes: report.notes,

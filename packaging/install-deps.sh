@@ -24,7 +24,7 @@ test=("${demo[@]}" "${deb[@]}"
     zstd
 )
 # Not every release has these. The tests that need them are skipped without.
-test_where_available=(chromium chromium-driver libclang-rt-dev python3-selenium)
+test_where_available=(chromium chromium-driver chromium-sandbox libclang-rt-dev python3-selenium)
 cross=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross libzstd-dev:arm64 qemu-user)
 lint=(clang-format clang-tidy libcmocka-dev libopenmpi-dev mypy shellcheck)
 

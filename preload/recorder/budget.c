@@ -1,6 +1,6 @@
 /* Launches are timed in bursts, since a wait can only be measured between neighbours. Each launch
  * starts or ends a burst by chance, so bursts cannot fall in step with the program's loop. The
- * chance of a start is set anew for each window, from what the last one cost. */
+ * chance of a start is set anew for each window, from how many launches the last one had. */
 #include "preload/recorder/budget.h"
 
 #include "preload/recorder/settings.h"
@@ -12,10 +12,9 @@
 #define LONGEST_PAUSE_NS 20000000
 /* The mean launches in a burst. The first of each yields no wait, so this wastes 3% of them. */
 #define BURST_LAUNCHES 32
-/* The part of the budget that bursts may use. The rest is for counting every launch, and stacks. */
-#define TIMING_PART 0.5
-/* Where long kernels use up the budget, this share of the others is timed all the same. */
-#define LEAST_DUTY 0.001
+/* The part of the budget that bursts may use. The rest is for counting where launches are many,
+ * and for timing them all where they are long. */
+#define BURSTS_PART 0.5
 #define CERTAIN UINT32_MAX
 
 /* Threads share these loosely: a lost update only bends one window's estimate. */
@@ -23,7 +22,6 @@ static _Atomic int64_t last_launch_ns;
 static _Atomic int64_t window_ns;
 static _Atomic int64_t window_launches;
 static _Atomic int64_t window_spent_ns;
-static _Atomic int64_t window_exempt_ns; /* the part spent on kernels that are always timed */
 static _Atomic uint32_t start_chance = CERTAIN;
 
 static THREAD_LOCAL struct {
@@ -46,8 +44,6 @@ static uint32_t draw(int64_t now_ns)
 
 static uint32_t chance_for_duty(double duty)
 {
-    if (duty < LEAST_DUTY)
-        duty = LEAST_DUTY;
     if (duty * (BURST_LAUNCHES + 1) >= BURST_LAUNCHES)
         return CERTAIN;
     return (uint32_t)(CERTAIN * duty / (BURST_LAUNCHES * (1 - duty)));
@@ -58,10 +54,8 @@ static void close_window(int64_t length_ns, double budget, uint32_t cost_ns)
     if (!atomic_compare_exchange_strong(&window_ns, &length_ns, 0))
         return;
     double launches = (double)atomic_exchange(&window_launches, 0) + 1;
-    double left_ns =
-        TIMING_PART * budget * (double)length_ns - (double)atomic_exchange(&window_exempt_ns, 0);
     window_spent_ns = 0;
-    start_chance = chance_for_duty(left_ns / (launches * cost_ns));
+    start_chance = chance_for_duty(BURSTS_PART * budget * (double)length_ns / (launches * cost_ns));
 }
 
 /* A kernel that has not been timed yet may be a long one. */
@@ -70,7 +64,7 @@ static bool pays_for_itself(const struct kernel *kernel, double budget, uint32_t
     if (!kernel)
         return false;
     uint32_t typical_ns = atomic_load_explicit(&kernel->typical_ns, memory_order_relaxed);
-    return !typical_ns || typical_ns * budget >= cost_ns;
+    return !typical_ns || typical_ns * (1 - BURSTS_PART) * budget >= cost_ns;
 }
 
 bool budget_admits(const struct kernel *kernel, int64_t now_ns, uint32_t cost_ns)
@@ -84,17 +78,16 @@ bool budget_admits(const struct kernel *kernel, int64_t now_ns, uint32_t cost_ns
     int64_t length_ns = add(&window_ns, pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS);
     if (length_ns > WINDOW_NS || window_spent_ns > budget * WINDOW_NS)
         close_window(length_ns, budget, cost_ns);
-    add(&window_launches, 1);
 
     uint32_t chance = start_chance, drawn = draw(now_ns);
     self.in_burst =
         chance == CERTAIN || (self.in_burst ? drawn >= CERTAIN / BURST_LAUNCHES : drawn < chance);
-    bool exempt = pays_for_itself(kernel, budget, cost_ns);
-    if (exempt)
-        add(&window_exempt_ns, cost_ns);
-    if (exempt || self.in_burst)
+    if (pays_for_itself(kernel, budget, cost_ns))
+        return true;
+    add(&window_launches, 1);
+    if (self.in_burst)
         add(&window_spent_ns, cost_ns);
-    return exempt || self.in_burst;
+    return self.in_burst;
 }
 
 void budget_observe(struct kernel *kernel, int64_t duration_ns)

@@ -108,7 +108,7 @@ static void sum_up(struct detection *detection, const struct survey *survey)
     for (const struct series *series = run->series.items;
          series < run->series.items + run->series.count; series++)
         if (run_shape(run, series->shape)->kind <= TRACE_GRAPH)
-            kernel_ns += (double)series->total_ns * series->scale;
+            kernel_ns += series->scaled_ns;
     if (judged_ns == 0)
         return;
     detection->judged_share = lesser(judged_ns / kernel_ns, 1);

@@ -20,8 +20,11 @@ static void add_episode(const struct trail *trail, const struct episode *episode
                   episode->usual.until - episode->usual.from);
     selection_add(&symptom->slow, trail->points + episode->slow.from,
                   episode->slow.until - episode->slow.from);
+    double skew = 0;
+    for (size_t i = episode->slow.from; i < episode->slow.until; i++)
+        skew += trail->points[i]->skew / (double)(episode->slow.until - episode->slow.from);
     symptom_charge(symptom, symptom->series,
-                   fabs(after_ns - before_ns) * episode->affected * trail->launches_each);
+                   fabs(after_ns - before_ns) * episode->affected * skew * trail->launches_each);
 }
 
 void detect_levels(const struct trail *trail, struct symptoms *symptoms)

@@ -51,7 +51,7 @@ static double kernel_time_ns(const struct scene *scene, const struct series *ser
 {
     bool counts = series->device == scene->device &&
                   run_shape(scene->run, series->shape)->kind <= TRACE_GRAPH;
-    return counts ? (double)series->total_ns * series->scale : 0;
+    return counts ? series->scaled_ns : 0;
 }
 
 void detect_slow_clock(const struct scene *scene, struct symptoms *symptoms)

@@ -20,8 +20,9 @@ double tail_fence(const struct suspects *suspects)
     for (size_t i = 0; i < suspects->list.count; i++) {
         const struct suspect *suspect = &suspects->list.items[i];
         size_t octave = (size_t)clamped(log2(suspect->distance) + BELOW_ONE, 0, OCTAVES - 1);
-        counts[octave] += suspect->outlier.weight;
-        beyond += octave >= BELOW_ONE ? suspect->outlier.weight : 0;
+        double timed = suspect->outlier.weight / suspect->outlier.point->skew;
+        counts[octave] += timed;
+        beyond += octave >= BELOW_ONE ? timed : 0;
         farthest = greater(farthest, suspect->distance);
     }
     for (int octave = BELOW_ONE; octave < OCTAVES && beyond >= 0.5; beyond -= counts[octave++]) {
@@ -41,8 +42,11 @@ void tail_take(struct symptom *symptom, const struct suspects *suspects, double 
         if (suspects->list.items[i].distance >= fence)
             *LIST_ADD(&symptom->outliers) = suspects->list.items[i].outlier;
     /* Under a budget, many outliers stand for more; a lone one may have been the only one. */
-    for (size_t i = 0; symptom->outliers.count >= 5 && i < symptom->outliers.count; i++)
-        symptom->outliers.items[i].weight *= symptom->outliers.items[i].series->scale;
+    for (size_t i = 0; i < symptom->outliers.count; i++) {
+        struct outlier *outlier = &symptom->outliers.items[i];
+        outlier->weight *=
+            symptom->outliers.count >= 5 ? outlier->series->scale : 1 / outlier->point->skew;
+    }
     tail_describe(symptom);
 }
 

@@ -233,6 +233,7 @@ double trail_excess_ns(const struct trail *trail, struct span span, double base)
     double sum = 0;
     for (size_t i = span.from; i < span.until; i++)
         if (trail->residuals[i] > base)
-            sum += trail->points[i]->ns[METRIC_DURATION] - trail_ns(trail->levels[i] + base);
+            sum += (trail->points[i]->ns[METRIC_DURATION] - trail_ns(trail->levels[i] + base)) *
+                   trail->points[i]->skew;
     return sum * trail->launches_each;
 }

@@ -17,7 +17,7 @@ enum {
 
 /* An interlude is so many kernels, each launched that many times less often. */
 enum {
-    LEAST_INTERLUDE = 4,
+    LEAST_INTERLUDE = 3,
     SELDOM = 16
 };
 
@@ -73,14 +73,25 @@ static bool begins_with_interlude(const struct inquiry *inquiry, struct explanat
 {
     const struct run *run = inquiry->run;
     const struct symptom *symptom = inquiry->symptom;
+    if (symptom->kind != FINDING_STEP)
+        return false;
+    int64_t *launches =
+        xcalloc(trace_catalog_string_count(run->catalog), sizeof *launches); /* by name */
+    for (uint32_t shape = 0; shape < run->tallies.count; shape++)
+        launches[run_shape(run, shape)->name] += run->tallies.items[shape].launches;
+    int64_t own = launches[run_shape(run, symptom->series->shape)->name];
     size_t kernels = 0;
     for (const struct series *series = run->series.items;
-         symptom->kind == FINDING_STEP && series < run->series.items + run->series.count; series++)
-        kernels +=
-            series->device == symptom->series->device &&
-            series->timed * SELDOM <= symptom->series->timed &&
+         series < run->series.items + run->series.count; series++) {
+        int64_t *count = &launches[run_shape(run, series->shape)->name];
+        if (series->device == symptom->series->device && *count * SELDOM <= own &&
             run_shape(run, series->shape)->kind <= TRACE_GRAPH &&
-            series_find(series, symptom->earliest_ns) < series_find(series, symptom->latest_ns);
+            series_find(series, symptom->earliest_ns) < series_find(series, symptom->latest_ns)) {
+            *count = own; /* so that it counts once */
+            kernels++;
+        }
+    }
+    free(launches);
     if (kernels < LEAST_INTERLUDE)
         return false;
     sentences_add(

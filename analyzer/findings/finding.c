@@ -139,8 +139,10 @@ struct finding finding_from(const struct run *run, struct symptom *symptom,
 {
     struct finding finding = finding_blank(symptom->kind, symptom->metric, explanation->cause);
     finding.device = (int)symptom->series->device;
-    finding.lost_ns = llround(lesser(symptom->lost_ns, 0x1p57));
-    finding.lost_share = symptom->lost_ns / ((double)(run->until_ns - run->from_ns) + 1);
+    /* An estimate from few timed launches can exceed what the device had to lose. */
+    double run_ns = (double)(run->until_ns - run->from_ns) + 1;
+    finding.lost_ns = llround(lesser(symptom->lost_ns, run_ns));
+    finding.lost_share = (double)finding.lost_ns / run_ns;
     finding.at_ns = MAX_OF(symptom->at.time_ns - run->origin_ns, 0);
     finding.at_launch = symptom->at.launch;
     if (symptom->until.time_ns != TRACE_UNKNOWN) {

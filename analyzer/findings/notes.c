@@ -12,6 +12,9 @@ enum {
     LEAST_LAUNCHES = 100
 };
 
+/* The share of the run for which a budget must have left a kernel untimed. */
+static const double NOTABLY_BLIND = 0.2;
+
 /* An empty kernel reads up to this by events, on an idle stream. */
 static const double EVENTS_FLOOR_NS = 8000;
 
@@ -113,8 +116,47 @@ static void note_launch_path(struct report *report, const struct run *run)
     free(name);
 }
 
+/* The longest time in which a series ran and none of its launches was timed. */
+static struct range longest_blind_time(const struct series *series)
+{
+    struct range longest = {0};
+    for (size_t i = 1; series->scale > 1 && i < series->points.count; i++) {
+        const struct point *point = &series->points.items[i];
+        struct range blind = {(double)point[-1].start_ns, (double)point->start_ns};
+        if (point->ordinal - point[-1].ordinal > 64 * series->stride &&
+            blind.high_ns - blind.low_ns > longest.high_ns - longest.low_ns)
+            longest = blind;
+    }
+    return longest;
+}
+
+static void note_blind_time(struct report *report, const struct run *run)
+{
+    const struct series *costliest = NULL;
+    double run_ns = (double)(run->until_ns - run->from_ns);
+    for (const struct series *series = run->series.items;
+         series < run->series.items + run->series.count; series++) {
+        struct range blind = longest_blind_time(series);
+        if (blind.high_ns - blind.low_ns > NOTABLY_BLIND * run_ns &&
+            series->scaled_ns > LEAST_CHANGE * run_ns &&
+            (!costliest || series->scaled_ns > costliest->scaled_ns))
+            costliest = series;
+    }
+    if (!costliest)
+        return;
+    struct range blind = longest_blind_time(costliest);
+    char *name = run_short_name(run, costliest->shape);
+    sentences_add(&report->notes,
+                  "No launch of %s was timed from %s to %s, so a change that came and went in that "
+                  "time is not seen.",
+                  name, format_moment(blind.low_ns - (double)run->origin_ns).text,
+                  format_moment(blind.high_ns - (double)run->origin_ns).text);
+    free(name);
+}
+
 void notes_add(struct report *report, const struct run *run)
 {
     note_unfinished(report, run);
+    note_blind_time(report, run);
     note_launch_path(report, run);
 }

@@ -76,10 +76,12 @@ static char *verdict_of(const struct report *report)
         return xstrdup("No kernel was launched.");
     if (report->too_few)
         return xstrdup("Too few timed launches to tell whether anything changed.");
+    const char *healthy = report->scaled ? "Healthy in the launches that were timed" : "Healthy";
     if (isnan(report->sensitivity))
-        return xstrdup("Healthy: no step, drift, jitter or outliers that matter.");
-    return xasprintf("Healthy: no step, drift, jitter or outliers that matter. A lasting change of "
+        return xasprintf("%s: no step, drift, jitter or outliers that matter.", healthy);
+    return xasprintf("%s: no step, drift, jitter or outliers that matter. A lasting change of "
                      "%s in the costliest kernel would have been seen.",
+                     healthy,
                      report->sensitivity < 1 ? format_share(report->sensitivity).text
                                              : format_ratio(1 + report->sensitivity).text);
 }

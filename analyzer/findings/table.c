@@ -48,8 +48,7 @@ bool table_wants(const struct report_options *options, const char *symbol)
 
 static int64_t scaled_total(const struct series *series)
 {
-    return series->scale == 1 ? series->total_ns
-                              : (int64_t)lesser((double)series->total_ns * series->scale, 0x1p57);
+    return series->scale == 1 ? series->total_ns : (int64_t)lesser(series->scaled_ns, 0x1p57);
 }
 
 static struct groups group_by_name(const struct run *run)
@@ -88,7 +87,7 @@ static float *sorted_durations(const struct series *const *all, size_t series_co
     size_t room = 1;
     double heaviest = 1, due = 0.5;
     for (size_t s = 0; s < series_count; s++) {
-        room += all[s]->points.count;
+        room += all[s]->points.count + all[s]->points.count / 8;
         heaviest = greater(heaviest, all[s]->stride * all[s]->scale);
     }
     float *values = xreallocarray(NULL, room, sizeof *values);
@@ -97,11 +96,11 @@ static float *sorted_durations(const struct series *const *all, size_t series_co
         double part = all[s]->stride * all[s]->scale / heaviest;
         for (size_t i = 0; i < all[s]->points.count; i++) {
             const struct point *point = &all[s]->points.items[i];
-            due += point->sampled ? part : 0;
-            if (due >= 1) {
+            due += point->sampled ? part * point->skew : 0;
+            size_t copies = MIN_OF((size_t)due, room - *count);
+            due -= (double)copies;
+            while (copies-- > 0)
                 values[(*count)++] = point->ns[METRIC_DURATION];
-                due -= 1;
-            }
         }
     }
     if (*count == 0)

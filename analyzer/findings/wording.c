@@ -13,6 +13,9 @@ enum {
     MOST_SIZES = 6
 };
 
+/* Of the run. */
+static const double NOTABLE_DOUBT = 0.03;
+
 /* When it was slow. For a fall that is the time before it, so that a cause reads as one of
  * slowness. */
 static char *interval_of(const struct finding *finding, const struct symptom *symptom, bool live)
@@ -226,6 +229,24 @@ static void describe_reach(struct finding *finding, const struct run *run,
         sentences_add(&finding->evidence, "It is under way from the start%s.", reach);
 }
 
+/* Under a budget, or across a hole, the change may lie well before the first launch that shows it.
+ */
+static void describe_doubt(struct finding *finding, const struct run *run,
+                           const struct symptom *symptom)
+{
+    const struct series *series = symptom->series;
+    size_t first = series_find(series, symptom->at.time_ns);
+    if (first == 0 || (series->scale == 1 && run->losses.count == 0))
+        return;
+    int64_t last_ns = point_end_ns(&series->points.items[first - 1]);
+    if ((double)(symptom->at.time_ns - last_ns) >
+        NOTABLE_DOUBT * (double)(run->until_ns - run->from_ns))
+        sentences_add(&finding->evidence,
+                      "The change came between %s and %s; no launch of it in between has a time.",
+                      format_moment((double)(last_ns - run->origin_ns)).text,
+                      format_moment((double)finding->at_ns).text);
+}
+
 void wording_describe(struct finding *finding, const struct run *run, const struct symptom *symptom,
                       const char *reason, bool live)
 {
@@ -239,6 +260,8 @@ void wording_describe(struct finding *finding, const struct run *run, const stru
         describe_scatter(finding, run, symptom);
     else if (!reason)
         describe_reach(finding, run, symptom);
+    if (finding->kind == FINDING_STEP)
+        describe_doubt(finding, run, symptom);
     if (symptom->settled_ns)
         sentences_add(&finding->evidence, "It reaches its new level at %s.",
                       format_moment((double)(symptom->settled_ns - run->origin_ns)).text);

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/names.h"
 #include "analyzer/base/units.h"
+#include "analyzer/series/budget.h"
 #include "analyzer/series/gather.h"
 #include "analyzer/series/stats.h"
 #include "analyzer/series/surroundings.h"
@@ -62,16 +63,9 @@ static void order_points(struct series *series)
 
 static void complete_series(struct run *run)
 {
-    int64_t *timed = xcalloc(run->tallies.count, sizeof *timed);
     for (size_t i = 0; i < run->series.count; i++)
-        timed[run->series.items[i].shape] += run->series.items[i].timed;
-    for (size_t i = 0; i < run->series.count; i++) {
-        struct series *series = &run->series.items[i];
-        series->scale =
-            1 + (double)run->tallies.items[series->shape].left_out / timed[series->shape];
-        order_points(series);
-    }
-    free(timed);
+        order_points(&run->series.items[i]);
+    budget_scale(run);
 }
 
 bool run_read(struct run *run, struct run_source source, const struct run_options *options,

@@ -57,7 +57,7 @@ static bool draw(const struct series *series, struct point *point)
 double series_weight(const struct series *series, const struct point *point)
 {
     double chance = greater(1.0 / series->stride, point->excess_ns / series->certain_excess_ns);
-    return 1 / lesser(chance, 1);
+    return point->skew / lesser(chance, 1);
 }
 
 static float envelope_excess(struct envelope *envelope, float value)
@@ -90,6 +90,7 @@ bool series_add(struct series *series, struct point *point, int64_t duration_ns)
         point->excess_ns = INFINITY;
     if (!draw(series, point))
         return false;
+    point->skew = 1;
     *LIST_ADD(&series->points) = *point;
     return true;
 }

@@ -17,7 +17,8 @@ struct point {
     int64_t launch;         /* counts the launches of this name, timed or not, from 0 */
     float ns[METRIC_COUNT]; /* wait and gap are NAN where they cannot be known */
     float excess_ns;        /* by how much it stood out among its neighbours */
-    uint32_t ordinal;       /* counts the launches of this shape on this device, and wraps */
+    float skew; /* under a budget, its part of the run was timed so much less than the whole */
+    uint32_t ordinal; /* counts the launches of this shape on this device, and wraps */
     uint32_t lane;
     uint32_t previous; /* the shape that started before it on the device, or TRACE_NO_ID */
     uint32_t beside;   /* the shape that it overlapped most, or TRACE_NO_ID */
@@ -45,6 +46,7 @@ struct series {
     int64_t timed, total_ns, min_ns, max_ns, last_end_ns;
     int64_t launches_before; /* on its device, before its first */
     double scale;            /* launches for each timed one: above 1 under a budget */
+    double scaled_ns;        /* the total of all launches, timed or not */
     uint32_t stride;         /* the even sample holds one timed launch in this many */
     float longest_idle_ns;
     float certain_excess_ns;   /* a launch that stands out by this much is always kept */
@@ -66,7 +68,8 @@ bool series_add(struct series *series, struct point *point, int64_t duration_ns)
 /* Drops points until there are fewer than `limit`. */
 void series_thin(struct series *series, size_t limit);
 
-/* How many timed launches a point stands for, in a sum over all the points. */
+/* How many timed launches a point stands for, in a sum over all the points, had they been timed
+ * evenly. */
 double series_weight(const struct series *series, const struct point *point);
 
 static inline int64_t point_end_ns(const struct point *point)

@@ -1,6 +1,5 @@
 """What must hold on any OpenCL runtime. tests/e2e runs these on PoCL, and tests/gpu on NVIDIA's."""
 
-from collections import defaultdict
 from itertools import pairwise
 
 import pytest
@@ -15,6 +14,7 @@ from recording import (
     UNTIMED_UNFINISHED,
     only_trace,
     running,
+    steps,
     timers_by_name,
     wait_until,
 )
@@ -45,14 +45,10 @@ class OpenCLChecks:
         assert all(launch["start"] >= launch["call"] for launch in launches)
 
     def test_the_launches_of_an_ordered_queue_do_not_overlap(self, tmp_path):
-        record(tmp_path, APP, "threads")
-        by_thread = defaultdict(list)
-        for launch in only_trace(tmp_path)["launches"]:
-            if launch["flags"] != UNORDERED:
-                by_thread[launch["thread"]].append(launch)
-        pairs = [pair for launches in by_thread.values() for pair in pairwise(launches)]
-        assert len(pairs) == 6 * 550
-        assert all(a["start"] + a["duration"] <= b["start"] for a, b in pairs)
+        steps(tmp_path, "launch=3000")
+        launches = only_trace(tmp_path)["launches"]
+        assert len(launches) == 3000
+        assert all(a["start"] + a["duration"] <= b["start"] for a, b in pairwise(launches))
 
     def test_the_app_cannot_tell_that_its_queues_are_profiled(self, tmp_path):
         assert timers_by_name(record_unchanged(tmp_path, "queues")) == {("tick", TIMER_OPENCL): 7}

@@ -21,4 +21,14 @@ void device_clock_learn(struct device_clock *clock, int64_t host_ns, int64_t dev
 /* The device's clock had read device_ns by the time that the host's read host_ns. */
 void device_clock_limit(struct device_clock *clock, int64_t host_ns, int64_t device_ns);
 
+/* The latest end of a command in an in-order stream, and the offset that it was given. */
+struct stream_end {
+    int64_t device_ns, offset_ns;
+};
+
+/* The host's time of a start in such a stream. The offset's small corrections never make the
+ * stream's commands overlap or change places. */
+int64_t device_clock_follow(const struct device_clock *clock, struct stream_end *last,
+                            int64_t start_ns, int64_t end_ns);
+
 #endif

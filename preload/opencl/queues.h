@@ -7,7 +7,9 @@
 /* A queue as the timer knows it. It is never freed, and serves again when its handle does. */
 struct stream {
     uint32_t number;
-    struct backlog *backlog; /* the writer's */
+    /* The writer's. */
+    struct backlog *backlog;
+    struct stream_end last;
 };
 
 /* What a command needs to know of its queue. */

@@ -109,8 +109,12 @@ static bool read_times(const struct pending *pending, struct emitted_launch *lau
 
     struct device_clock *clock = &pending->command.device->clock;
     device_clock_learn(clock, pending->call_ns, queued && queued < start ? queued : start);
-    device_clock_limit(clock, recorder_now_ns(), end);
-    int64_t start_ns = start + clock->offset_ns;
+    static int64_t last_look_ns;
+    if (end + clock->offset_ns > last_look_ns)
+        device_clock_limit(clock, last_look_ns = recorder_now_ns(), end);
+    int64_t start_ns = pending->command.flags & TRACE_LANE_UNORDERED
+                           ? start + clock->offset_ns
+                           : device_clock_follow(clock, &pending->command.stream->last, start, end);
     launch->start_ns = start_ns > pending->call_ns ? start_ns : pending->call_ns;
     launch->duration_ns = end - start;
     budget_observe(pending->kernel, launch->duration_ns);
@@ -167,6 +171,8 @@ static void collect_backlog(struct backlog *backlog, enum collect how)
     bool has_watched = how != COLLECT_ALL;
     for (struct pending **link = &backlog->first; *link && unfinished < limit;) {
         struct pending *pending = *link;
+        if (pending->next)
+            __builtin_prefetch(pending->next->command.event);
         /* One without an event keeps its place behind those that are unfinished. */
         cl_int status = unfinished && !pending->command.event ? CL_QUEUED : status_of(pending);
         if (status <= CL_COMPLETE || how == COLLECT_FINAL) {

@@ -252,8 +252,12 @@ bool writer_request(enum collect how, int64_t patience_ns)
     uint32_t ticket = ++requests->made;
     writer.bell++;
     announce_change(&writer.bell);
-    for (uint32_t served; (int32_t)((served = requests->served) - ticket) < 0;)
-        if (!wait_for_change(&requests->served, served, deadline_ns))
-            return false;
+    for (uint32_t served; (int32_t)((served = requests->served) - ticket) < 0;) {
+        if (wait_for_change(&requests->served, served, deadline_ns))
+            continue;
+        if (how == COLLECT_FINAL)
+            recorder_warn("a driver did not answer in time; the trace lacks the last launches");
+        return false;
+    }
     return true;
 }

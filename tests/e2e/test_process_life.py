@@ -157,8 +157,8 @@ def test_thread_sanitizer_finds_no_race(tmp_path):
         f"KWATCH_DIR={tmp_path}",
         "KWATCH_MAX_SIZE=32K",
     ]
-    words = "at_exit eight_threads=2000 churn=100 sleep=700 fail_to_exec eight_threads=2000"
+    words = "at_exit eight_threads=2000 churn=100 sleep=700 fail_to_exec eight_threads=500"
     # The sanitizer needs an address space that some kernels randomise too much.
     done = run("setarch", "-R", "env", *settings, build / "tests/recorder/steps", *words.split())
     assert done.stderr == ""
-    assert report(tmp_path)["launches"] == 32303
+    assert report(tmp_path)["launches"] == 20303

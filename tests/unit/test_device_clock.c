@@ -55,12 +55,24 @@ static void recovers_at_once_from_a_jump(void **state)
     assert_int_equal(clock.offset_ns, 4000 - 1000500);
 }
 
+static void corrections_keep_a_stream_in_order(void **state)
+{
+    (void)state;
+    struct stream_end last = {0};
+    assert_int_equal(device_clock_follow(&(struct device_clock){.offset_ns = 900}, &last, 50, 100),
+                     950);
+    const struct device_clock corrected = {.offset_ns = 700};
+    assert_int_equal(device_clock_follow(&corrected, &last, 110, 200), 1000);
+    assert_int_equal(device_clock_follow(&corrected, &last, 900, 950), 1600);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(follows_drift_either_way_for_minutes),
         cmocka_unit_test(stays_near_a_clock_that_runs_away),
         cmocka_unit_test(recovers_at_once_from_a_jump),
+        cmocka_unit_test(corrections_keep_a_stream_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* What comparing needs of one or more recordings, which are added one at a time and then freed. */
+/* What comparing needs of one or more recordings, which can be freed once they are added. */
 #ifndef KWATCH_COMPARE_DIGEST_H
 #define KWATCH_COMPARE_DIGEST_H
 

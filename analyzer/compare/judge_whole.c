@@ -216,10 +216,16 @@ static int by_falling_total(const void *left, const void *right)
     return (x < y) - (x > y);
 }
 
-static char *verdict_without_changes(const struct interval *ratio)
+static char *verdict_without_changes(const struct judge *judge)
 {
+    const struct interval *ratio = &judge->comparison->ratio;
+    double compared = judge->all.total_ns[AFTER] / judge->digest[AFTER].totals.kernel_ns;
+
     if (isnan(ratio->value))
         return xstrdup("Nothing to compare: no kernel was timed in both runs.");
+    if (compared < 0.5)
+        return xasprintf("No change found, but only %s of AFTER's kernel time could be compared.",
+                         format_share(compared).text);
     return xasprintf("%s Kernel time for the same work is between %s and %s.",
                      ratio->high / ratio->low < 2
                          ? "No change."
@@ -234,7 +240,7 @@ static char *verdict_of(const struct judge *judge)
     double lost_ns = 0, saved_ns = 0;
 
     if (count == 0)
-        return verdict_without_changes(&comparison->ratio);
+        return verdict_without_changes(judge);
     for (size_t i = 0; i < count; i++) {
         worse += comparison->changes.items[i].worse;
         lost_ns += greater(comparison->changes.items[i].lost_ns, 0);

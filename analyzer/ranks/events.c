@@ -182,7 +182,7 @@ static bool waits_for(const struct event *waiting, const struct event *late,
     const struct finding *effect = &waiting->finding, *cause = &late->finding;
     bool late_itself = has_member(&late->party, waiting->member);
 
-    if (!can_wait_for(effect, cause) || effect->lost_ns > 2 * cause->lost_ns ||
+    if (!can_wait_for(effect, cause) || effect->lost_ns / 2 > cause->lost_ns ||
         !members_cooperate(&members->list.items[waiting->member],
                            &members->list.items[late->member]))
         return false;

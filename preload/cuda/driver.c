@@ -35,6 +35,12 @@ CUresult cuda_missing(void)
     return CUDA_ERROR_NOT_FOUND;
 }
 
+void cuda_resolve_all(void)
+{
+    for (size_t i = 0; i < CUDA_FUNCTION_COUNT; i++)
+        cuda_hooks[i].real = cuda_real(i);
+}
+
 static void *address_of(const struct request *request)
 {
     void *address = NULL;

@@ -140,6 +140,10 @@ extern const struct source cuda_source;
 /* Stands in for a function that this driver lacks. */
 CUresult cuda_missing(void);
 
+/* Looks up every function, once the driver is loaded. The writer must never have to: it would wait
+ * for the loader's lock, which a library holds while it ends its context at dlclose. */
+void cuda_resolve_all(void);
+
 static inline void *cuda_real(enum cuda_function index)
 {
     void *real = hook_real(&cuda_api, &cuda_hooks[index]);

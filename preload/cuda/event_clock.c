@@ -20,12 +20,11 @@
 
 CUresult event_elapsed(CUevent start, CUevent end, int64_t *elapsed_ns)
 {
-    static _Atomic(__typeof__(&cuEventElapsedTime)) newest;
     float milliseconds = 0;
+    CUresult result =
+        (CU_HAS(cuEventElapsedTime_v2) ? CU(cuEventElapsedTime_v2)
+                                       : CU(cuEventElapsedTime))(&milliseconds, start, end);
 
-    if (!newest)
-        newest = CU_HAS(cuEventElapsedTime_v2) ? CU(cuEventElapsedTime_v2) : CU(cuEventElapsedTime);
-    CUresult result = (*newest)(&milliseconds, start, end);
     *elapsed_ns = (int64_t)(milliseconds * 1e6 + (milliseconds < 0 ? -0.5 : 0.5));
     return result;
 }

@@ -20,9 +20,10 @@ $(BENCH)/opencl_worker: $(BUILD)/obj/tests/bench/opencl_worker.c.o $(BENCH_TURNS
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lOpenCL
 
+# With machine code, or the first worker would hold the JIT compiler in its memory.
 $(BENCH)/cuda_worker: tests/bench/cuda_worker.cu $(BENCH_TURNS)
 	@mkdir -p $(@D)
-	$(NVCC) -I. -O2 -Wno-deprecated-gpu-targets -o $@ $^
+	$(NVCC) -I. -O2 -arch=all-major -Wno-deprecated-gpu-targets -o $@ $^
 
 $(BENCH)/libbare_cupti.so: tests/bench/bare_cupti.c
 	@mkdir -p $(@D)

@@ -1,10 +1,11 @@
 """The CUDA hooks and timers, against the fake driver. tests/gpu shows how a real one behaves."""
 
 import shutil
+import sys
 
 import pytest
 from cuda_checks import FORMS, PROGRAMS, DriverChecks, check_all_timed, each_timer
-from harness import counts
+from harness import counts, record, report
 
 pytestmark = pytest.mark.skipif(
     not (PROGRAMS / "driver_app").exists(), reason="this build has no CUDA toolkit"
@@ -48,3 +49,10 @@ class TestFakeDriver(DriverChecks):
         (whole,) = [kernel for kernel in result["kernels"] if kernel["kind"] == "graph"]
         assert whole["timed"] < whole["launches"] == 6000 and result["launches"] == 30000
         assert whole["total_ns"] > 6000 * 200_000
+
+    @each_timer
+    def test_a_context_ends_while_the_app_holds_the_loaders_lock(self, tmp_path, timer):
+        host = f"import ctypes; ctypes.CDLL('{PROGRAMS}/fake/libin_constructor.so')"
+        env = self.environment | {"KWATCH_TIMER": timer}
+        assert record(tmp_path, sys.executable, "-c", host, env=env, timeout=30).stderr == ""
+        check_all_timed(report(tmp_path), timer, {"early": 1})

@@ -1,0 +1,20 @@
+/* A library that launches and ends its context while it is opened, under the loader's lock. */
+#include <cuda.h>
+#include <unistd.h>
+
+__attribute__((constructor)) static void work(void)
+{
+    unsigned long long ns = 0;
+    unsigned count, *counter = &count;
+    CUcontext context;
+    CUmodule module;
+    CUfunction function;
+
+    cuDevicePrimaryCtxRetain(&context, 0);
+    cuCtxSetCurrent(context);
+    cuModuleLoadData(&module, "code");
+    cuModuleGetFunction(&function, module, "early");
+    cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&ns, &counter}, NULL);
+    usleep(1000);
+    cuDevicePrimaryCtxRelease(0);
+}

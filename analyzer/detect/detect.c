@@ -49,39 +49,59 @@ static bool may_be_other_work(const struct symptom *symptom, const struct interl
             interludes_within(interludes, symptom->earliest_ns, symptom->latest_ns));
 }
 
-static void survey_track(struct survey *survey, struct track *track,
+/* Returns whether the track's level follows its work. */
+static bool survey_track(struct survey *survey, struct track *track,
                          const struct interludes *interludes)
 {
     const struct run *run = survey->run;
     const struct series *series = track->series;
     struct trail trail;
+    bool follows_work = false;
     /* A series that begins with a change of timer is not the kernel's beginning. */
     bool fresh = run_has_beginning(run) && series->points.items[0].ordinal == 0;
-    if (run_shape(run, series->shape)->kind > TRACE_GRAPH ||
-        !trail_init(&trail, track, fresh, run->series.count))
-        return;
+    if (!trail_init(&trail, track, fresh, run->series.count))
+        return false;
     if ((double)(series->max_ns - series->min_ns) >= LEAST_CHANGE_NS) {
-        size_t first = survey->symptoms.list.count;
-        bool follows_work = interludes_set_levels(interludes, &trail);
+        follows_work = interludes_set_levels(interludes, &trail);
         track->mixed |= follows_work;
         run_kernel_detectors(&trail, &survey->symptoms);
-        for (size_t i = first; follows_work && i < survey->symptoms.list.count; i++)
-            if (may_be_other_work(&survey->symptoms.list.items[i], interludes))
-                symptom_drop(&survey->symptoms.list.items[i]);
     }
     double time_ns = 1;
     for (size_t i = 0; i < trail.count; i++)
         time_ns += trail.points[i]->ns[METRIC_DURATION] * trail.launches_each;
     note_sight(survey, &trail, time_ns);
     trail_free(&trail);
+    return follows_work;
+}
+
+static void survey_series(struct survey *survey, struct track *tracks, size_t count,
+                          const struct interludes *interludes)
+{
+    size_t first = survey->symptoms.list.count;
+    bool follows_work = false;
+    if (run_shape(survey->run, tracks->series->shape)->kind > TRACE_GRAPH)
+        return;
+    for (size_t t = 0; t < count; t++)
+        follows_work |= survey_track(survey, &tracks[t], interludes);
+    if (!follows_work)
+        return;
+    for (size_t t = 0; t < count; t++)
+        tracks[t].mixed = true;
+    for (size_t i = first; i < survey->symptoms.list.count; i++)
+        if (may_be_other_work(&survey->symptoms.list.items[i], interludes))
+            symptom_drop(&survey->symptoms.list.items[i]);
 }
 
 static void survey_device(struct survey *survey, uint32_t device)
 {
     struct scene scene = scene_of(survey->run, device);
     struct interludes interludes = interludes_of(&scene);
-    for (size_t t = 0; t < scene.tracks.list.count; t++)
-        survey_track(survey, &scene.tracks.list.items[t], &interludes);
+    struct track *tracks = scene.tracks.list.items;
+    for (size_t first = 0, end = 0; first < scene.tracks.list.count; first = end) {
+        while (end < scene.tracks.list.count && tracks[end].series == tracks[first].series)
+            end++;
+        survey_series(survey, tracks + first, end - first, &interludes);
+    }
     free(interludes.starts_ns.items);
     families_survey(&scene, &survey->symptoms, note_sight, survey);
 

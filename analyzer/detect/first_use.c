@@ -35,8 +35,13 @@ static void add_idle_times(struct symptom *symptom, const struct scene *scene, b
             const struct point *later = &series->points.items[series->points.count / 2];
             double usual_ns = later == first ? 0 : greater(later->ns[symptom->metric], 0);
             if (first->ns[symptom->metric] > 2 * usual_ns)
-                *LIST_ADD(&symptom->outliers) = (struct outlier){
-                    moment_of(first, symptom->metric).time_ns, series, first, later, usual_ns, 1};
+                *LIST_ADD(&symptom->outliers) =
+                    (struct outlier){moment_of(first, symptom->metric).time_ns,
+                                     series,
+                                     first,
+                                     later == first ? NULL : later,
+                                     usual_ns,
+                                     1};
         }
     }
 }

@@ -101,7 +101,12 @@ static void add_shift(const struct course *course, const struct episode *episode
         return;
     symptom->least_share = episode->kind == FINDING_WARMUP ? LEAST_WARMUP_SHARE : LEAST_SHIFT_SHARE;
     place(course, symptom, episode, rises);
-    if (!rises) {
+    if (rises) {
+        /* Under a budget the count of launches is an estimate, and the time that passed is not. */
+        int64_t end_ns = MIN_OF(symptom_end_ns(symptom), course->scene->run->until_ns);
+        symptom->lost_ns = lesser(symptom->lost_ns, lesser(1.2 * symptom->idle_share, 1) *
+                                                        (double)(end_ns - symptom->at.time_ns));
+    } else {
         double usual_ns = symptom->before_ns;
         symptom->before_ns = symptom->after_ns;
         symptom->after_ns = usual_ns;

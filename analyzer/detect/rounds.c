@@ -260,10 +260,6 @@ struct symptom *rounds_blame(const struct scene *scene, const struct rounds *rou
         return NULL;
     }
     symptom->idle_share = growth_ns / typical(rounds, sides, SIDE_SLOW, METRIC_COUNT);
-    /* Under a budget the count of launches is an estimate, and the time that passed is not. */
-    double most_ns = 1.1 * symptom->idle_share * slow_ns * affected / slow_blocks;
-    if (symptom->series->scale > 1)
-        symptom->lost_ns = lesser(symptom->lost_ns, most_ns);
     select_sides(symptom, rounds, sides);
     return symptom;
 }

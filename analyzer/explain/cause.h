@@ -29,7 +29,8 @@ struct inquiry {
     X(test_workload)      \
     X(test_predecessor)   \
     X(test_idle)          \
-    X(test_host)
+    X(test_host)          \
+    X(test_crowded_cpu)
 
 #define X(name) void name(const struct inquiry *inquiry, struct explanation *explanation);
 CAUSE_TESTS(X)

@@ -75,6 +75,15 @@ static struct explanation examine(const struct run *run, const struct symptom *s
     return all;
 }
 
+/* Merging may have changed the symptom's figures, which the evidence quotes. */
+static struct explanation brought_up_to_date(const struct run *run, const struct symptom *symptom,
+                                             struct explanation old)
+{
+    struct explanation new = examine(run, symptom);
+    explanation_free(new.cause == old.cause ? &old : &new);
+    return new.cause == old.cause ? new : old;
+}
+
 static bool matters(const struct run *run, const struct symptom *symptom, enum cause cause)
 {
     double share = cause == CAUSE_TIMER ? LEAST_TIMER_SHARE : symptom->least_share;
@@ -99,7 +108,8 @@ struct explanations explain(struct symptoms *symptoms, const struct run *run)
 
     for (size_t i = 0; i < symptoms->list.count; i++) {
         if (i < count && matters(run, &list[i], explanations.list.items[i].cause)) {
-            explanations.list.items[kept] = explanations.list.items[i];
+            explanations.list.items[kept] =
+                brought_up_to_date(run, &list[i], explanations.list.items[i]);
             list[kept++] = list[i];
             continue;
         }

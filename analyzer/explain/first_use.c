@@ -2,9 +2,14 @@
 #include "analyzer/base/units.h"
 #include "analyzer/explain/cause.h"
 
-static const char ADVICE[] = "launch each kernel once before the work that is timed. For CUDA, "
-                             "build for this GPU's architecture, keep the JIT cache, or set "
-                             "CUDA_MODULE_LOADING=EAGER.";
+static const char *advice_for(const struct inquiry *inquiry)
+{
+    if (inquiry->symptom->series->timer == TRACE_TIMER_OPENCL)
+        return "launch each kernel once before the work that is timed, and keep the runtime's "
+               "cache of compiled kernels.";
+    return "launch each kernel once before the work that is timed; build for this GPU's "
+           "architecture, keep the JIT cache, or set CUDA_MODULE_LOADING=EAGER.";
+}
 
 /* The driver's own records, which only CUPTI gives. */
 void test_loading(const struct inquiry *inquiry, struct explanation *explanation)
@@ -22,7 +27,7 @@ void test_loading(const struct inquiry *inquiry, struct explanation *explanation
     explanation_settle(explanation, CAUSE_FIRST_USE,
                        compiled ? "the driver compiled kernels at their first use"
                                 : "the driver loaded kernels at their first use",
-                       ADVICE);
+                       advice_for(inquiry));
 }
 
 void test_first_use(const struct inquiry *inquiry, struct explanation *explanation)
@@ -31,7 +36,8 @@ void test_first_use(const struct inquiry *inquiry, struct explanation *explanati
     if (symptom->kind != FINDING_WARMUP)
         return;
     if (symptom->outliers.count)
-        explanation_settle(explanation, CAUSE_FIRST_USE, "loading or compiling", ADVICE);
+        explanation_settle(explanation, CAUSE_FIRST_USE, "loading or compiling",
+                           advice_for(inquiry));
     else if (symptom->metric == METRIC_DURATION)
         explanation_settle(
             explanation, CAUSE_FIRST_USE, "first use",

@@ -4,6 +4,7 @@
 #include "analyzer/series/stats.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* A wait this short is the time that a launch takes to reach the device. */
 static const double LAUNCH_PATH_NS = 100e3;
@@ -51,6 +52,30 @@ static struct activity activity_in(const struct inquiry *inquiry)
     };
 }
 
+static void describe(struct activity activity, struct explanation *explanation)
+{
+    const struct {
+        const char *verb;
+        double share;
+    } parts[] = {
+        {"computed", activity.computing},
+        {"waited for a core", activity.starved},
+        {"slept", 1 - activity.computing - activity.starved},
+    };
+    char *text = NULL;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i].share < 0.05)
+            continue;
+        struct label share = format_share(round(parts[i].share * 100) / 100);
+        char *more = text ? xasprintf("%s, and %s for %s", text, parts[i].verb, share.text)
+                          : xasprintf("%s for %s of that time", parts[i].verb, share.text);
+        free(text);
+        text = more;
+    }
+    sentences_add(&explanation->evidence, "The launching thread %s.", text);
+    free(text);
+}
+
 static void settle(const struct inquiry *inquiry, struct explanation *explanation)
 {
     struct activity activity = activity_in(inquiry);
@@ -62,10 +87,7 @@ static void settle(const struct inquiry *inquiry, struct explanation *explanatio
             "loading, garbage collection, locks and CPU limits.");
         return;
     }
-    sentences_add(&explanation->evidence,
-                  "The launching thread computed for about %s of that time, waited for a core for "
-                  "%s, and slept for the rest.",
-                  format_share(activity.computing).text, format_share(activity.starved).text);
+    describe(activity, explanation);
     if (activity.throttled >= 0.4 && activity.computing < 0.5)
         explanation_settle(
             explanation, CAUSE_HOST, "the host thread is starved by its CPU quota",
@@ -78,6 +100,10 @@ static void settle(const struct inquiry *inquiry, struct explanation *explanatio
         explanation_settle(explanation, CAUSE_HOST, "the host thread is busy computing",
                            "profile it (py-spy, perf); move that work, or garbage collection, off "
                            "the launching thread, or launch ahead of it.");
+    else if (inquiry->symptom->metric == METRIC_WAIT)
+        explanation_settle(explanation, CAUSE_HOST, "the launch call is blocked in the driver",
+                           "look for other threads that hold the driver's locks, as allocations "
+                           "and module loads do.");
     else
         explanation_settle(
             explanation, CAUSE_HOST, "the host thread is blocked",

@@ -78,10 +78,17 @@ static bool are_stages(const struct symptom *a, const struct symptom *b, enum ca
            llabs(a->at.time_ns - b->at.time_ns) <= 3 * (int64_t)TOGETHER_NS;
 }
 
-static void add_stage(struct symptom *symptom, const struct symptom *other)
+static void add_stage(struct symptom *symptom, struct symptom *other)
 {
     double change_ns = other->after_ns - other->before_ns;
-    if (other->at.time_ns < symptom->at.time_ns) {
+    bool earlier = other->at.time_ns < symptom->at.time_ns;
+    /* The evidence is that of the first level and the last. */
+    bool takes_usual = earlier == (change_ns > 0);
+    struct selection *own = takes_usual ? &symptom->usual : &symptom->slow,
+                     *others = takes_usual ? &other->usual : &other->slow, old = *own;
+    *own = *others;
+    *others = old;
+    if (earlier) {
         symptom->after_ns += other->after_ns - symptom->before_ns;
         symptom->before_ns = other->before_ns;
         take_start(symptom, other);
@@ -91,18 +98,31 @@ static void add_stage(struct symptom *symptom, const struct symptom *other)
     }
 }
 
+/* Whether it is but more of a scatter that is there anyway. */
+static bool is_lost_in(const struct symptom *other, const struct symptom *symptom)
+{
+    bool small = other->lost_ns < symptom->lost_ns / 5;
+    if (!is_erratic(symptom))
+        return false;
+    if (is_erratic(other))
+        return other->from_start && (symptom->from_start || small);
+    for (size_t i = 0; small && !changes_for_good(other) && i < symptom->victims.count; i++)
+        if (symptom->victims.items[i].series == other->series)
+            return falls_within(other, symptom);
+    return false;
+}
+
 static bool is_side_of(const struct symptom *other, const struct symptom *symptom, enum cause cause)
 {
     bool both_outliers = symptom->kind == FINDING_OUTLIERS && other->kind == FINDING_OUTLIERS;
     if (cause == CAUSE_TIMER || cause == CAUSE_FIRST_USE)
         return true;
     if (cause == CAUSE_UNEXPLAINED)
-        return symptom->metric == other->metric &&
-               (both_outliers || (is_erratic(symptom) && is_erratic(other) && other->from_start &&
-                                  (symptom->from_start || other->lost_ns < symptom->lost_ns / 5)));
+        return symptom->metric == other->metric && (both_outliers || is_lost_in(other, symptom));
     bool recovers = other->after_ns < other->before_ns && symptom->after_ns > symptom->before_ns;
     /* A second lasting step is a second event, even with the same cause. */
-    if (changes_for_good(other) && !recovers && !is_erratic(symptom))
+    if (changes_for_good(other) && !recovers &&
+        !(is_erratic(symptom) && other->metric == symptom->metric))
         return other->earliest_ns - TOGETHER_NS <= symptom->latest_ns &&
                symptom->earliest_ns - TOGETHER_NS <= other->latest_ns &&
                (other->series != symptom->series || other->metric != symptom->metric);

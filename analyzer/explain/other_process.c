@@ -117,13 +117,9 @@ void test_other_process(const struct inquiry *inquiry, struct explanation *expla
 {
     const struct symptom *symptom = inquiry->symptom;
     double processes = inquiry->slow_gpu.processes;
-    if (symptom->metric == METRIC_GAP || symptom->kind == FINDING_SLOW_CLOCK ||
+    if (inquiry->on_cpu || symptom->metric == METRIC_GAP || symptom->kind == FINDING_SLOW_CLOCK ||
         (symptom->kind == FINDING_WARMUP && symptom->outliers.count))
         return;
-    if (inquiry->on_cpu) {
-        sentences_add(&explanation->unknown, "other programs on the same CPU");
-        return;
-    }
     if (processes == 1) {
         sentences_add(&explanation->ruled_out, "another process");
         return;

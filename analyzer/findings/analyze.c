@@ -25,7 +25,12 @@ static void note_limits(struct report *report, const struct detection *detection
 {
     report->too_few = detection->judged_share < LEAST_JUDGED;
     report->sensitivity = report->too_few ? NAN : detection->sensitivity;
-    if (detection->judged_share < MOSTLY_JUDGED && report->kernels.count)
+    if (report->too_few && report->kernels.count)
+        sentences_add(
+            &report->notes,
+            "It takes %d timed launches of the same shape and place in the loop to judge a kernel.",
+            LEAST_VALUES);
+    else if (detection->judged_share < MOSTLY_JUDGED && report->kernels.count)
         sentences_add(&report->notes,
                       "%s of kernel time is in kernels with too few launches to tell: it takes %d "
                       "timed ones of the same shape and place in the loop.",

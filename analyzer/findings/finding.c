@@ -68,7 +68,7 @@ static const struct outlier *list_worst(struct finding *finding, const struct ru
     for (size_t i = 0; i < count; i++)
         *LIST_ADD(&finding->worst) = (struct worst_launch){
             .kernel = run_short_name(run, worst[i]->series->shape),
-            .at_ns = worst[i]->time_ns - run->origin_ns,
+            .at_ns = MAX_OF(worst[i]->time_ns - run->origin_ns, 0),
             .at_launch = worst[i]->point->launch,
             .value_ns = (int64_t)worst[i]->point->ns[symptom->metric],
             .usual_ns = llround(worst[i]->usual_ns),

@@ -66,6 +66,15 @@ static char *verdict_on_findings(const struct report *report)
                      format_duration(lost_ns).text, format_share(share).text);
 }
 
+/* For a tiny kernel a share would sound like blindness. */
+static struct label least_seen(const struct report *report)
+{
+    const struct report_kernel *costliest = report->kernels.items;
+    if (report->sensitivity < 0.5 || report->kernels.count == 0 || costliest->p50_ns <= 0)
+        return format_share(report->sensitivity);
+    return format_duration(report->sensitivity * (double)costliest->p50_ns);
+}
+
 static char *verdict_of(const struct report *report)
 {
     if (report->findings.count)
@@ -81,9 +90,7 @@ static char *verdict_of(const struct report *report)
         return xasprintf("%s: no step, drift, jitter or outliers that matter.", healthy);
     return xasprintf("%s: no step, drift, jitter or outliers that matter. A lasting change of "
                      "%s in the costliest kernel would have been seen.",
-                     healthy,
-                     report->sensitivity < 1 ? format_share(report->sensitivity).text
-                                             : format_ratio(1 + report->sensitivity).text);
+                     healthy, least_seen(report).text);
 }
 
 void report_conclude(struct report *report)

@@ -18,7 +18,8 @@ static const double NOTABLE_DOUBT = 0.03;
 
 /* When it was slow. For a fall that is the time before it, so that a cause reads as one of
  * slowness. */
-static char *interval_of(const struct finding *finding, const struct symptom *symptom, bool live)
+static char *interval_of(const struct finding *finding, const struct run *run,
+                         const struct symptom *symptom, bool live)
 {
     struct label at = format_moment((double)finding->at_ns);
     struct label until = format_moment((double)finding->until_ns);
@@ -34,7 +35,14 @@ static char *interval_of(const struct finding *finding, const struct symptom *sy
                                             : xasprintf("from %s to %s", at.text, until.text);
     if (live)
         return xasprintf("since %s%s", at.text, symptom->from_start ? " or before" : "");
-    return symptom->from_start ? xstrdup("throughout") : xasprintf("from %s to the end", at.text);
+    /* The kernel may run in only a part of the run. */
+    int64_t margin_ns = (run->until_ns - run->from_ns) / 4, last_ns = symptom->series->last_end_ns;
+    if (last_ns < run->until_ns - margin_ns && !symptom->pooled)
+        return xasprintf("from %s to its last launch at %s", at.text,
+                         format_moment((double)(last_ns - run->origin_ns)).text);
+    return symptom->from_start && symptom->at.time_ns < run->from_ns + margin_ns
+               ? xstrdup("throughout")
+               : xasprintf("from %s to the end", at.text);
 }
 
 static char *outliers_phrase(const struct finding *finding)
@@ -54,7 +62,8 @@ static char *outliers_phrase(const struct finding *finding)
     return xasprintf("%s %s", count.text, noun);
 }
 
-static char *what_happened(const struct finding *finding, const struct symptom *symptom, bool live)
+static char *what_happened(const struct finding *finding, const struct run *run,
+                           const struct symptom *symptom, bool live)
 {
     static const char *const steps[METRIC_COUNT] = {"Slower", "Longer waits", "Longer gaps"};
     static const char *const drifts[METRIC_COUNT][2] = {{"Gradually faster", "Gradually slower"},
@@ -86,7 +95,7 @@ static char *what_happened(const struct finding *finding, const struct symptom *
     default:
         lead = steps[finding->metric];
     }
-    char *interval = interval_of(finding, symptom, live),
+    char *interval = interval_of(finding, run, symptom, live),
          *text = xasprintf("%s %s", lead, interval);
     free(interval);
     return text;
@@ -181,8 +190,11 @@ static void describe_outliers(struct finding *finding, const struct run *run,
     const struct outlier *outliers = symptom->outliers.items;
     size_t count = symptom->outliers.count;
     struct rhythm rhythm = rhythm_of(outliers, count);
-    if (count < 2)
+    if (count < 2) {
+        sentences_add(&finding->evidence, "It is the only one of its size in %s launches.",
+                      format_count((uint64_t)symptom->series->timed).text);
         return;
+    }
     const char *order = count < 5 ? "" : ", with no period";
     if (rhythm.period_ns > 0)
         order = rhythm.burst >= 1.5 ? ", in bursts at a fixed interval" : ", at a fixed interval";
@@ -226,7 +238,7 @@ static void describe_reach(struct finding *finding, const struct run *run,
         sentences_add(&finding->evidence, "It is over by launch %s of this kernel.",
                       format_count(finding->until_launch).text);
     else
-        sentences_add(&finding->evidence, "It is under way from the start%s.", reach);
+        sentences_add(&finding->evidence, "It is under way from its first launch here%s.", reach);
 }
 
 /* Under a budget, or across a hole, the change may lie well before the first launch that shows it.
@@ -250,7 +262,7 @@ static void describe_doubt(struct finding *finding, const struct run *run,
 void wording_describe(struct finding *finding, const struct run *run, const struct symptom *symptom,
                       const char *reason, bool live)
 {
-    char *what = what_happened(finding, symptom, live);
+    char *what = what_happened(finding, run, symptom, live);
     finding->headline = xasprintf("%s: %s", what, reason ? reason : "no cause found");
     finding->change = change_of(finding, symptom);
     free(what);
@@ -265,10 +277,10 @@ void wording_describe(struct finding *finding, const struct run *run, const stru
     if (symptom->settled_ns)
         sentences_add(&finding->evidence, "It reaches its new level at %s.",
                       format_moment((double)(symptom->settled_ns - run->origin_ns)).text);
-    if (finding->evidence.list.count == 0 && symptom->outliers.count)
-        sentences_add(&finding->evidence, "The usual %s there is %s.", metric_name(finding->metric),
-                      format_duration(lesser(finding->before_ns, finding->after_ns)).text);
-    else if (finding->kind == FINDING_WARMUP && reason && !symptom->outliers.count)
+    if (finding->kind == FINDING_WARMUP && symptom->outliers.count)
+        sentences_add(&finding->evidence,
+                      "This idle time comes only before each kernel's first launch.");
+    else if (finding->kind == FINDING_WARMUP && reason)
         describe_reach(finding, run, symptom);
 }
 

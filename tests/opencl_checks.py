@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 
-import pytest
 from harness import counts, kwatch, record, report, run, traces
 from recording import (
     COPY,
@@ -32,6 +31,27 @@ def record_unchanged(folder, use):
 
 def fields(launches, *names):
     return [tuple(launch[name] for name in names) for launch in launches]
+
+
+def record_endless(folder, use):
+    """Lets a kernel that never ends run until the trace says so, and the app then exit.
+
+    Returns the trace as it was before the exit."""
+
+    def still_running():
+        spans = only_trace(folder)["spans"] if traces(folder) else []
+        return {span["text"] for span in spans if span["kind"] == SPAN_STILL_RUNNING}
+
+    threads = {"POCL_MAX_PTHREAD_COUNT": 2, "POCL_CPU_MAX_CU_COUNT": 2}
+    with running(folder, APP, use, env=threads) as process:
+        wait_until(still_running)
+        meanwhile = only_trace(folder)
+    assert process.returncode == 0 and still_running() == {"endless"}
+    assert "endless" in kwatch("report", folder).stdout
+    at_end = only_trace(folder)
+    unfinished = [each for each in at_end["launches"] if each["timer"] == UNTIMED_UNFINISHED]
+    assert fields(unfinished, "name") == [("endless",)] and len(at_end["launches"]) == 101
+    return meanwhile
 
 
 class OpenCLChecks:
@@ -107,19 +127,3 @@ class OpenCLChecks:
             ("tick", TIMER_OPENCL): 100,
             ("task", UNTIMED_UNFINISHED): 2,
         }
-
-
-class EndlessKernelChecks:
-    @pytest.mark.parametrize("use", ["endless", "endless_wait"])
-    def test_a_kernel_that_never_ends_is_named_and_blocks_nothing(self, tmp_path, use):
-        def is_named():
-            spans = only_trace(tmp_path)["spans"] if traces(tmp_path) else []
-            return any((s["kind"], s["text"]) == (SPAN_STILL_RUNNING, "endless") for s in spans)
-
-        threads = {"POCL_MAX_PTHREAD_COUNT": 2, "POCL_CPU_MAX_CU_COUNT": 2}
-        with running(tmp_path, APP, use, env=threads) as process:
-            wait_until(is_named)
-            assert timers_by_name(only_trace(tmp_path)) == {("tick", TIMER_OPENCL): 100}
-        assert process.returncode == 0
-        assert timers_by_name(only_trace(tmp_path))["endless", UNTIMED_UNFINISHED] == 1
-        assert "endless" in kwatch("report", tmp_path).stdout

@@ -88,7 +88,12 @@ void enqueue_commit(struct enqueue *enqueue)
 
 EXPORT cl_int clFinish(cl_command_queue command_queue)
 {
-    return after_waiting(CL(clFinish)(command_queue));
+    struct stream *stream = opencl_stream(command_queue);
+    int64_t called_ns = stream ? recorder_now_ns() : 0;
+    cl_int status = CL(clFinish)(command_queue);
+    if (stream && status == CL_SUCCESS)
+        atomic_store_explicit(&stream->finished_ns, called_ns, memory_order_relaxed);
+    return after_waiting(status);
 }
 
 EXPORT cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)

@@ -112,6 +112,12 @@ const struct route *opencl_route(cl_command_queue handle)
     return route;
 }
 
+struct stream *opencl_stream(cl_command_queue handle)
+{
+    struct queue *queue = opencl_is_recorded() ? find(handle) : NULL;
+    return queue && queue->has_route ? &queue->stream : NULL;
+}
+
 static bool needs_profiling(cl_command_queue_properties properties)
 {
     return !(properties & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE)) && opencl_is_recorded();
@@ -226,6 +232,24 @@ EXPORT cl_int clReleaseCommandQueue(cl_command_queue command_queue)
     return CL(clReleaseCommandQueue)(command_queue);
 }
 
+/* Runtimes differ on whether a list that is only its final 0 comes back, so one is asked. */
+static size_t size_of_empty_list(cl_command_queue handle)
+{
+    cl_context context = NULL;
+    cl_device_id device = NULL;
+    ask(handle, CL_QUEUE_CONTEXT, sizeof(cl_context), &context);
+    ask(handle, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device);
+    const cl_queue_properties empty = 0;
+    size_t size = sizeof empty;
+    cl_command_queue twin =
+        CL_MAKE(clCreateCommandQueueWithProperties)(context, device, &empty, NULL);
+    if (twin) {
+        CL(clGetCommandQueueInfo)(twin, CL_QUEUE_PROPERTIES_ARRAY, 0, NULL, &size);
+        CL(clReleaseCommandQueue)(twin);
+    }
+    return size;
+}
+
 static cl_int answer_list(cl_command_queue handle, const struct property_list *asked, size_t size,
                           void *answer, size_t *size_ret)
 {
@@ -235,6 +259,8 @@ static cl_int answer_list(cl_command_queue handle, const struct property_list *a
     if (status != CL_SUCCESS)
         return status;
     size_t needed = asked->words * sizeof *asked->list;
+    if (asked->words == 1 && !size_of_empty_list(handle))
+        needed = 0;
     if (answer && size < needed)
         return CL_INVALID_VALUE;
     if (answer)

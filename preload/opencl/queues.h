@@ -7,6 +7,7 @@
 /* A queue as the timer knows it. It is never freed, and serves again when its handle does. */
 struct stream {
     uint32_t number;
+    _Atomic int64_t finished_ns; /* when the latest clFinish that has returned was called */
     /* The writer's. */
     struct backlog *backlog;
     struct stream_end last;
@@ -23,5 +24,8 @@ struct route {
 
 /* NULL if the handle is no queue. Keeps errno. */
 const struct route *opencl_route(cl_command_queue handle);
+
+/* NULL unless the queue has been enqueued on. */
+struct stream *opencl_stream(cl_command_queue handle);
 
 #endif

@@ -1,5 +1,6 @@
 #include "preload/opencl/timer.h"
 
+#include "preload/opencl/events.h"
 #include "preload/opencl/release.h"
 #include "preload/recorder/budget.h"
 #include "preload/recorder/emit.h"
@@ -19,6 +20,9 @@
  * in-order queue can be a little out of order here, when two threads feed it. */
 #define LOOK_AHEAD 32
 
+/* On NVIDIA's runtime each question about an event holds a launching thread up by a microsecond. */
+#define RUN_COMMANDS 16
+
 struct pending {
     struct pending *next;
     struct kernel *kernel;
@@ -35,6 +39,7 @@ struct backlog {
     struct pending *first, **end;
     size_t count;
     struct stream_head head;
+    int64_t sampled_ns; /* for event_times() */
 };
 
 static struct backlog *backlogs;
@@ -90,57 +95,18 @@ static struct emitted_launch describe(const struct pending *pending)
     return launch;
 }
 
-/* 0 if the driver does not say. */
-static int64_t device_time(cl_event event, cl_profiling_info which)
+static void emit_command(struct backlog *backlog, const struct pending *pending, enum state state)
 {
-    cl_ulong time = 0;
-    CL(clGetEventProfilingInfo)(event, which, sizeof time, &time, NULL);
-    return time <= INT64_MAX ? (int64_t)time : 0;
-}
-
-static bool read_times(const struct pending *pending, struct emitted_launch *launch)
-{
-    cl_event event = pending->command.event;
-    int64_t queued = device_time(event, CL_PROFILING_COMMAND_QUEUED);
-    int64_t start = device_time(event, CL_PROFILING_COMMAND_START);
-    int64_t end = device_time(event, CL_PROFILING_COMMAND_END);
-    if (!start || end < start)
-        return false;
-
-    struct device_clock *clock = &pending->command.device->clock;
-    device_clock_learn(clock, pending->call_ns, queued && queued < start ? queued : start);
-    static int64_t last_look_ns;
-    if (end + clock->offset_ns > last_look_ns)
-        device_clock_limit(clock, last_look_ns = recorder_now_ns(), end);
-    int64_t start_ns = pending->command.flags & TRACE_LANE_UNORDERED
-                           ? start + clock->offset_ns
-                           : device_clock_follow(clock, &pending->command.stream->last, start, end);
-    launch->start_ns = start_ns > pending->call_ns ? start_ns : pending->call_ns;
-    launch->duration_ns = end - start;
-    budget_observe(pending->kernel, launch->duration_ns);
-    return true;
-}
-
-/* Above CL_COMPLETE while it is unfinished, and below if it failed. */
-static cl_int status_of(const struct pending *pending)
-{
-    cl_int status = CL_COMPLETE;
-    cl_event event = pending->command.event;
-    if (event && CL(clGetEventInfo)(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
-                                    &status, NULL) != CL_SUCCESS)
-        return CL_INVALID_EVENT;
-    return status;
-}
-
-static void emit_command(const struct pending *pending, cl_int status)
-{
+    const struct command *command = &pending->command;
     struct emitted_launch launch = describe(pending);
-    if (pending->command.event) {
-        if (status > CL_COMPLETE)
+    if (command->event) {
+        if (state == STATE_QUEUED || state == STATE_RUNNING)
             launch.lane.timer = TRACE_UNTIMED_UNFINISHED;
-        else if (status < CL_COMPLETE || !read_times(pending, &launch))
+        else if (state == STATE_COMPLETE && event_times(command, &backlog->sampled_ns, &launch))
+            budget_observe(pending->kernel, launch.duration_ns);
+        else
             launch.lane.timer = TRACE_UNTIMED_FAILED;
-        release_add(pending->command.event);
+        release_add(command->event);
     }
     emit_launch(&launch);
 }
@@ -165,23 +131,48 @@ static size_t look_ahead(const struct backlog *backlog, enum collect how)
     return how == COLLECT_FINAL || is_unordered ? SIZE_MAX : LOOK_AHEAD;
 }
 
-static void collect_backlog(struct backlog *backlog, enum collect how)
+/* In an in-order queue, one answer holds for all that the same thread enqueued before. */
+static bool starts_with_complete_run(const struct backlog *backlog)
+{
+    if (backlog->count < RUN_COMMANDS)
+        return false;
+    const struct pending *last = backlog->first;
+    for (int i = 1; i < RUN_COMMANDS; i++) {
+        __builtin_prefetch(last->command.event);
+        if (last->next->thread != last->thread || last->command.flags & TRACE_LANE_UNORDERED)
+            return false;
+        last = last->next;
+    }
+    return last->command.event &&
+           event_state(&last->command, last->call_ns, false) == STATE_COMPLETE;
+}
+
+static void collect_runs(struct backlog *backlog)
+{
+    while (starts_with_complete_run(backlog)) {
+        for (int i = 0; i < RUN_COMMANDS; i++) {
+            emit_command(backlog, backlog->first, STATE_COMPLETE);
+            retire(backlog, &backlog->first);
+        }
+    }
+}
+
+static void collect_singly(struct backlog *backlog, enum collect how)
 {
     size_t limit = look_ahead(backlog, how), unfinished = 0;
     bool has_watched = how != COLLECT_ALL;
     for (struct pending **link = &backlog->first; *link && unfinished < limit;) {
         struct pending *pending = *link;
-        if (pending->next)
-            __builtin_prefetch(pending->next->command.event);
         /* One without an event keeps its place behind those that are unfinished. */
-        cl_int status = unfinished && !pending->command.event ? CL_QUEUED : status_of(pending);
-        if (status <= CL_COMPLETE || how == COLLECT_FINAL) {
-            emit_command(pending, status);
+        enum state state = unfinished ? STATE_QUEUED : STATE_COMPLETE;
+        if (pending->command.event)
+            state = event_state(&pending->command, pending->call_ns, how != COLLECT_READY);
+        if (state == STATE_COMPLETE || state == STATE_FAILED || how == COLLECT_FINAL) {
+            emit_command(backlog, pending, state);
             retire(backlog, link);
             continue;
         }
-        /* One that is only queued is waiting for a flush or a user event, not running. */
-        if (!has_watched && pending->kernel && status != CL_QUEUED) {
+        if (!has_watched && pending->kernel && state == STATE_RUNNING) {
             emit_if_still_running(&backlog->head, pending->kernel->name, pending->call_ns,
                                   pending->thread);
             has_watched = true;
@@ -195,8 +186,9 @@ static void collect(enum collect how)
 {
     for (struct backlog **link = &backlogs; *link;) {
         struct backlog *backlog = *link;
+        collect_runs(backlog);
         if (backlog->first)
-            collect_backlog(backlog, how);
+            collect_singly(backlog, how);
         if (backlog->first) {
             link = &backlog->next;
         } else {

@@ -3,9 +3,10 @@
 import re
 import sys
 
+import pytest
 import trace_format
 from harness import counts, record, report, run, traces
-from opencl_checks import APP, EndlessKernelChecks, OpenCLChecks
+from opencl_checks import APP, OpenCLChecks, record_endless
 from recording import (
     FAKE,
     SPAN_RECORDER,
@@ -35,7 +36,7 @@ print(values.sum(), queue.properties)
 """
 
 
-class TestOnTheRuntimeHere(OpenCLChecks, EndlessKernelChecks):
+class TestOnTheRuntimeHere(OpenCLChecks):
     pass
 
 
@@ -61,6 +62,11 @@ def test_the_device_is_described(tmp_path):
     facts = {f["key"]: f["value"] for f in only_trace(tmp_path)["facts"] if f["device"] == 0}
     assert facts["type"] in ("cpu", "gpu") and int(facts["sm_count"]) > 0
     assert facts["name"] and facts["opencl_platform"] and facts["opencl_driver"]
+
+
+@pytest.mark.parametrize("use", ["endless", "endless_wait"])
+def test_a_kernel_that_never_ends_is_named_and_blocks_nothing(tmp_path, use):
+    assert timers_by_name(record_endless(tmp_path, use)) == {("tick", TIMER_OPENCL): 100}
 
 
 def test_slow_calls_are_marked_but_not_each_when_all_are_slow(tmp_path):

@@ -2,8 +2,8 @@
 
 import pytest
 from harness import run
-from opencl_checks import EndlessKernelChecks, OpenCLChecks
-from recording import only_trace, steps, timed_counts
+from opencl_checks import OpenCLChecks, record_endless
+from recording import TIMER_OPENCL, only_trace, steps, timed_counts, timers_by_name
 
 
 def device_facts(trace):
@@ -20,8 +20,13 @@ class TestOnNvidia(OpenCLChecks):
 
 
 @pytest.mark.alone
-class TestAloneOnNvidia(EndlessKernelChecks):
-    pass
+def test_a_kernel_that_never_ends_is_named_and_blocks_nothing(tmp_path):
+    assert timers_by_name(record_endless(tmp_path, "endless_wait")) == {("tick", TIMER_OPENCL): 100}
+
+
+@pytest.mark.alone
+def test_kernels_whose_events_it_holds_back_are_counted_and_not_blamed(tmp_path):
+    record_endless(tmp_path, "endless")
 
 
 def test_the_gpu_is_the_one_that_nvml_samples(tmp_path):

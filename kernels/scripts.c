@@ -266,8 +266,9 @@ static void swings_prepare(void)
 static void swings_round(bool disturbed)
 {
     static const unsigned sizes[] = {1, 4, 32};
+    static unsigned short seed[3] = {1}; /* the same pattern on every machine */
     static bool transferring;
-    if (lrand48() % (transferring ? MEAN_ROUNDS_WITH_TRANSFERS : MEAN_ROUNDS_WITHOUT) == 0)
+    if (nrand48(seed) % (transferring ? MEAN_ROUNDS_WITH_TRANSFERS : MEAN_ROUNDS_WITHOUT) == 0)
         transferring = !transferring;
     for (size_t i = 0; i < sizeof sizes / sizeof sizes[0]; i++) {
         if (disturbed && transferring)

@@ -91,7 +91,7 @@ def test_swings_has_three_sizes_and_transfers_on_another_queue(tmp_path):
     kernels = [row for row in launches if row["kernel"] == "stream_copy"]
     transfers = [row for row in launches if row["kernel"] == "DtoD"]
     assert len({row["grid_x"] for row in kernels}) == 3
-    assert 0 < len(transfers) < len(kernels)
+    assert 1 < len(transfers) < len(kernels)
     assert {row["stream"] for row in kernels}.isdisjoint(row["stream"] for row in transfers)
 
 

@@ -42,9 +42,15 @@ update_once() {
     updated=yes
 }
 
+# Each under its bare name, and with its architecture.
+installed() {
+    dpkg-query -W -f '${db:Status-Status} ${Package} ${Package}:${Architecture}\n' |
+        awk -v ours=":($(dpkg --print-architecture)|all)$" \
+            '$1 == "installed" { print $3; if ($3 ~ ours) print $2 }'
+}
+
 not_installed() {
-    comm -23 <(printf '%s\n' "$@" | sort -u) \
-        <(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u)
+    comm -23 <(printf '%s\n' "$@" | sort -u) <(installed | sort -u)
 }
 
 is_available() {

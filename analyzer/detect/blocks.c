@@ -79,6 +79,14 @@ void blocks_init(struct blocks *blocks, const float *values, size_t count, doubl
     blocks->range = high - low;
 }
 
+double blocks_squares(const struct blocks *blocks, size_t from, size_t until)
+{
+    double mean = blocks_mean(blocks, from, until), squares = 0;
+    for (size_t i = from; i < until; i++)
+        squares += pow(blocks->sums[i + 1] - blocks->sums[i] - mean, 2);
+    return squares;
+}
+
 static double jump_before(const struct blocks *blocks, size_t block)
 {
     if (block == 0 || block >= blocks->count)
@@ -100,10 +108,8 @@ void blocks_measure_noise(struct blocks *blocks, double grain)
                   variance, blocks->variances);
 
     /* No stretch wanders further than the blocks do from the one change that fits them best. */
-    double mean = blocks_mean(blocks, 0, blocks->count), squares = 0;
-    for (size_t i = 0; i < blocks->count; i++)
-        squares += pow(blocks_mean(blocks, i, i + 1) - mean, 2);
-    squares -= blocks_best_ramp(blocks, 0, blocks->count).gain;
+    double squares =
+        blocks_squares(blocks, 0, blocks->count) - blocks_best_ramp(blocks, 0, blocks->count).gain;
     float most =
         (float)greater(WANDER_LIMIT * squares / (double)blocks->count, blocks->variances[1]);
     for (size_t length = 1; length <= blocks->count; length++)

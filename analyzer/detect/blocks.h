@@ -33,6 +33,9 @@ static inline double blocks_mean(const struct blocks *blocks, size_t from, size_
     return (blocks->sums[until] - blocks->sums[from]) / (double)(until - from);
 }
 
+/* The sum of squares about the mean. */
+double blocks_squares(const struct blocks *blocks, size_t from, size_t until);
+
 /* A least-squares fit: one level up to block `from`, a straight line, another from `until` on. */
 struct ramp {
     size_t from, until; /* equal for a step */

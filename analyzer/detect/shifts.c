@@ -1,9 +1,8 @@
-/* Three stages: cut the series wherever two adjacent stretches differ beyond the noise at their
- * lengths; join the cuts that are parts of one slope; drop those that the medians do not bear out.
- */
+/* Three stages: cut the series where it differs beyond its noise; tell steps from slopes; and here,
+ * drop the shifts that the medians do not bear out. */
 #include "analyzer/detect/shifts.h"
 
-#include "analyzer/detect/blocks.h"
+#include "analyzer/detect/forms.h"
 #include "analyzer/series/stats.h"
 
 #include <math.h>
@@ -11,190 +10,15 @@
 #include <string.h>
 
 enum {
-    LEAST_STRETCH = 5, /* values; anything shorter is a run of outliers */
     LONGEST_REST = 64, /* values, within one shift */
-    MOST_CUTS = 64,
     /* More shifts than this are not events but the way that the series behaves: sooner if they go
      * back and forth between the same levels. */
     MOST_SHIFTS = 24,
     MOST_SWINGS = 11,
 };
 
-/* How much more of the sum of squares, in variances, one fit must explain to beat another. */
-static const double SLOPE_EVIDENCE = 12, EDGE_EVIDENCE = 6;
-
-enum form {
-    FORM_UNCLEAR,
-    FORM_EDGE,
-    FORM_SLOPE
-};
-
-struct cut {
-    size_t at; /* block */
-    bool rises;
-    enum form form;
-};
-
-struct search {
-    struct blocks blocks;
-    double least;
-    double sigmas;
-    size_t margin; /* blocks */
-    struct cut cuts[MOST_CUTS];
-    size_t cut_count;
-};
-
-/* The threshold, in standard deviations. Measured on the noises of `make rates`; short
- * series need more, since their noise is known less well. */
-static double sigmas_needed(size_t blocks, size_t peers)
-{
-    return 4.5 + 0.2 * log((double)peers) + 8 / sqrt((double)blocks);
-}
-
-/* Tries windows of every size, so that a short episode is not drowned by a long series. */
-static size_t strongest_cut(const struct search *search, size_t first, size_t end)
-{
-    const struct blocks *blocks = &search->blocks;
-    double best_sigmas = search->sigmas;
-    size_t best = 0;
-    for (size_t width = end - first; width >= 2 * search->margin; width = width * 5 / 8) {
-        for (size_t from = first;; from = MIN_OF(from + (width + 1) / 2, end - width)) {
-            size_t until = from + width, at = blocks_best_step(blocks, from, until, search->margin);
-            double size = fabs(blocks_mean(blocks, at, until) - blocks_mean(blocks, from, at));
-            /* The halves of an even slope differ by half of its rise. */
-            if (size >= 0.4 * search->least &&
-                size > best_sigmas * blocks_deviation(blocks, from, at, until)) {
-                best_sigmas = size / blocks_deviation(blocks, from, at, until);
-                best = at;
-            }
-            if (until == end)
-                break;
-        }
-    }
-    return best;
-}
-
-/* Makes at most `allowed` cuts, of which each side may use its share. */
-static void cut_up(struct search *search, size_t first, size_t end, size_t allowed)
-{
-    size_t at = allowed ? strongest_cut(search, first, end) : 0, made = search->cut_count;
-    if (at == 0)
-        return;
-    size_t rest = allowed - 1, share = rest * (at - first) / (end - first);
-    cut_up(search, first, at, (share + (rest + 1) / 2) / 2);
-    search->cuts[search->cut_count++] = (struct cut){.at = at};
-    cut_up(search, at, end, allowed - (search->cut_count - made));
-}
-
-static size_t block_before(const struct search *search, size_t cut)
-{
-    return cut ? search->cuts[cut - 1].at : 0;
-}
-
-static size_t block_after(const struct search *search, size_t cut)
-{
-    return cut + 1 < search->cut_count ? search->cuts[cut + 1].at : search->blocks.count;
-}
-
-static void classify(struct search *search, size_t index)
-{
-    const struct blocks *blocks = &search->blocks;
-    struct cut *cut = &search->cuts[index];
-    size_t first = block_before(search, index), end = block_after(search, index);
-    size_t shorter = MIN_OF(cut->at - first, end - cut->at), half = (2 * shorter + 2) / 3;
-    struct ramp edge = blocks_fit(blocks, first, end, cut->at, cut->at);
-    struct ramp wide = blocks_fit(blocks, first, end, cut->at - half, cut->at + half);
-    struct ramp best = blocks_best_ramp(blocks, first, end);
-    size_t scale = (shorter + 3) / 4;
-    double variance = blocks->variances[scale] * (double)scale;
-
-    cut->rises = edge.after > edge.before;
-    if (best.gain - edge.gain > SLOPE_EVIDENCE * variance && best.until - best.from >= half)
-        cut->form = FORM_SLOPE;
-    else if (edge.gain - wide.gain > EDGE_EVIDENCE * variance)
-        cut->form = FORM_EDGE;
-    else if (best.gain - edge.gain > SLOPE_EVIDENCE / 3 * variance &&
-             best.until - best.from >= shorter)
-        cut->form = FORM_SLOPE;
-}
-
-static struct shift step_at(const struct search *search, size_t first, size_t at, size_t end)
-{
-    const struct blocks *blocks = &search->blocks;
-    double before = blocks_mean(blocks, first, at), after = blocks_mean(blocks, at, end);
-    size_t reach = blocks->value_count > blocks->count ? 2 : 0;
-    size_t from = blocks_start(blocks, at - MIN_OF(reach, at - first - 1));
-    size_t until = blocks_start(blocks, at + MIN_OF(reach, end - at - 1));
-    size_t turn = from + find_turn(blocks->values + from, until - from, before, after);
-    return (struct shift){.from = turn, .until = turn, .before = before, .after = after};
-}
-
-/* Whether the blocks beside a ramp go its way too, only more gently. */
-static bool slopes_too(const struct blocks *blocks, size_t first, size_t end, struct ramp ramp)
-{
-    size_t middle = (first + end) / 2;
-    if (end - first < 4)
-        return false;
-    double rise = blocks_mean(blocks, middle, end) - blocks_mean(blocks, first, middle);
-    double steepness = rise / (double)(middle - first) /
-                       ((ramp.after - ramp.before) / (double)(ramp.until - ramp.from + 1));
-    return steepness > 0.12 && fabs(rise) > 2 * blocks_deviation(blocks, first, middle, end);
-}
-
-/* Where a straight line through a few blocks begins or ends. */
-static double end_level(const struct blocks *blocks, size_t first, size_t end, bool last)
-{
-    struct ramp line = blocks_fit(blocks, first, end, first, end);
-    return last ? line.after : line.before;
-}
-
-static struct shift slope_within(const struct search *search, size_t first, size_t end)
-{
-    const struct blocks *blocks = &search->blocks;
-    struct ramp ramp = blocks_best_ramp(blocks, first, end);
-    /* Noise, or a gentle curve, puts a knee near an end where there is none. */
-    size_t near = (ramp.until - ramp.from) / 8;
-    if (ramp.from - first <= near || slopes_too(blocks, first, ramp.from, ramp)) {
-        ramp.from = first;
-        ramp.before = end_level(blocks, first, first + near + 2, false);
-    }
-    if (end - ramp.until <= near || slopes_too(blocks, ramp.until, end, ramp)) {
-        ramp.until = end;
-        ramp.after = end_level(blocks, end - near - 2, end, true);
-    }
-    return (struct shift){.from = blocks_start(blocks, ramp.from),
-                          .until = blocks_start(blocks, ramp.until),
-                          .before = ramp.before,
-                          .after = ramp.after};
-}
-
-/* Each edge is a step. The other cuts, where several in a row go one way, are one slope. */
-static void join_cuts(struct search *search, struct shifts *shifts)
-{
-    const struct cut *cuts = search->cuts;
-    for (size_t i = 0; i < search->cut_count; i++)
-        search->cuts[i].at = blocks_best_step(&search->blocks, block_before(search, i),
-                                              block_after(search, i), search->margin);
-    for (size_t i = 0; i < search->cut_count; i++)
-        classify(search, i);
-
-    for (size_t i = 0, last; i < search->cut_count; i = last + 1) {
-        for (last = i; cuts[i].form != FORM_EDGE && last + 1 < search->cut_count &&
-                       cuts[last + 1].form != FORM_EDGE && cuts[last + 1].rises == cuts[i].rises;)
-            last++;
-        size_t first = block_before(search, i), end = block_after(search, last);
-        struct shift shift = last == i && cuts[i].form != FORM_SLOPE
-                                 ? step_at(search, first, cuts[i].at, end)
-                                 : slope_within(search, first, end);
-        if (shifts->list.count) {
-            struct shift *previous = &shifts->list.items[shifts->list.count - 1];
-            previous->until = MAX_OF(MIN_OF(previous->until, shift.from), previous->from);
-            shift.from = MAX_OF(shift.from, previous->until);
-            shift.until = MAX_OF(shift.until, shift.from);
-        }
-        *LIST_ADD(&shifts->list) = shift;
-    }
-}
+/* So many least changes, about a quarter by default, are too far for a level to wander. */
+static const double FAR = 8;
 
 /* The values that rest on the level before shift `index`; for the count, on the last level. */
 static void plateau(const struct shifts *shifts, size_t index, size_t count, size_t *from,
@@ -267,10 +91,12 @@ static void remove_shift(struct shifts *shifts, size_t index)
     memmove(list + index, list + index + 1, (--shifts->list.count - index) * sizeof *list);
 }
 
+/* Whether a shift is far steeper than a slope, and not small beside it. */
 static bool is_edge(const struct shift *shift, const struct shift *slope)
 {
-    return shift->until == shift->from &&
-           fabs(shift->after - shift->before) > fabs(slope->after - slope->before) / 4;
+    double size = fabs(shift->after - shift->before), other = fabs(slope->after - slope->before);
+    return size > other / 4 && size * (double)(slope->until - slope->from) >
+                                   4 * other * (double)(shift->until - shift->from);
 }
 
 /* Shifts that go one way with hardly a rest between them are one. */
@@ -332,10 +158,11 @@ static size_t count_swings(const struct shifts *shifts)
 static void calm(struct shifts *shifts, const struct blocks *blocks)
 {
     while (shifts->list.count > MOST_SHIFTS || count_swings(shifts) > MOST_SWINGS) {
-        float sizes[MOST_CUTS];
+        float *sizes = xreallocarray(NULL, shifts->list.count, sizeof *sizes);
         for (size_t i = 0; i < shifts->list.count; i++)
             sizes[i] = (float)fabs(shifts->list.items[i].after - shifts->list.items[i].before);
         shifts->restless = stats_select(sizes, shifts->list.count, 0.5);
+        free(sizes);
         prune(shifts, blocks, 1.5 * shifts->restless);
     }
 }
@@ -354,24 +181,20 @@ static void set_doubts(struct shifts *shifts, const struct blocks *blocks)
 
 struct shifts shifts_find(const float *values, size_t count, double least, size_t peers)
 {
+    double far = FAR * least;
     /* A short series cannot show how far it wanders by itself. */
     least *= 1 + (double)LEAST_VALUES / (double)count;
-    struct search search;
-    struct blocks *blocks = &search.blocks;
+    struct blocks storage, *blocks = &storage;
     struct shifts shifts = {.resolution = least};
     double grain = least / 30;
     blocks_init(blocks, values, count, grain);
     if (blocks->range >= 0.8 * least) {
         blocks_measure_noise(blocks, grain);
-        search.least = least;
-        search.sigmas = sigmas_needed(blocks->count, peers);
-        search.margin = MAX_OF((LEAST_STRETCH * blocks->count + count - 1) / count, 2);
-        search.cut_count = 0;
-        cut_up(&search, 0, blocks->count, MOST_CUTS);
-        join_cuts(&search, &shifts);
-        /* Two standard deviations more, so that it is found nearly every time. */
-        double deviation = blocks_deviation(blocks, 0, blocks->count / 2, blocks->count);
-        shifts.resolution = greater(least, (search.sigmas + 2) * deviation);
+        struct cuts cuts = cuts_find(blocks, least, peers);
+        forms_of_cuts(&shifts, blocks, &cuts);
+        if (cuts.count == 0 && blocks->range >= far)
+            forms_of_wander(&shifts, blocks, far);
+        shifts.resolution = greater(least, cuts.resolution);
     }
     prune(&shifts, blocks, least / 3);
     consolidate(&shifts, count);

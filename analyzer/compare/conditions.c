@@ -5,6 +5,7 @@
 #include "preload/trace/facts.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A launch ran beside other work from this percentage of its duration. */
@@ -15,9 +16,11 @@
 #define EVENTS_QUEUED_NS 4000.0
 #define EVENTS_EXPOSED_NS 20000.0
 
-/* On a host whose threads wait for a core this much of the time, a kernel on the CPU gets some of
- * the cores in one run and all of them in the next. */
-#define CROWDED 0.1
+/* On a crowded host, a kernel on the CPU gets some of the cores in one run and all of them in the
+ * next. It shows in the launching thread's share of time without a core, and in launches that were
+ * interrupted. The first alone can be the runtime's own threads at work. */
+#define CROWDED_RUN_QUEUE 0.1
+#define CROWDED_SKEW 1.1
 
 /* What recording costs the host for a launch lands in waits and gaps. It varies by this much under
  * events or a budget, and by more between timers or profilers. */
@@ -97,6 +100,16 @@ static double run_queue_share(const struct run *run, const struct series *series
     return host_state_between(run, thread, run->from_ns, run->until_ns).run_queue;
 }
 
+static double skew_of(const struct series *series)
+{
+    size_t count;
+    float *values = series_values(series, METRIC_DURATION, &count);
+    double median_ns = stats_select(values, count, 0.5);
+
+    free(values);
+    return (double)series->total_ns / (double)series->timed / greater(median_ns, 1);
+}
+
 struct conditions conditions_of_series(const struct run *run, const struct series *series,
                                        const struct conditions *device)
 {
@@ -111,6 +124,7 @@ struct conditions conditions_of_series(const struct run *run, const struct serie
     reading[READING_PROCESSES] = (float)gpu.processes;
     reading[READING_SIZE] = (float)size_of(&conditions.shape);
     reading[READING_RUN_QUEUE] = (float)run_queue_share(run, series);
+    reading[READING_SKEW] = reading[READING_ON_CPU] > 0 ? (float)skew_of(series) : NAN;
     reading[READING_POWER_CAPPED] = (float)gpu.power_capped;
     reading[READING_TOO_HOT] = (float)gpu.too_hot;
     reading[READING_BY_EVENTS] = series->timer == TRACE_TIMER_EVENTS;
@@ -182,9 +196,11 @@ static double recording_slack_ns(const struct conditions conditions[SIDE_COUNT])
 
 bool conditions_crowded(const struct conditions conditions[SIDE_COUNT])
 {
-    return in_either(conditions, READING_ON_CPU) &&
-           fmaxf(conditions[BEFORE].reading[READING_RUN_QUEUE],
-                 conditions[AFTER].reading[READING_RUN_QUEUE]) > CROWDED;
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+        if (conditions[side].reading[READING_RUN_QUEUE] > CROWDED_RUN_QUEUE &&
+            conditions[side].reading[READING_SKEW] > CROWDED_SKEW)
+            return true;
+    return false;
 }
 
 struct tolerance conditions_tolerance(const struct conditions conditions[SIDE_COUNT],

@@ -15,6 +15,7 @@ enum reading {
     READING_SIZE,      /* threads, or bytes for a copy */
     READING_RUN_QUEUE, /* the share of time in which the launching thread had no core */
     READING_OVERLAP,   /* the share of its time in which other work ran too */
+    READING_SKEW,      /* on a CPU, the mean duration over the median */
     /* Shares of the launches: */
     READING_POWER_CAPPED,
     READING_TOO_HOT,

@@ -337,7 +337,7 @@ static void judge_one_sided(struct judge *judge, const struct pair *pair, const 
                             struct work *work)
 {
     enum side side = topic->kernel[AFTER] ? AFTER : BEFORE;
-    const struct digest_kernel *kernel = topic->kernel[side];
+    const struct digest_kernel *kernel = pair->kernels[side].items[0];
     const struct compared_run *other = &judge->digest[!side].totals;
     double scale = kernel->launches < LEAST_IN_LOOP || isnan(judge->pairing.scale)
                        ? start_up_scale(judge)

@@ -198,8 +198,9 @@ static void pair_in_groups(struct pairing *pairing, struct stray *first, size_t 
             *LIST_ADD(&pair->kernels[first[i].side]) = first[i].kernel;
     }
     for (enum side side = BEFORE; pair && side < SIDE_COUNT; side++)
-        qsort(pair->kernels[side].items, pair->kernels[side].count,
-              sizeof(const struct digest_kernel *), by_falling_time);
+        if (pair->kernels[side].count > 1)
+            qsort(pair->kernels[side].items, pair->kernels[side].count,
+                  sizeof(const struct digest_kernel *), by_falling_time);
 }
 
 /* Pairs the strays that share a neighbour, and leaves the others in the list. */

@@ -34,7 +34,7 @@ static struct change change_blank(const struct topic *topic, const char *kind, e
     struct change change = {
         .kind = kind,
         .metric = metric_name(metric),
-        .kernel = xstrdup(kernel->name),
+        .kernel = xstrdup(kernel ? kernel->name : ""),
         .clock_ratio = NAN,
         .rest_ratio = NAN,
     };
@@ -197,13 +197,17 @@ struct change change_of_idle(const struct topic *topic, enum metric metric,
     return change;
 }
 
+static double mean_ns(const struct digest_kernel *kernel)
+{
+    return kernel ? kernel->total_ns / (double)kernel->launches : NAN;
+}
+
 struct change change_of_launches(const struct topic *topic, double expected)
 {
     const struct digest_kernel *before = topic->kernel[BEFORE], *after = topic->kernel[AFTER];
-    const struct digest_kernel *known = after ? after : before;
     const char *kind = !before ? "added" : !after ? "removed" : "launches";
     double launches = after ? (double)after->launches : 0;
-    double level_ns = known->total_ns / (double)known->launches;
+    double level_ns = mean_ns(after ? after : before);
     double hidden =
         greater(topic->work->conditions[after ? AFTER : BEFORE].reading[READING_OVERLAP], 0);
     struct change change = change_blank(topic, kind, METRIC_DURATION);
@@ -217,8 +221,8 @@ struct change change_of_launches(const struct topic *topic, double expected)
     change.lost_ns = (launches - expected) * level_ns * (1 - hidden);
     change.worse = launches > expected;
     change.slowdown = NAN;
-    change.side[BEFORE].level_ns = before ? before->total_ns / (double)before->launches : NAN;
-    change.side[AFTER].level_ns = after ? level_ns : NAN;
+    change.side[BEFORE].level_ns = mean_ns(before);
+    change.side[AFTER].level_ns = mean_ns(after);
     change.figures =
         xasprintf("%s -> %s launches of %s", format_count(before ? before->launches : 0).text,
                   format_count((uint64_t)launches).text, format_duration(level_ns).text);

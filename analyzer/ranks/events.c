@@ -73,8 +73,10 @@ static void event_free(struct event *event)
 
 static void remove_event(struct events *events, size_t index)
 {
-    event_free(&events->list.items[index]);
+    struct event removed = events->list.items[index];
+
     events->list.items[index] = events->list.items[--events->list.count];
+    event_free(&removed);
 }
 
 static void drop_cheapest(struct events *events)

@@ -15,8 +15,11 @@
  * four standard deviations, which the slowest of 512 healthy ranks does not reach. */
 #define QUARTILES 6.0
 
+/* Of the time of its kernels. */
+#define LEAST_BUSY_COST 0.01
+
 /* Of its run. */
-#define LEAST_COST 0.01
+#define LEAST_COST 0.001
 #define LEAST_IDLE_COST 0.05
 
 /* One of a group of peers, with a figure by which the group is sorted. */
@@ -191,6 +194,7 @@ static bool slow_kernels(struct finding *finding, const struct group *group, siz
 
     /* A collective that waits takes multiprocessors from the kernels beside it. */
     if (member_share(member, standing->slow_ns) < LEAST_COST ||
+        standing->slow_ns < LEAST_BUSY_COST * member->conditions.weight ||
         standing->net_ns < standing->slow_ns / 2 || -held_up_ns > standing->slow_ns / 2)
         return false;
     qsort(standing->slow.items, standing->slow.count, sizeof(struct slow_task), by_falling_loss);

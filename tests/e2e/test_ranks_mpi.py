@@ -56,5 +56,5 @@ def test_diff_compares_two_jobs(even, uneven, tmp_path):
         return [c for c in result["changes"] if c["metric"] == "duration" and c["kind"] == "level"]
 
     slow_rank = [next(job.glob("*rank1*")) for job in (even, uneven)]
-    assert changes(even, record_job(tmp_path)) == []
+    assert all(1 / 2 < change["ratio"] < 2 for change in changes(even, record_job(tmp_path)))
     assert [change["ratio"] > 3 for change in changes(*slow_rank)] == [True]

@@ -10,7 +10,7 @@
 
 enum {
     ROUNDS = 160,
-    STEPS = 20000,
+    STEPS = 50000,
     SLOWDOWN = 8
 };
 

@@ -38,6 +38,7 @@ from workers import (
     KWATCH_DEFAULT,
     KWATCH_EVENTS,
     NSYS,
+    NSYS_NODES,
     Setup,
     Team,
     Worker,
@@ -186,7 +187,8 @@ def torch_rows(plan: Plan) -> None:
     if not importlib.util.find_spec("torch"):
         raise Skip(f"{sys.executable} has no PyTorch")
     setups = [BARE, BARE_CUPTI, KWATCH_CUPTI, KWATCH_BUDGET, NSYS]
-    with team_of(plan, [sys.executable, str(HERE / "torch_worker.py")], setups) as team:
+    nodes = [NSYS_NODES] if "decode" in plan.rows else []
+    with team_of(plan, [sys.executable, str(HERE / "torch_worker.py")], setups + nodes) as team:
         if "step" in plan.rows:
             heading("step", "a launch-bound PyTorch training step")
             times = compare(team, setups, "step", 28, CORES)
@@ -198,7 +200,7 @@ def torch_rows(plan: Plan) -> None:
             show_size(team.first(KWATCH_CUPTI), plan.scaled(400))
         if "decode" in plan.rows:
             heading("decode", "a decode loop that replays a CUDA graph")
-            times = compare(team, setups, "decode", 200, CORES)
+            times = compare(team, setups + nodes, "decode", 200, CORES)
             show(times, "us", 1)
             target_percent(times, KWATCH_BUDGET, 2)
 

@@ -53,6 +53,7 @@ NSYS = Setup(
         *"profile -t cuda -s none --cpuctxsw=none -o {}/nsys".split(),
     ],
 )
+NSYS_NODES = Setup("nsys, graph nodes", wrapper=[*NSYS.wrapper, "--cuda-graph-trace=node"])
 CLILOADER = Setup(
     "cliloader -cdt",
     wrapper=[os.environ.get("CLILOADER", "cliloader"), "-cdt", "--dump-dir", "{}"],

@@ -27,7 +27,6 @@ struct scene {
     uint32_t device;
     struct tracks tracks;        /* those of one series together */
     const struct point **points; /* that the tracks point into */
-    double passes;               /* of the program's loop */
     int64_t running_ns;          /* when start-up was over */
     size_t peers;
 };

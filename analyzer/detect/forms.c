@@ -21,6 +21,10 @@ enum {
     MAIN_LINES = 4
 };
 
+enum {
+    SHARP_BLOCKS = 2
+};
+
 enum form {
     FORM_UNCLEAR,
     FORM_EDGE,
@@ -33,8 +37,26 @@ static double noise_power(const struct blocks *blocks, size_t width)
     return blocks->variances[width] * (double)width;
 }
 
+static double jump_over(const struct blocks *blocks, size_t at, size_t width)
+{
+    return blocks_mean(blocks, at, at + width) - blocks_mean(blocks, at - width, at);
+}
+
+/* A jump that is nearly whole within a few blocks is a step, whatever goes on beside it. */
+static bool is_sharp(const struct blocks *blocks, size_t at)
+{
+    size_t near = SHARP_BLOCKS, far = 4 * near;
+    if (at < far || at + far > blocks->count)
+        return false;
+    double jump = jump_over(blocks, at, near), whole = jump_over(blocks, at, far);
+    return jump / whole > 0.55 &&
+           fabs(jump) > 4 * blocks_deviation(blocks, at - near, at, at + near);
+}
+
 static enum form classify(const struct blocks *blocks, size_t first, size_t at, size_t end)
 {
+    if (is_sharp(blocks, at))
+        return FORM_EDGE;
     size_t shorter = MIN_OF(at - first, end - at), half = (2 * shorter + 2) / 3;
     struct ramp edge = blocks_fit(blocks, first, end, at, at);
     struct ramp wide = blocks_fit(blocks, first, end, at - half, at + half);
@@ -150,7 +172,10 @@ void forms_of_cuts(struct shifts *shifts, const struct blocks *blocks, const str
                        (blocks_mean(blocks, at[last + 1], at[last + 2]) > middle);
         }
         if (sloped || (one_way && last > i)) {
-            add_slopes(shifts, blocks, at[i - 1], at[last + 1]);
+            /* The block beside an edge may hold values from its other side. */
+            size_t straddles = blocks->value_count > blocks->count;
+            add_slopes(shifts, blocks, at[i - 1] + (i > 1) * straddles,
+                       at[last + 1] - (last < cuts->count) * straddles);
             continue;
         }
         for (size_t j = i; j <= last; j++)

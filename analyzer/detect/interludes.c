@@ -22,7 +22,8 @@ struct interludes interludes_of(const struct scene *scene)
     struct interludes interludes = {0};
     for (const struct series *series = run->series.items;
          series < run->series.items + run->series.count; series++) {
-        if (series->device != scene->device || (double)series->timed * SELDOM > scene->passes ||
+        if (series->device != scene->device ||
+            (double)series->timed * SELDOM > run->devices.items[scene->device].passes ||
             run_shape(run, series->shape)->kind > TRACE_GRAPH)
             continue;
         for (size_t i = 0; i < series->points.count; i++)

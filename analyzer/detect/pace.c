@@ -139,6 +139,17 @@ static void add_jitter(const struct course *course, const struct episode *episod
     place(course, symptom, episode, true);
 }
 
+/* More idle time is also less even, and that is no second event. */
+static bool begins_with_shift(const struct episode *onset, const struct shifts *shifts)
+{
+    for (const struct shift *shift = shifts->list.items;
+         shift < shifts->list.items + shifts->list.count; shift++)
+        if (shift->from <= onset->at + onset->doubt && onset->at <= shift->until + onset->doubt &&
+            shift->after - shift->before > onset->after / 2)
+            return true;
+    return false;
+}
+
 static void add_jitters(const struct course *course, const struct shifts *shifts,
                         struct symptoms *symptoms)
 {
@@ -149,7 +160,8 @@ static void add_jitters(const struct course *course, const struct shifts *shifts
     double least = log1p(LEAST_SWING);
     struct episodes onsets = spread_find(course->residuals, count, least, course->scene->peers);
     for (size_t i = 0; i < onsets.list.count; i++)
-        add_jitter(course, &onsets.list.items[i], symptoms);
+        if (!begins_with_shift(&onsets.list.items[i], shifts))
+            add_jitter(course, &onsets.list.items[i], symptoms);
     if (onsets.list.count == 0 && shifts->restless >= least)
         add_jitter(course, &(struct episode){.until = count}, symptoms);
     free(onsets.list.items);

@@ -24,7 +24,7 @@ struct rounds rounds_of(const struct scene *scene)
     size_t first = stats_lower_bound(stretches, count, sizeof *stretches, scene->running_ns);
     struct rounds rounds = {0};
 
-    double passes = scene->passes, per_pass = (double)(count - first) / passes;
+    double passes = device->passes, per_pass = (double)(count - first) / passes;
     double blocks = clamped(passes / PASSES_PER_BLOCK, lesser(passes, FEWEST_BLOCKS), MOST_BLOCKS);
     double passes_each = ceil(passes / blocks);
     size_t size = (size_t)greater(

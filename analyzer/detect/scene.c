@@ -11,26 +11,6 @@ enum {
     STARTUP_MOST_LAUNCHES = 20000
 };
 
-/* The loop is passed as often as the rarest of the kernels that make up nearly all launches. */
-static double count_passes(const struct scene *scene)
-{
-    const struct run *run = scene->run;
-    float *counts = xreallocarray(NULL, run->series.count, sizeof *counts);
-    size_t count = 0;
-    double total = 0, passes = 1;
-    for (size_t i = 0; i < run->series.count; i++) {
-        if (run->series.items[i].device == scene->device) {
-            counts[count++] = (float)run->series.items[i].timed;
-            total += (double)run->series.items[i].timed;
-        }
-    }
-    stats_sort(counts, count);
-    for (double rare = 0; count > 0 && rare < 0.95 * total; rare += passes)
-        passes = counts[--count];
-    free(counts);
-    return passes;
-}
-
 static int64_t startup_end(const struct scene *scene)
 {
     const struct run *run = scene->run;
@@ -61,7 +41,6 @@ struct scene scene_of(const struct run *run, uint32_t device)
             points += series->points.count;
         }
     }
-    scene.passes = count_passes(&scene);
     scene.running_ns = startup_end(&scene);
     return scene;
 }

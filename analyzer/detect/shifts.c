@@ -17,7 +17,8 @@ enum {
     MOST_SWINGS = 11,
 };
 
-/* So many least changes, about a quarter by default, are too far for a level to wander. */
+/* So many least changes, about a quarter by default, are too far for a level to wander.
+ * Among many series, some will by chance, so the limit grows with their number. */
 static const double FAR = 8;
 
 /* The values that rest on the level before shift `index`; for the count, on the last level. */
@@ -181,7 +182,7 @@ static void set_doubts(struct shifts *shifts, const struct blocks *blocks)
 
 struct shifts shifts_find(const float *values, size_t count, double least, size_t peers)
 {
-    double far = FAR * least;
+    double far = FAR * least * (1 + log((double)peers) / 4);
     /* A short series cannot show how far it wanders by itself. */
     least *= 1 + (double)LEAST_VALUES / (double)count;
     struct blocks storage, *blocks = &storage;

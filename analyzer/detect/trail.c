@@ -129,7 +129,9 @@ static double common_slope(const struct member *members, size_t count, size_t tr
         xy += x * (members[i].value - sums[t].y / sums[t].count);
     }
     free(sums);
-    return xx > 0 ? xy / xx : 0;
+    /* Tracks that each last a moment say nothing of the run. */
+    double spanned = xx / (pow((double)count, 3) / 12);
+    return spanned > 0.25 ? xy / xx : 0;
 }
 
 bool trail_pool(struct trail *trail, const struct track *const *tracks, size_t count, bool fresh,

@@ -21,6 +21,9 @@ static const double LEAST_TIMER_SHARE = 0.05;
  * and with each change of work. */
 static const double LEAST_DATA_SHARE = 0.01;
 
+/* A moment that is known no better than to this share of the run. */
+static const double VAGUE = 0.15;
+
 static void (*const TESTS[])(const struct inquiry *, struct explanation *) = {
 #define X(name) name,
     CAUSE_TESTS(X)
@@ -84,13 +87,33 @@ static struct explanation brought_up_to_date(const struct run *run, const struct
     return new.cause == old.cause ? new : old;
 }
 
+/* Among many kernels, some drift at about the same time by chance. Without a cause, a sharp moment
+ * or a good part of the kernels to show that it is one event, only the first kernel's cost counts.
+ */
+static double sure_cost_ns(const struct run *run, const struct symptom *symptom, enum cause cause)
+{
+    double doubt = (double)(symptom->latest_ns - symptom->earliest_ns) /
+                   (double)(run->until_ns - run->from_ns + 1);
+    bool vague = symptom->kind == FINDING_DRIFT || (symptom->kind == FINDING_STEP && doubt > VAGUE);
+    if (cause != CAUSE_UNEXPLAINED || !vague || 10 * symptom->victims.count >= run->series.count)
+        return symptom->lost_ns;
+    double own_ns = 0;
+    for (const struct victim *victim = symptom->victims.items;
+         victim < symptom->victims.items + symptom->victims.count; victim++)
+        if (run_shape(run, victim->series->shape)->name ==
+            run_shape(run, symptom->series->shape)->name)
+            own_ns += victim->lost_ns;
+    return own_ns;
+}
+
 static bool matters(const struct run *run, const struct symptom *symptom, enum cause cause)
 {
     double share = cause == CAUSE_TIMER ? LEAST_TIMER_SHARE : symptom->least_share;
     if (cause == CAUSE_WORKLOAD ||
         (cause == CAUSE_UNEXPLAINED && symptom->from_start && symptom->run_length > 0))
         share = LEAST_DATA_SHARE;
-    return symptom->series && symptom->lost_ns >= share * (double)(run->until_ns - run->from_ns);
+    return symptom->series &&
+           sure_cost_ns(run, symptom, cause) >= share * (double)(run->until_ns - run->from_ns);
 }
 
 struct explanations explain(struct symptoms *symptoms, const struct run *run)

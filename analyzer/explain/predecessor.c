@@ -15,10 +15,10 @@ enum {
     LEAST_LAUNCHES = 3
 };
 
-/* An interlude is so many kernels, each launched that many times less often. */
+/* An interlude is so many kernels, each launched once in that many passes at most. */
 enum {
     LEAST_INTERLUDE = 3,
-    SELDOM = 16
+    SELDOM = 8
 };
 
 static const char WORKLOAD_ADVICE[] =
@@ -79,15 +79,15 @@ static bool begins_with_interlude(const struct inquiry *inquiry, struct explanat
         xcalloc(trace_catalog_string_count(run->catalog), sizeof *launches); /* by name */
     for (uint32_t shape = 0; shape < run->tallies.count; shape++)
         launches[run_shape(run, shape)->name] += run->tallies.items[shape].launches;
-    int64_t own = launches[run_shape(run, symptom->series->shape)->name];
+    int64_t passes = (int64_t)run->devices.items[symptom->series->device].passes;
     size_t kernels = 0;
     for (const struct series *series = run->series.items;
          series < run->series.items + run->series.count; series++) {
         int64_t *count = &launches[run_shape(run, series->shape)->name];
-        if (series->device == symptom->series->device && *count * SELDOM <= own &&
+        if (series->device == symptom->series->device && *count * SELDOM <= passes &&
             run_shape(run, series->shape)->kind <= TRACE_GRAPH &&
             series_find(series, symptom->earliest_ns) < series_find(series, symptom->latest_ns)) {
-            *count = own; /* so that it counts once */
+            *count = passes; /* so that it counts once */
             kernels++;
         }
     }

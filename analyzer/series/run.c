@@ -61,11 +61,33 @@ static void order_points(struct series *series)
     }
 }
 
+/* The loop is passed as often as the rarest of the kernels that make up nearly all launches. */
+static double count_passes(const struct run *run, uint32_t device)
+{
+    float *counts = xreallocarray(NULL, run->series.count, sizeof *counts);
+    size_t count = 0;
+    double total = 0, passes = 1;
+    for (size_t i = 0; i < run->series.count; i++) {
+        if (run->series.items[i].device == device) {
+            counts[count++] = (float)run->series.items[i].timed;
+            total += (double)run->series.items[i].timed;
+        }
+    }
+    stats_sort(counts, count);
+    for (double rare = 0; count > 0 && rare < 0.95 * total; rare += passes)
+        passes = counts[--count];
+    free(counts);
+    return passes;
+}
+
 static void complete_series(struct run *run)
 {
     for (size_t i = 0; i < run->series.count; i++)
         order_points(&run->series.items[i]);
     budget_scale(run);
+    for (uint32_t id = 0; id < run->devices.count; id++)
+        if (run->devices.items[id].launches)
+            run->devices.items[id].passes = count_passes(run, id);
 }
 
 bool run_read(struct run *run, struct run_source source, const struct run_options *options,

@@ -42,6 +42,7 @@ struct device {
     LIST(struct stretch) stretches;        /* in order of time, of equal numbers of launches */
     LIST(struct trace_gpu_sample) samples; /* in order of time; thinned in a run of many hours */
     int64_t launches;                      /* of every kind */
+    double passes;                         /* of the program's loop that were timed, roughly */
     int64_t stretch_launches, sample_stride, samples_seen;
 };
 

@@ -20,7 +20,6 @@ test=("${demo[@]}" "${deb[@]}"
     python3-numpy
     python3-pyopencl
     python3-pytest
-    python3-zstandard
     zstd
 )
 # Not every release has these. The tests that need them are skipped without.

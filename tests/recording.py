@@ -8,7 +8,7 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 
 import trace_format
-import zstandard
+import zstd_frames
 from harness import BUILD, LIBRARY, record, report, traces
 
 PROGRAMS = BUILD / "tests/recorder"
@@ -47,7 +47,7 @@ def running(folder, *command, env=None):
 def wait_until(condition):
     """The condition may read a trace in the middle of a write."""
     for _ in range(600):
-        with suppress(struct.error, zstandard.ZstdError):
+        with suppress(struct.error, zstd_frames.ZstdError):
             if condition():
                 return
         time.sleep(0.1)

@@ -8,7 +8,7 @@ import struct
 from collections import defaultdict
 from pathlib import Path
 
-import zstandard
+import zstd_frames
 
 SIGNATURE = bytes.fromhex("5b2a4d1838000000") + b"kwatch"
 MARKER = struct.Struct("<14sHIIQQqqI")
@@ -74,7 +74,7 @@ def split(data):
 
 
 def content_of(piece):
-    return zstandard.decompress(piece[64:])
+    return zstd_frames.decompress(piece[64:])
 
 
 def parse_tables(content):
@@ -198,7 +198,7 @@ def marker(version=1, frames_before=0, launches_before=0, launches=0, size=0):
 
 
 def seal(content, **fields):
-    compressed = zstandard.ZstdCompressor(write_checksum=True).compress(content)
+    compressed = zstd_frames.compress(content)
     return marker(size=len(compressed), **fields) + compressed
 
 

@@ -3,7 +3,7 @@
 import gzip
 
 import pytest
-import zstandard
+import zstd_frames
 from harness import counts, report
 from importing import COPY, CUPTI, FAILED, FILL, KERNEL, facts, imported, pick, refusal, saved
 
@@ -47,7 +47,7 @@ SAME_THREE_TIMES = {
     "sorted by duration": "start_s,duration_ms\n3,1234\n2,2.25\n1,1.5\n",
     "columns of other meanings": "launch,size,time_ms\n1,big,1.5\n2,big,2.25\n3,big,1234\n",
     "gzip": gzip.compress(b"duration_ms\n1.5\n2.25\n1234\n"),
-    "zstd": zstandard.compress(b"duration_ms\n1.5\n2.25\n1234\n"),
+    "zstd": zstd_frames.compress(b"duration_ms\n1.5\n2.25\n1234\n"),
 }
 
 

@@ -8,7 +8,7 @@ import struct
 
 import pytest
 import trace_format as tf
-import zstandard
+import zstd_frames
 from harness import DATA, KWATCH, kwatch, report, run
 
 GOLDEN = DATA / "format1.kwatch"
@@ -64,14 +64,14 @@ def test_zstd_reads_a_trace():
         assert "NVIDIA H200" in run("zstd", "-dc", stdin=trace, errors="replace").stdout
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress, zstandard.compress])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, zstd_frames.compress])
 def test_a_trace_is_known_by_its_content(pack, tmp_path):
     data = GOLDEN.read_bytes()
     (tmp_path / "packed").write_bytes(pack(data[:5000]) + pack(data[5000:]))
     assert report(tmp_path / "packed")["launches"] == GOLDEN_LAUNCHES
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, zstandard.compress])
+@pytest.mark.parametrize("pack", [gzip.compress, zstd_frames.compress])
 def test_cut_compression_is_an_error(pack, tmp_path):
     (tmp_path / "packed").write_bytes(pack(GOLDEN.read_bytes())[:-20])
     assert "cut short" in refusal(tmp_path / "packed")

@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import trace_format
-import zstandard
+import zstd_frames
 
 COUNT = 40
 
@@ -39,7 +39,7 @@ def frame():
 def trace():
     frames = [trace_format.seal(content, frames_before=i) for i, content in enumerate(frame())]
     whole = trace_format.marker() + b"".join(frames)
-    return [whole, whole[64:-9], gzip.compress(whole, mtime=0), zstandard.compress(whole)]
+    return [whole, whole[64:-9], gzip.compress(whole, mtime=0), zstd_frames.compress(whole)]
 
 
 def csv():
@@ -50,7 +50,7 @@ def csv():
     by_hand = "My timings\n\nTimestamp;Name;time (us)\r\n2024-05-06 07:08:09.5;a;1,5\r\n;;\r\n"
     bare = "duration_ms\n" + "".join(f"1.{i % 7}e0\n" for i in range(COUNT))
     texts = [full.encode(), by_hand.encode(), by_hand.encode("utf-8-sig"), bare.encode()]
-    return [*texts, gzip.compress(texts[0], mtime=0), zstandard.compress(texts[0])]
+    return [*texts, gzip.compress(texts[0], mtime=0), zstd_frames.compress(texts[0])]
 
 
 def nvprof():

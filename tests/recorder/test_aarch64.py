@@ -7,18 +7,18 @@ from recording import timed_counts
 LIBRARY = BUILD / "aarch64/libkwatch.so"
 PROGRAMS = BUILD / "aarch64/tests/recorder"
 NEIGHBOUR = PROGRAMS / "libneighbour.so"
+SYSTEM = "/usr/aarch64-linux-gnu"
 
 
 def emulate(folder, preloads, program, *arguments):
     settings = {
         "LD_PRELOAD": ":".join(map(str, preloads)),
-        "LD_LIBRARY_PATH": PROGRAMS / "fake",
+        # Multiarch installs a second libc, which does not work with this one's loader.
+        "LD_LIBRARY_PATH": f"{PROGRAMS}/fake:{SYSTEM}/lib",
         "KWATCH_DIR": folder,
     }
     options = [word for name, value in settings.items() for word in ("-E", f"{name}={value}")]
-    return run(
-        "qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", *options, PROGRAMS / program, *arguments
-    ).stdout
+    return run("qemu-aarch64", "-L", SYSTEM, *options, PROGRAMS / program, *arguments).stdout
 
 
 def test_dlsym_answers_as_it_would_and_its_functions_are_recorded(tmp_path):

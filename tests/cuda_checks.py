@@ -3,6 +3,7 @@
 import csv
 import signal
 from collections import defaultdict
+from itertools import pairwise
 from statistics import median
 
 import pytest
@@ -79,7 +80,10 @@ class DriverChecks:
     @each_timer
     @pytest.mark.parametrize("how", ["getproc", "per-thread"])
     def test_many_threads_and_streams(self, play, timer, how, tmp_path):
-        check_all_timed(play("threads", timer, how), timer, {"threaded": 16000})
+        result = play("threads", timer, how)
+        assert (counts(result), result["lost"]) == ({"threaded": 16000}, 0)
+        # Events do not time a launch whose thread loses its core while another wants the stream.
+        assert result["untimed"] <= (8000 if (timer, how) == ("events", "getproc") else 0)
         by_thread = defaultdict(list)
         for row in launches(tmp_path):
             if row["kernel"] == "threaded":
@@ -116,6 +120,25 @@ class DriverChecks:
     @each_timer
     def test_contexts_come_and_go(self, play, timer):
         check_all_timed(play("contexts", timer), timer, {"passing": 60, "lasting": 30})
+
+    @each_timer
+    def test_a_context_ends_while_another_thread_retains_it(self, play, timer):
+        assert counts(play("retains", timer)) == {"plain": 8}
+
+    @each_timer
+    def test_a_first_launch_leaves_a_capture_alone(self, play, timer):
+        check_all_timed(play("first-beside-capture", timer), timer, {"plain": 5})
+
+    def test_launches_of_another_thread_count_once_at_a_change_of_timer(self, tmp_path):
+        command = PROGRAMS / "driver_app", "getproc", "profile-beside"
+        done = record(tmp_path, *command, env=self.environment)
+        assert f"counter {report(tmp_path)['launches']}\n" in done.stdout
+
+    def test_events_never_give_a_kernel_the_time_of_another_threads(self, play, tmp_path):
+        assert counts(play("shared-stream", "events")) == {"brief": 2000, "lengthy": 2000}
+        timed = [row for row in launches(tmp_path) if row["timer"] == "events"]
+        spans = sorted((row["start_ns"], row["duration_ns"]) for row in timed)
+        assert all(b - a > length - 150_000 for (a, length), (b, _) in pairwise(spans))
 
     @each_timer
     def test_failed_launches_keep_their_errors_and_do_not_count(self, play, timer):

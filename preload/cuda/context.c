@@ -13,8 +13,9 @@ static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct context *living;
 static struct handle_map by_handle = HANDLE_MAP_INIT;
 
-/* Held while the writer uses events, and while the app destroys a context. Outside list_lock. */
-static pthread_mutex_t teardown_lock = PTHREAD_MUTEX_INITIALIZER;
+/* Held alone while the app ends a context. Shared by the writer while it uses events, and by the
+ * app while it retains a context, which would hide that it had ended. Outside list_lock. */
+static pthread_rwlock_t teardown_lock = PTHREAD_RWLOCK_INITIALIZER;
 
 static bool primary_is_active(CUdevice ordinal)
 {
@@ -86,12 +87,12 @@ struct context *context_of(CUstream stream)
 
 bool contexts_try_hold(void)
 {
-    return pthread_mutex_trylock(&teardown_lock) == 0;
+    return pthread_rwlock_tryrdlock(&teardown_lock) == 0;
 }
 
 void contexts_release(void)
 {
-    pthread_mutex_unlock(&teardown_lock);
+    pthread_rwlock_unlock(&teardown_lock);
 }
 
 /* Collects the times that are about to vanish. False if we have no business with it. */
@@ -100,8 +101,7 @@ static bool teardown_begin(void)
     if (!recorder_is_enabled(&cuda_source))
         return false;
     recorder_flush();
-    pthread_mutex_lock(&teardown_lock);
-    return true;
+    return pthread_rwlock_wrlock(&teardown_lock) == 0;
 }
 
 /* Marks as dead the context with this handle and the primary one of this device. */
@@ -123,26 +123,43 @@ static void bury(CUcontext handle, CUdevice ordinal)
     functions_forget();
 }
 
-EXPORT CUresult cuCtxDestroy_v2(CUcontext handle)
+/* First, since another thread may be given the same handle as soon as it is free. A context that
+ * outlives a detach is taken for a new one. */
+static void before_destroying(CUcontext handle)
 {
-    /* First, since another thread may be given the same handle as soon as it is free. */
     if (teardown_begin()) {
         bury(handle, -1);
         contexts_release();
     }
-    return CU(cuCtxDestroy_v2)(handle);
 }
+
+#define DESTROY(symbol)                      \
+    EXPORT CUresult symbol(CUcontext handle) \
+    {                                        \
+        before_destroying(handle);           \
+        return CU(symbol)(handle);           \
+    }
+
+DESTROY(cuCtxDetach)
+DESTROY(cuCtxDestroy)
+DESTROY(cuCtxDestroy_v2)
 
 EXPORT CUresult cuGreenCtxDestroy(struct CUgreenCtx_st *green)
 {
     CUcontext handle;
 
-    if (teardown_begin()) {
-        if (CU(cuCtxFromGreenCtx)(&handle, green) == CUDA_SUCCESS)
-            bury(handle, -1);
-        contexts_release();
-    }
+    if (CU(cuCtxFromGreenCtx)(&handle, green) == CUDA_SUCCESS)
+        before_destroying(handle);
     return CU(cuGreenCtxDestroy)(green);
+}
+
+EXPORT CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice ordinal)
+{
+    bool is_held = recorder_is_enabled(&cuda_source) && pthread_rwlock_rdlock(&teardown_lock) == 0;
+    CUresult result = CU(cuDevicePrimaryCtxRetain)(handle, ordinal);
+    if (is_held)
+        contexts_release();
+    return result;
 }
 
 /* Only afterwards can we tell whether a release was the last one. */

@@ -5,7 +5,9 @@
 #include "preload/cuda/cupti_hooks.h"
 
 #include "preload/cuda/timer.h"
+#include "preload/recorder/handle_map.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 
 #define CUPTI_ERROR_NOT_INITIALIZED 15
@@ -61,16 +63,47 @@ const struct api cupti_api = {
     .on_namesake = leave_cupti,
 };
 
-static int give_way(struct hook *hook, void *a, void *b, void *c, void *d)
+/* A function of the copy of CUPTI that the caller was linked with, or NULL. */
+static claim *callers_own(const struct hook *hook, const void *caller)
 {
-    leave_cupti();
-    claim *real = (claim *)hook_real(&cupti_api, hook);
-    return real ? real(a, b, c, d) : CUPTI_ERROR_NOT_INITIALIZED;
+    Dl_info module;
+
+    void *library =
+        dladdr(caller, &module) ? dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *function = library ? real_dlsym(library, hook->name) : NULL;
+    if (function == hook->replacement)
+        function = NULL;
+    if (function && dladdr(function, &module))
+        dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD); /* it must outlast our note of it */
+    if (library)
+        dlclose(library);
+    dlerror();
+    return (claim *)function;
 }
 
-#define X(symbol)                                            \
-    int symbol(void *a, void *b, void *c, void *d)           \
-    {                                                        \
-        return give_way(&hooks[INDEX_##symbol], a, b, c, d); \
+/* A process can have two copies, of which the first need not be the caller's. */
+static claim *real_for(size_t index, const void *caller)
+{
+    static struct handle_map by_caller[] = {[0 ... CLAIM_COUNT - 1] = HANDLE_MAP_INIT};
+
+    claim *real = (claim *)handle_map_find(&by_caller[index], caller);
+    if (real)
+        return real;
+    int saved_errno = errno;
+    real = callers_own(&hooks[index], caller);
+    if (!real)
+        real = (claim *)hook_real(&cupti_api, &hooks[index]);
+    if (real)
+        handle_map_put(&by_caller[index], caller, (void *)real);
+    errno = saved_errno;
+    return real;
+}
+
+#define X(symbol)                                                            \
+    int symbol(void *a, void *b, void *c, void *d)                           \
+    {                                                                        \
+        leave_cupti();                                                       \
+        claim *real = real_for(INDEX_##symbol, __builtin_return_address(0)); \
+        return real ? real(a, b, c, d) : CUPTI_ERROR_NOT_INITIALIZED;        \
     }
 CLAIMS(X)

@@ -13,6 +13,8 @@
     "{lib64,lib,extras/CUPTI/lib64,targets/*/lib," \
     "lib/python3*/{site,dist}-packages/" IN_PACKAGES "}"
 
+#define SYSTEM_PREFIXES "{/usr/local,/opt/cuda,/usr/local/cuda-*,/usr/local/cuda}"
+
 static const char *const prefix_variables[] = {"VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_HOME",
                                                "CUDA_PATH"};
 
@@ -30,29 +32,49 @@ static bool try_path(const char *path, int flags, struct cupti_found *found)
     return true;
 }
 
-static bool try_name(int flags, struct cupti_found *found)
+static bool try_matches(const char *pattern, struct cupti_found *found)
 {
-    char name[32];
-
-    snprintf(name, sizeof name, "libcupti.so.%d", found->major);
-    return try_path(name, flags, found);
-}
-
-static bool try_folders(const char *root, const char *folders, struct cupti_found *found)
-{
-    char pattern[PATH_MAX];
     glob_t matches;
 
-    if (!root || !*root ||
-        snprintf(pattern, sizeof pattern, "%s/%s/libcupti.so.%d", root, folders, found->major) >=
-            (int)sizeof pattern ||
-        glob(pattern, GLOB_BRACE, NULL, &matches))
+    if (glob(pattern, GLOB_BRACE, NULL, &matches))
         return false;
     bool loaded = false;
     for (size_t i = matches.gl_pathc; i > 0 && !loaded; i--) /* the last is the newest */
         loaded = try_path(matches.gl_pathv[i - 1], 0, found);
     globfree(&matches);
     return loaded;
+}
+
+/* In each place the newest release that the driver can run comes first. */
+#define EACH_RELEASE(found, newest) \
+    for ((found)->major = (newest); (found)->major >= CUPTI_OLDEST_MAJOR; (found)->major--)
+
+static bool try_name(int flags, int newest, struct cupti_found *found)
+{
+    char name[32];
+
+    EACH_RELEASE (found, newest) {
+        snprintf(name, sizeof name, "libcupti.so.%d", found->major);
+        if (try_path(name, flags, found))
+            return true;
+    }
+    return false;
+}
+
+static bool try_folders(const char *root, const char *folders, int newest,
+                        struct cupti_found *found)
+{
+    char pattern[PATH_MAX];
+
+    if (!root || !*root)
+        return false;
+    EACH_RELEASE (found, newest) {
+        int length =
+            snprintf(pattern, sizeof pattern, "%s/%s/libcupti.so.%d", root, folders, found->major);
+        if (length < (int)sizeof pattern && try_matches(pattern, found))
+            return true;
+    }
+    return false;
 }
 
 static int note_packages(struct dl_phdr_info *module, size_t size, void *folder)
@@ -66,31 +88,19 @@ static int note_packages(struct dl_phdr_info *module, size_t size, void *folder)
     return end != NULL;
 }
 
-static bool try_installed(struct cupti_found *found)
-{
-    char packages[PATH_MAX] = "";
-
-    /* First, since a package that the app imports later will get whichever copy we load. */
-    dl_iterate_phdr(note_packages, packages);
-    if (try_folders(packages, IN_PACKAGES, found) || try_name(0, found))
-        return true;
-    for (size_t i = 0; i < sizeof prefix_variables / sizeof *prefix_variables; i++)
-        if (try_folders(getenv(prefix_variables[i]), IN_PREFIX, found))
-            return true;
-    return try_folders("{/usr/local,/opt/cuda,/usr/local/cuda-*,/usr/local/cuda}", IN_PREFIX,
-                       found) ||
-           try_folders(getenv("HOME"), ".local/" IN_PREFIX, found);
-}
-
 bool cupti_search(int driver_major, struct cupti_found *found)
 {
     int newest = driver_major < CUPTI_NEWEST_MAJOR ? driver_major : CUPTI_NEWEST_MAJOR;
+    char packages[PATH_MAX] = "";
 
-    for (found->major = newest; found->major >= CUPTI_OLDEST_MAJOR; found->major--)
-        if (try_name(RTLD_NOLOAD, found))
+    /* Early, since a package that the app imports later will get whichever copy we load. */
+    dl_iterate_phdr(note_packages, packages);
+    if (try_name(RTLD_NOLOAD, newest, found) || try_folders(packages, IN_PACKAGES, newest, found) ||
+        try_name(0, newest, found))
+        return true;
+    for (size_t i = 0; i < sizeof prefix_variables / sizeof *prefix_variables; i++)
+        if (try_folders(getenv(prefix_variables[i]), IN_PREFIX, newest, found))
             return true;
-    for (found->major = newest; found->major >= CUPTI_OLDEST_MAJOR; found->major--)
-        if (try_installed(found))
-            return true;
-    return false;
+    return try_folders(SYSTEM_PREFIXES, IN_PREFIX, newest, found) ||
+           try_folders(getenv("HOME"), ".local/" IN_PREFIX, newest, found);
 }

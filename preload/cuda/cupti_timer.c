@@ -16,9 +16,11 @@
 #define TRANSFER_CALL_PATIENCE_NS (SECOND_NS / 5)
 /* Longer than ranks wait for one another as a rule, and shorter than people wait for a hang. */
 #define HANG_NS (30 * SECOND_NS)
-/* Far above what the driver queues. These bound memory: some 8 MiB and 2 MiB. */
-#define MOST_AWAITED 65536
-#define MOST_EARLY 16384
+/* More calls than the driver queues, so they are being kept back. */
+#define PILE_UP 32768
+/* Above what the recorder's queues and CUPTI's unread buffers can bring at once. */
+#define MOST_AWAITED 262144
+#define MOST_EARLY 131072
 #define BUCKETS 16384
 #define STREAM_SLOTS 256
 
@@ -162,7 +164,7 @@ static void pair(struct awaited *awaited, const struct cupti_record *record)
 static void emit_uncalled(const struct cupti_record *record)
 {
     /* It may be a launch that a full queue has already counted as lost. */
-    int64_t missed_ns = launch_last_missed_ns();
+    int64_t missed_ns = emit_last_overflow_ns();
     if (missed_ns && now_ns - missed_ns < 2 * KERNEL_CALL_PATIENCE_NS)
         return;
 
@@ -178,26 +180,6 @@ static void emit_uncalled(const struct cupti_record *record)
         .duration_ns = TRACE_UNKNOWN,
     };
     emit_with_times(&emitted, record);
-}
-
-static void take(const struct cupti_record *record)
-{
-    if (record->is_span) {
-        if (record->has_times)
-            emit_span(record->span, record->start_ns, record->end_ns - record->start_ns, 0, "");
-        return;
-    }
-    struct awaited *awaited = find(record->correlation);
-    if (awaited) {
-        pair(awaited, record);
-        return;
-    }
-    if (!early)
-        early = malloc(MOST_EARLY * sizeof *early);
-    if (early && early_count < MOST_EARLY)
-        early[early_count++] = *record;
-    else
-        emit_uncalled(record);
 }
 
 static void retry_early(bool is_final)
@@ -217,6 +199,37 @@ static void retry_early(bool is_final)
             early[kept++] = *record;
     }
     early_count = kept;
+}
+
+static void keep_early(const struct cupti_record *record)
+{
+    if (early_count == MOST_EARLY)
+        retry_early(true);
+    if (!early)
+        early = malloc(MOST_EARLY * sizeof *early);
+
+    /* The name is CUPTI's, which the app may finalize meanwhile. */
+    const struct kernel *copy = kernel_intern(name_of(record), &(struct trace_code){0}, 0);
+    if (!early || !copy) {
+        emit_uncalled(record);
+        return;
+    }
+    early[early_count] = *record;
+    early[early_count++].name = copy->name;
+}
+
+static void take(const struct cupti_record *record)
+{
+    if (record->is_span) {
+        if (record->has_times)
+            emit_span(record->span, record->start_ns, record->end_ns - record->start_ns, 0, "");
+        return;
+    }
+    struct awaited *awaited = find(record->correlation);
+    if (awaited)
+        pair(awaited, record);
+    else
+        keep_early(record);
 }
 
 /* A call's records are in buffers that were lent before it returned. */
@@ -256,7 +269,7 @@ static bool must_force(const struct awaited *oldest, int64_t stuck_ns, uint32_t 
 {
     const struct awaited *due = find(ended);
 
-    return awaited_count > MOST_AWAITED / 2 ||
+    return awaited_count > PILE_UP ||
            (stuck_ns > SECOND_NS / 2 && due && due != oldest && kernels_missing(due)) ||
            (stuck_ns > HANG_NS && another_stream_is_behind(oldest));
 }
@@ -307,7 +320,7 @@ void cupti_timer_collect(enum collect how)
         return;
     }
     cupti_buffers_read(0, take);
-    if (how == COLLECT_ALL || awaited_count > MOST_AWAITED / 4 * 3)
+    if (how == COLLECT_ALL || awaited_count > PILE_UP + PILE_UP / 2)
         collect_all();
 }
 

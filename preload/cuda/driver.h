@@ -82,8 +82,11 @@ CUresult cuFuncGetName(const char **name, CUfunction function);
     CUDA_PLAIN(X, cuLibraryGetModule, , 12000)             \
     CUDA_PLAIN(X, cuLibraryUnload, , 12000)                \
     CUDA_PLAIN(X, cuKernelGetFunction, , 12000)            \
+    CUDA_PLAIN(X, cuCtxDetach, , 11030)                    \
+    CUDA_PLAIN(X, cuCtxDestroy, , 2000)                    \
     CUDA_PLAIN(X, cuCtxDestroy, _v2, 11030)                \
     CUDA_PLAIN(X, cuGreenCtxDestroy, , 12040)              \
+    CUDA_PLAIN(X, cuDevicePrimaryCtxRetain, , 11030)       \
     CUDA_PLAIN(X, cuDevicePrimaryCtxRelease, , 7000)       \
     CUDA_PLAIN(X, cuDevicePrimaryCtxRelease, _v2, 11030)   \
     CUDA_PLAIN(X, cuDevicePrimaryCtxReset, , 7000)         \
@@ -98,7 +101,6 @@ CUresult cuFuncGetName(const char **name, CUfunction function);
     X(cuDeviceGetName)                             \
     X(cuDeviceGetUuid)                             \
     X(cuDevicePrimaryCtxGetState)                  \
-    X(cuDevicePrimaryCtxRetain)                    \
     X(cuDeviceTotalMem_v2)                         \
     X(cuDriverGetVersion)                          \
     X(cuEventCreate)                               \

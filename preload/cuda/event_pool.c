@@ -15,20 +15,27 @@ struct event_pool {
 };
 
 /* Events belong to the context that is current when they are made, which need not be the stream's.
- */
-static bool enter(const struct context *context)
+ * Unless the thread is relaxed, our calls could abort a capture on some other stream. */
+static bool enter(const struct context *context, CUstreamCaptureMode *mode)
 {
-    return CU(cuCtxPushCurrent_v2)(context->handle) == CUDA_SUCCESS;
+    if (CU(cuCtxPushCurrent_v2)(context->handle))
+        return false;
+    *mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    CU(cuThreadExchangeStreamCaptureMode)(mode);
+    return true;
 }
 
-static void leave(void)
+static void leave(CUstreamCaptureMode *mode)
 {
+    CU(cuThreadExchangeStreamCaptureMode)(mode);
     CU(cuCtxPopCurrent_v2)(&(CUcontext){0});
 }
 
 void event_pool_open(struct context *context)
 {
-    if (!enter(context))
+    CUstreamCaptureMode mode;
+
+    if (!enter(context, &mode))
         return;
     struct event_pool *fresh = calloc(1, sizeof *fresh), *none = NULL;
     if (fresh && !(event_clock_start(&fresh->clock) &&
@@ -36,7 +43,7 @@ void event_pool_open(struct context *context)
         event_clock_stop(&fresh->clock);
         free(fresh);
     }
-    leave();
+    leave(&mode);
 }
 
 static struct event_pair *pair_new(struct context *context, struct event_pool *pool)
@@ -67,9 +74,10 @@ struct event_pair *event_pair_take(struct context *context)
         return pair;
 
     int saved_errno = errno;
-    if (enter(context)) {
+    CUstreamCaptureMode mode;
+    if (enter(context, &mode)) {
         pair = pair_new(context, pool);
-        leave();
+        leave(&mode);
     }
     errno = saved_errno;
     return pair;

@@ -2,6 +2,7 @@
 
 #include "preload/cuda/event_pool.h"
 #include "preload/cuda/launch.h"
+#include "preload/cuda/stream_turn.h"
 #include "preload/recorder/budget.h"
 
 #include <stdlib.h>
@@ -30,6 +31,8 @@ void event_timer_start(struct call *call)
 {
     struct launch *launch = launch_of(call);
 
+    stream_turn_begin(launch->context, launch->stream, launch->kind == TRACE_COPY);
+    recorder_stamp(call);
     if (!budget_admits(call->kernel, call->call_ns, PAIR_COST_NS)) {
         launch->timer = TRACE_UNTIMED_BUDGET;
         return;
@@ -45,11 +48,15 @@ void event_timer_start(struct call *call)
 void event_timer_stop(struct call *call, bool was_launched)
 {
     struct launch *launch = launch_of(call);
+    bool has_pair = launch->timer == TRACE_TIMER_EVENTS;
+    bool is_closed = has_pair && was_launched &&
+                     CU(cuEventRecord)(launch->pair->end, launch->stream) == CUDA_SUCCESS;
 
-    if (was_launched && CU(cuEventRecord)(launch->pair->end, launch->stream) == CUDA_SUCCESS)
-        return;
-    event_pair_destroy(launch->context, launch->pair);
-    launch->timer = TRACE_UNTIMED_FAILED;
+    bool was_alone = stream_turn_end();
+    if (has_pair && !(is_closed && was_alone)) {
+        event_pair_destroy(launch->context, launch->pair);
+        launch->timer = TRACE_UNTIMED_FAILED;
+    }
 }
 
 static void emit_untimed(const struct call *call, enum trace_timer why)

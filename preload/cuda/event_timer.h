@@ -4,7 +4,8 @@
 
 #include "preload/recorder/recorder.h"
 
-/* Around the driver's call. Either may make the launch's timer one of TRACE_UNTIMED_*. */
+/* Around the driver's call; the first stamps it. Either may make the launch's timer one of
+ * TRACE_UNTIMED_*. */
 void event_timer_start(struct call *call);
 void event_timer_stop(struct call *call, bool was_launched);
 

@@ -34,6 +34,7 @@ static void add_kernel(struct graph *graph, const struct context *context, CUgra
                      sizes.sharedMemBytes,
                      0},
         .handle = handle,
+        .place = graph->node_count,
     };
     node.kernel = function_identify(context, sizes.func ? sizes.func : (CUfunction)sizes.kern,
                                     &node.geometry);
@@ -107,7 +108,19 @@ static struct kernel *kernel_for_whole(const struct graph *graph)
     return kernel_intern(name, &code, 0);
 }
 
-static struct graph *graph_new(CUgraph source)
+/* An update changes neither which nodes are disabled nor the handles that name them. */
+static void inherit(struct graph *unsorted, const struct graph *old)
+{
+    for (uint32_t i = 0; i < old->node_count; i++) {
+        struct graph_node *node = &unsorted->nodes[old->nodes[i].place];
+        node->handle = old->nodes[i].handle;
+        node->is_disabled = old->nodes[i].is_disabled;
+    }
+    unsorted->enabled_count = old->enabled_count;
+}
+
+/* `old` is what it updates, or NULL. */
+static struct graph *graph_new(CUgraph source, const struct graph *old)
 {
     const struct context *context = context_of(CU_STREAM_LEGACY);
     struct graph *graph = context ? calloc(1, sizeof *graph) : NULL;
@@ -121,6 +134,8 @@ static struct graph *graph_new(CUgraph source)
         return NULL;
     }
     graph->enabled_count = graph->node_count;
+    if (old && old->node_count == graph->node_count)
+        inherit(graph, old);
     qsort(graph->nodes, graph->node_count, sizeof *graph->nodes, compare_nodes);
     return graph;
 }
@@ -163,11 +178,12 @@ static void replace(CUgraphExec handle, struct graph *graph)
         graph_release(graph);
 }
 
-static CUresult note_graph(CUresult result, const CUgraphExec *handle, CUgraph source)
+static CUresult note_graph(CUresult result, const CUgraphExec *handle, CUgraph source,
+                           bool is_update)
 {
     if (result == CUDA_SUCCESS && recorder_is_enabled(&cuda_source)) {
         int saved_errno = errno;
-        replace(*handle, graph_new(source));
+        replace(*handle, graph_new(source, is_update ? handle_map_find(&graphs, *handle) : NULL));
         errno = saved_errno;
     }
     return result;
@@ -195,10 +211,10 @@ static void set_enabled(CUgraphExec handle, CUgraphNode node_handle, bool enable
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define INSTANTIATE(symbol, parameters, arguments)               \
-    EXPORT CUresult symbol parameters                            \
-    {                                                            \
-        return note_graph(CU(symbol) arguments, handle, source); \
+#define INSTANTIATE(symbol, parameters, arguments)                      \
+    EXPORT CUresult symbol parameters                                   \
+    {                                                                   \
+        return note_graph(CU(symbol) arguments, handle, source, false); \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -223,13 +239,14 @@ INSTANTIATE(cuGraphInstantiateWithParams_ptsz,
 EXPORT CUresult cuGraphExecUpdate(CUgraphExec handle, CUgraph source, CUgraphNode *culprit,
                                   CUgraphExecUpdateResult *outcome)
 {
-    return note_graph(CU(cuGraphExecUpdate)(handle, source, culprit, outcome), &handle, source);
+    return note_graph(CU(cuGraphExecUpdate)(handle, source, culprit, outcome), &handle, source,
+                      true);
 }
 
 EXPORT CUresult cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph source,
                                      CUgraphExecUpdateResultInfo *outcome)
 {
-    return note_graph(CU(cuGraphExecUpdate_v2)(handle, source, outcome), &handle, source);
+    return note_graph(CU(cuGraphExecUpdate_v2)(handle, source, outcome), &handle, source, true);
 }
 
 EXPORT CUresult cuGraphNodeSetEnabled(CUgraphExec handle, CUgraphNode node, unsigned enabled)

@@ -7,7 +7,8 @@
 struct graph_node {
     struct geometry geometry;
     struct kernel *kernel;
-    CUgraphNode handle;
+    CUgraphNode handle; /* in the graph that was instantiated */
+    uint32_t place;     /* in that graph, and in any that it is updated from */
     bool is_disabled;
 };
 

@@ -17,8 +17,6 @@ static_assert(sizeof(struct launch) <= CALL_DETAIL_BYTES, "a launch must fit in 
 /* Per-thread default streams are numbered from here by their thread's id, which is below 2^22. */
 #define FIRST_PER_THREAD_STREAM 10000000
 
-static _Atomic int64_t last_missed_ns;
-
 /* This thread's latest kernel or graph under CUPTI. */
 static THREAD_LOCAL struct {
     CUstream stream;
@@ -62,7 +60,7 @@ static CUstream explicit_handle(CUstream stream, bool per_thread)
     return per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
 }
 
-struct call *launch_begin(enum trace_kind kind, CUstream stream, bool per_thread)
+struct call *launch_begin(enum trace_kind kind, uint32_t launches, CUstream stream, bool per_thread)
 {
     CUstreamCaptureStatus capture;
 
@@ -73,11 +71,9 @@ struct call *launch_begin(enum trace_kind kind, CUstream stream, bool per_thread
 
     /* CUPTI starts before the recorder, so that at exit it is torn down after it. */
     enum trace_timer timer = timer_current();
-    struct call *call = recorder_begin(&cuda_source);
-    if (!call) {
-        last_missed_ns = recorder_now_ns();
+    struct call *call = recorder_begin_many(&cuda_source, launches);
+    if (!call)
         return NULL;
-    }
     int saved_errno = errno;
     struct context *context = context_of(stream);
     if (context) {
@@ -96,11 +92,12 @@ struct call *launch_begin(enum trace_kind kind, CUstream stream, bool per_thread
 
 void launch_start(struct call *call)
 {
-    recorder_stamp(call);
-    if (launch_of(call)->timer == TRACE_TIMER_CUPTI)
+    if (launch_of(call)->timer == TRACE_TIMER_CUPTI) {
+        recorder_stamp(call);
         cupti_correlation = 0;
-    else
+    } else {
         event_timer_start(call);
+    }
 }
 
 CUresult launch_end(struct call *call, CUresult result)
@@ -115,7 +112,7 @@ CUresult launch_end(struct call *call, CUresult result)
             latest.stream = launch->stream;
             latest.correlation = launch->correlation;
         }
-    } else if (launch->timer == TRACE_TIMER_EVENTS) {
+    } else {
         event_timer_stop(call, result == CUDA_SUCCESS);
     }
 
@@ -225,9 +222,4 @@ void launch_done(const struct call *call)
 {
     if (launch_of(call)->kind == TRACE_GRAPH)
         graph_release(launch_of(call)->graph);
-}
-
-int64_t launch_last_missed_ns(void)
-{
-    return last_missed_ns;
 }

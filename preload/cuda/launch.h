@@ -35,7 +35,8 @@ static inline struct launch *launch_of(const struct call *call)
 /* For hooks: begin, fill in what is launched, start, call the driver, end.
  * Begin gives NULL when the call is not to be recorded, as under stream capture; end accepts that.
  */
-struct call *launch_begin(enum trace_kind kind, CUstream stream, bool per_thread);
+struct call *launch_begin(enum trace_kind kind, uint32_t launches, CUstream stream,
+                          bool per_thread);
 void launch_start(struct call *call);
 CUresult launch_end(struct call *call, CUresult result);
 
@@ -72,8 +73,5 @@ void launch_emit(const struct call *call, enum trace_timer timer, int64_t start_
 
 /* Releases what the call holds. */
 void launch_done(const struct call *call);
-
-/* When a launch last went by unrecorded, as with a full queue; 0 if never. */
-int64_t launch_last_missed_ns(void);
 
 #endif

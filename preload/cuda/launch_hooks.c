@@ -11,7 +11,7 @@
 __attribute__((hot, flatten)) static struct call *
 begin_kernel(CUfunction function, struct geometry geometry, CUstream stream, bool per_thread)
 {
-    struct call *call = launch_begin(TRACE_KERNEL, stream, per_thread);
+    struct call *call = launch_begin(TRACE_KERNEL, 1, stream, per_thread);
     if (!call)
         return NULL;
 
@@ -44,11 +44,17 @@ static struct call *begin_configured(const CUlaunchConfig *config, CUfunction fu
 
 static struct call *begin_graph(CUgraphExec handle, CUstream stream, bool per_thread)
 {
-    struct call *call = handle ? launch_begin(TRACE_GRAPH, stream, per_thread) : NULL;
-    if (!call)
+    if (!handle || !recorder_is_enabled(&cuda_source))
         return NULL;
 
-    struct graph *graph = launch_of(call)->graph = graph_acquire(handle);
+    struct graph *graph = graph_acquire(handle);
+    struct call *call =
+        launch_begin(TRACE_GRAPH, graph ? graph->enabled_count : 1, stream, per_thread);
+    if (!call) {
+        graph_release(graph);
+        return NULL;
+    }
+    launch_of(call)->graph = graph;
     call->kernel = graph ? graph->whole : NULL;
     launch_start(call);
     return call;

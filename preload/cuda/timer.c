@@ -83,27 +83,32 @@ enum trace_timer timer_current(void)
     return current;
 }
 
-/* The lock is held. */
-static void switch_to_events(const char *why)
+/* The lock is held. Returns whether CUPTI had been in use. Events begin only once it has stopped,
+ * or other threads' launches would be recorded by both. */
+static bool switch_to_events(const char *why)
 {
-    if (is_switching || atomic_exchange(&current, TRACE_TIMER_EVENTS) != TRACE_TIMER_CUPTI)
-        return;
-    change_ns = recorder_now_ns();
-    change_reason = why;
-    is_switching = true;
-    cupti_stop();
-    is_switching = false;
+    bool was_cupti = current == TRACE_TIMER_CUPTI;
+
+    if (was_cupti) {
+        is_switching = true;
+        cupti_stop();
+        is_switching = false;
+        change_ns = recorder_now_ns();
+        change_reason = why;
+    }
+    current = TRACE_TIMER_EVENTS;
+    return was_cupti;
 }
 
 void timer_leave_cupti(const char *why)
 {
-    static atomic_bool has_left;
-
-    if (has_left || (owner && owner != getpid()) || !lock_patiently())
+    if (current == TRACE_TIMER_EVENTS || (owner && owner != getpid()) || !lock_patiently())
         return;
-    switch_to_events(why);
-    has_left = !is_switching;
+    bool was_cupti = !is_switching && switch_to_events(why);
     pthread_mutex_unlock(&lock);
+    /* Our last records point into CUPTI's memory, which the new client may free. */
+    if (was_cupti)
+        recorder_flush();
 }
 
 void timer_abandon_cupti(const char *why)

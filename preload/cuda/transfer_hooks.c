@@ -33,7 +33,7 @@ static struct call *start_copy(struct call *call, CUmemorytype to_type, CUdevice
     return start_transfer(call, names[is_on_host(from_type, from)][is_on_host(to_type, to)], bytes);
 }
 
-#define BEGIN(kind) launch_begin(kind, stream, per_thread)
+#define BEGIN(kind) launch_begin(kind, 1, stream, per_thread)
 #define NAMED(name, bytes) start_transfer(BEGIN(TRACE_COPY), name, bytes)
 #define FILL(bytes) start_transfer(BEGIN(TRACE_FILL), "fill", bytes)
 #define DESCRIBED(copy, depth)                                                        \

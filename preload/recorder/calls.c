@@ -59,23 +59,28 @@ void calls_after_fork(void)
     local.queue = NULL;
 }
 
-static struct entry *reserve(const struct source *source)
+static struct entry *reserve(const struct source *source, uint32_t launches)
 {
     if (!lifecycle_admits(source))
         return NULL;
     struct entry *entry = local.queue || open_queue() ? queue_reserve(local.queue) : NULL;
     if (!entry)
-        queues_count_overflow();
+        queues_count_overflow(launches);
     return entry;
 }
 
 struct call *recorder_begin(const struct source *source)
 {
+    return recorder_begin_many(source, 1);
+}
+
+struct call *recorder_begin_many(const struct source *source, uint32_t launches)
+{
     if (local.is_in_hook || thread_is_ours)
         return NULL;
     local.is_in_hook = true;
     local.began_ticks = ticks_now();
-    struct entry *entry = reserve(source);
+    struct entry *entry = reserve(source, launches);
     if (!entry) {
         local.is_in_hook = false;
         return NULL;

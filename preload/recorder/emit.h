@@ -18,6 +18,9 @@ void emit_span(enum trace_span_kind kind, int64_t time_ns, int64_t duration_ns, 
                const char *text);
 void emit_loss(enum trace_loss_reason reason, int64_t from_ns, int64_t until_ns, int64_t launches);
 
+/* When calls were last lost to a full queue; 0 if never. */
+int64_t emit_last_overflow_ns(void);
+
 /* What a source remembers of the oldest unfinished launch of a stream. All zeros at first. */
 struct stream_head {
     int64_t call_ns;

@@ -99,9 +99,9 @@ bool queue_grow(struct queue *queue)
     return true;
 }
 
-void queues_count_overflow(void)
+void queues_count_overflow(uint32_t launches)
 {
-    atomic_fetch_add_explicit(&pool.overflow, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&pool.overflow, launches, memory_order_relaxed);
 }
 
 uint64_t queues_take_overflow(void)

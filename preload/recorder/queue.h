@@ -63,8 +63,8 @@ static inline void queue_commit(struct queue *queue)
     atomic_store_explicit(&queue->committed, count + 1, memory_order_release);
 }
 
-/* Counts a call for which there was no room. */
-void queues_count_overflow(void);
+/* Counts the launches of a call for which there was no room. */
+void queues_count_overflow(uint32_t launches);
 
 /* For the writer: how many there were since it last asked. */
 uint64_t queues_take_overflow(void);

@@ -42,6 +42,9 @@ struct source {
  * All keep errno. */
 struct call *recorder_begin(const struct source *source);
 
+/* The same for a call that stands for several launches, which all count if it is lost. */
+struct call *recorder_begin_many(const struct source *source, uint32_t launches);
+
 /* For a source whose queued calls hold the driver's memory, between begin and stamp. If the writer
  * is thousands of this thread's calls behind, waits a moment for it. */
 void recorder_keep_pace(void);

@@ -40,7 +40,7 @@ static struct {
     bool has_calls;  /* until then, there is no reason for a file */
     bool is_stopped; /* by a final collect: the drivers may be gone, unless another call comes */
     bool has_warned;
-    int64_t drained_ns;
+    int64_t drained_ns, overflow_ns;
     uint32_t slow_calls, slow_hooks; /* spans in this frame */
     struct loss_tally losses;
 } writer;
@@ -106,6 +106,11 @@ void emit_loss(enum trace_loss_reason reason, int64_t from_ns, int64_t until_ns,
     loss_tally_add(&writer.losses, &(struct trace_loss){from_ns, until_ns, reason, launches});
 }
 
+int64_t emit_last_overflow_ns(void)
+{
+    return writer.overflow_ns;
+}
+
 void emit_if_still_running(struct stream_head *head, const char *name, int64_t call_ns,
                            uint32_t thread)
 {
@@ -147,8 +152,10 @@ static bool drain(void)
     int64_t began_ns = recorder_now_ns();
     bool has_called = queues_drain(accept_entry) > 0;
     uint64_t overflow = queues_take_overflow();
-    if (overflow)
-        emit_loss(TRACE_LOSS_QUEUE_FULL, writer.drained_ns, recorder_now_ns(), (int64_t)overflow);
+    if (overflow) {
+        writer.overflow_ns = recorder_now_ns();
+        emit_loss(TRACE_LOSS_QUEUE_FULL, writer.drained_ns, writer.overflow_ns, (int64_t)overflow);
+    }
     writer.drained_ns = began_ns;
     if (has_called) {
         writer.has_calls = true;

@@ -2,11 +2,13 @@
 #ifndef KWATCH_TESTS_CUDA_DRIVER_API_H
 #define KWATCH_TESTS_CUDA_DRIVER_API_H
 
+#define CUDA_ENABLE_DEPRECATED
 #include <cuda.h>
 
 /* cuda.h renames most of these to their current symbols, the members too. */
 #define DRIVER_FUNCTIONS(X)        \
     X(cuCtxDestroy)                \
+    X(cuCtxDetach)                 \
     X(cuCtxSetCurrent)             \
     X(cuCtxSynchronize)            \
     X(cuDeviceGetCount)            \
@@ -14,6 +16,7 @@
     X(cuDevicePrimaryCtxReset)     \
     X(cuDevicePrimaryCtxRetain)    \
     X(cuGraphExecDestroy)          \
+    X(cuGraphExecUpdate)           \
     X(cuGraphGetNodes)             \
     X(cuGraphInstantiateWithFlags) \
     X(cuGraphLaunch)               \

@@ -141,6 +141,7 @@ static void graph(void)
         CHECK(cuGraphLaunch(replay, stream));
     CHECK(cuGraphGetNodes(source, &first, &(size_t){1}));
     CHECK(cuGraphNodeSetEnabled(replay, first, 0));
+    CHECK(cuGraphExecUpdate(replay, source, &(CUgraphExecUpdateResultInfo){0}));
     for (int i = 0; i < 10; i++)
         CHECK(cuGraphLaunch(replay, stream));
     CHECK(cuGraphExecDestroy(replay));
@@ -192,7 +193,10 @@ static void contexts(void)
         CHECK(cuMemAlloc(&counter, 4096));
         launch(load("passing"), 20, MS / 10, NULL);
         CHECK(cuCtxSynchronize());
-        CHECK(cuCtxDestroy(own));
+        if (i == 1)
+            CHECK(cuCtxDetach(own));
+        else
+            CHECK(cuCtxDestroy(own));
         CHECK(cuCtxSetCurrent(context));
         counter = lasting_counter;
         launch(lasting, 10, MS, NULL);
@@ -211,6 +215,84 @@ static void replays(void)
         if (i % 200 == 0)
             CHECK(cuStreamSynchronize(stream));
     }
+}
+
+static void *launch_long(void *function)
+{
+    CHECK(cuCtxSetCurrent(context));
+    launch(function, 2000, MS / 5, NULL);
+    return NULL;
+}
+
+static void shared_stream(void)
+{
+    CUfunction brief = load("brief");
+    pthread_t other;
+
+    pthread_create(&other, NULL, launch_long, load("lengthy"));
+    launch(brief, 2000, 0, NULL);
+    pthread_join(other, NULL);
+}
+
+static void *retain_and_launch(void *unused)
+{
+    unsigned long long ns = 0;
+    CUcontext primary;
+    CUdeviceptr own_counter;
+    CUmodule module;
+    CUfunction function;
+    char text[sizeof ptx + 32];
+
+    snprintf(text, sizeof text, ptx, "plain");
+    for (int i = 0; i < 4; i++) {
+        CHECK(cuDevicePrimaryCtxRetain(&primary, 0));
+        CHECK(cuCtxSetCurrent(primary));
+        CHECK(cuMemAlloc(&own_counter, 4));
+        CHECK(cuModuleLoadData(&module, text));
+        CHECK(cuModuleGetFunction(&function, module, "plain"));
+        CHECK(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&ns, &own_counter},
+                             NULL));
+        CHECK(cuCtxSynchronize());
+        CHECK(cuDevicePrimaryCtxRelease(0));
+    }
+    return unused;
+}
+
+/* No thread holds the context for long, so it ends while another is about to retain it. */
+static void retains(void)
+{
+    pthread_t other;
+
+    CHECK(cuDevicePrimaryCtxRelease(0));
+    pthread_create(&other, NULL, retain_and_launch, NULL);
+    retain_and_launch(NULL);
+    pthread_join(other, NULL);
+    open_device(0);
+}
+
+static atomic_bool is_profiled;
+
+static void *launch_until_profiled(void *function)
+{
+    CHECK(cuCtxSetCurrent(context));
+    CUstream stream = new_stream();
+    while (!is_profiled) {
+        launch(function, 100, 0, stream);
+        CHECK(cuStreamSynchronize(stream));
+    }
+    return NULL;
+}
+
+static void profile_beside(void)
+{
+    pthread_t other;
+
+    pthread_create(&other, NULL, launch_until_profiled, load("plain"));
+    usleep(300000);
+    profiler_start();
+    is_profiled = true;
+    pthread_join(other, NULL);
+    profiler_stop();
 }
 
 static void devices(void)
@@ -349,6 +431,23 @@ static void loop(void)
     }
 }
 
+/* The process's very first launch comes while another stream is capturing. */
+static void first_beside_capture(void)
+{
+    CUgraph source;
+
+    CHECK(cuDevicePrimaryCtxRetain(&context, 0));
+    CHECK(cuCtxSetCurrent(context));
+    CHECK(cuMemAlloc(&counter, 4096));
+    CUfunction function = load("plain");
+    CUstream captured = new_stream(), other = new_stream();
+    CHECK(cuStreamBeginCapture(captured, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    launch(function, 1, 0, captured);
+    launch(function, 5, 0, other);
+    CHECK(cuStreamEndCapture(captured, &source));
+    CHECK(cuCtxSynchronize());
+}
+
 static const struct {
     const char *name;
     void (*run)(void);
@@ -362,6 +461,9 @@ static const struct {
     {"reuse", reuse, false},
     {"contexts", contexts, false},
     {"replays", replays, false},
+    {"shared-stream", shared_stream, false},
+    {"retains", retains, false},
+    {"profile-beside", profile_beside, false},
     {"devices", devices, false},
     {"errors", errors, false},
     {"endless-exit", endless_exit, true},
@@ -385,6 +487,10 @@ int main(int argc, char **argv)
     CHECK(cuInit(0));
     if (strcmp(argv[2], "idle") == 0)
         return 0;
+    if (strcmp(argv[2], "first-beside-capture") == 0) {
+        first_beside_capture();
+        return 0;
+    }
     if (strcmp(argv[2], "profile-all") == 0) {
         profiler_start();
         open_device(0);

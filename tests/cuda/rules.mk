@@ -11,18 +11,20 @@ test-gpu: all test-programs ## run the tests that need an NVIDIA GPU
 ifneq ($(HAVE_CUDA),)
 CUDA_MAJOR := $(shell expr $(CUDA_VERSION) / 1000)
 FAKE_CUDA := $(CUDA_TESTS)/fake/libcuda.so.1
-FAKE_USER := $(CUDA_TESTS)/fake/libin_constructor.so
+FAKE_USERS := $(addprefix $(CUDA_TESTS)/fake/,libin_constructor.so libother_profiler.so)
+OTHER_CUPTI := $(CUDA_TESTS)/fake/libcupti.so.0
 FAKE_CUPTI := $(CUDA_TESTS)/fake/libcupti.so.$(CUDA_MAJOR)
 DRIVER_API := $(BUILD)/obj/tests/cuda/driver_api.c.o
 
-test-programs: $(FAKE_CUPTI) $(FAKE_USER) $(CUDA_TESTS)/driver_app $(CUDA_TESTS)/driver_app_linked
+test-programs: $(FAKE_CUPTI) $(FAKE_USERS) $(CUDA_TESTS)/driver_app $(CUDA_TESTS)/driver_app_linked
 
 $(BUILD)/obj/tests/cuda/%.o $(BUILD)/tidy/tests/cuda/%.ok: KW_CPPFLAGS += -DCUDA_MAJOR=$(CUDA_MAJOR)
 
 $(FAKE_CUDA): tests/cuda/fake/cuda.c
-$(FAKE_CUPTI): tests/cuda/fake/cupti.c $(FAKE_CUDA)
-$(FAKE_USER): tests/cuda/in_constructor.c $(FAKE_CUDA)
-$(FAKE_CUDA) $(FAKE_CUPTI) $(FAKE_USER):
+$(FAKE_CUPTI) $(OTHER_CUPTI): tests/cuda/fake/cupti.c $(FAKE_CUDA)
+$(CUDA_TESTS)/fake/libin_constructor.so: tests/cuda/in_constructor.c $(FAKE_CUDA)
+$(CUDA_TESTS)/fake/libother_profiler.so: tests/cuda/other_profiler.c $(OTHER_CUPTI)
+$(FAKE_CUDA) $(FAKE_CUPTI) $(OTHER_CUPTI) $(FAKE_USERS):
 	@mkdir -p $(@D)
 	$(CC) $(KW_CFLAGS) -shared -fPIC -Wl,-soname,$(@F) -Wl,-Bsymbolic-functions $(LDFLAGS) -o $@ \
 	    $(filter-out %.h,$^) -ldl

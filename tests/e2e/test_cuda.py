@@ -38,11 +38,20 @@ class TestFakeDriver(DriverChecks):
         packages = tmp_path / "site-packages"
         for folder, name in [
             ("app", "libcuda.so.1"),
-            ("nvidia/cuda_cupti/lib", "libcupti.so.*[0-9]"),
+            ("nvidia/cuda_cupti/lib", "libcupti.so.1?"),
         ]:
             (packages / folder).mkdir(parents=True)
             shutil.copy(*(PROGRAMS / "fake").glob(name), packages / folder)
         check_all_timed(play("forms", env={"LD_LIBRARY_PATH": packages / "app"}), "cupti", FORMS)
+
+    def test_a_plugin_that_has_another_copy_of_cupti_gets_its_own(self, tmp_path):
+        fake = PROGRAMS / "fake"
+        host = f"""
+from ctypes import CDLL
+CDLL("{fake}/libin_constructor.so")
+assert CDLL("{fake}/libother_profiler.so").subscribes_to_its_own_copy()
+"""
+        record(tmp_path, sys.executable, "-c", host, env=self.environment)
 
     def test_a_budget_scales_the_total_of_the_replays_that_it_timed(self, play):
         result = play("replays", env={"KWATCH_BUDGET": "1%"})

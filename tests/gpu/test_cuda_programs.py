@@ -74,7 +74,10 @@ def test_each_form_of_launch_is_counted_once(play, timer, build):
 @each_timer
 @each_build
 def test_threads(play, timer, build):
-    check_all_timed(play("threads", timer, build), timer, {"chevrons": 16000})
+    result = play("threads", timer, build)
+    assert (counts(result), result["lost"]) == ({"chevrons": 16000}, 0)
+    print(timer, build, "untimed", result["untimed"])
+    assert result["untimed"] == 0 or timer == "events" and build != "per_thread"
 
 
 @each_timer

@@ -189,6 +189,18 @@ static void end_context(CUcontext context)
     memset(modules, 0, sizeof modules);
 }
 
+static void hold(CUcontext primary, int references)
+{
+    pthread_mutex_lock(&lock);
+    if (!primary->references) {
+        primary->device = primary - contexts;
+        primary->legacy.context = primary;
+    }
+    if (!(primary->references += references))
+        end_context(primary);
+    pthread_mutex_unlock(&lock);
+}
+
 static void *find_symbol(const char *name, int version, cuuint64_t flags)
 {
     static const char *const twins[] = {"_ptsz", "_ptds", ""};
@@ -245,16 +257,15 @@ CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) { memset(uuid, 0xa0 + de
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) { *address = (CUdeviceptr)malloc(bytes); OK; }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
-{ *context = &contexts[device]; (*context)->device = device; (*context)->legacy.context = *context;
-  __atomic_fetch_add(&(*context)->references, 1, __ATOMIC_SEQ_CST); OK; }
-CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
-{ if (!__atomic_sub_fetch(&contexts[device].references, 1, __ATOMIC_SEQ_CST)) end_context(&contexts[device]); OK; }
+{ *context = &contexts[device]; hold(*context, 1); OK; }
+CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) { hold(&contexts[device], -1); usleep(300); OK; }
 CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) { end_context(&contexts[device]); OK; }
 CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active)
 { *active = contexts[device].references > 0; OK; }
 CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
 { own_context.legacy.context = stack[depth] = *context = &own_context; OK; }
 CUresult cuCtxDestroy_v2(CUcontext context) { context->life++; OK; }
+CUresult cuCtxDetach(CUcontext context) { context->life++; OK; }
 CUresult cuCtxSetCurrent(CUcontext context) { stack[depth] = context; OK; }
 CUresult cuCtxPushCurrent_v2(CUcontext context) { stack[++depth] = context; OK; }
 CUresult cuCtxPopCurrent_v2(CUcontext *context) { *context = stack[depth--]; OK; }
@@ -262,7 +273,8 @@ CUresult cuCtxGetDevice(CUdevice *device) { *device = stack[depth]->device; OK; 
 CUresult cuCtxSynchronize(void) { return wait_until(stack[depth]->idle_ns); }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
-{ for (*module = modules; (*module)->function.name;) ++*module; (*module)->function.name = ""; OK; }
+{ pthread_mutex_lock(&lock); for (*module = modules; (*module)->function.name;) ++*module;
+  (*module)->function.name = ""; pthread_mutex_unlock(&lock); OK; }
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 { *function = &module->function; (*function)->name = strdup(name); OK; }
 CUresult cuModuleUnload(CUmodule module) { module->function.name = NULL; OK; }
@@ -299,6 +311,7 @@ CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *handle, CUgraph graph, unsigned long long flags)
 { *handle = (CUgraphExec)graph; OK; }
 CUresult cuGraphNodeSetEnabled(CUgraphExec handle, CUgraphNode node, unsigned enabled) { node->is_disabled = !enabled; OK; }
+CUresult cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph, CUgraphExecUpdateResultInfo *outcome) { OK; }
 CUresult cuGraphExecDestroy(CUgraphExec handle) { OK; }
 /* clang-format on */
 

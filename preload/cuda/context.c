@@ -58,7 +58,6 @@ static struct context *context_new(CUcontext handle)
 
 __attribute__((noinline)) static struct context *context_add(CUcontext handle)
 {
-    cuda_resolve_all();
     struct context *fresh = context_new(handle);
     if (!fresh)
         return NULL;

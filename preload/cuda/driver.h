@@ -144,7 +144,7 @@ CUresult cuda_missing(void);
 
 /* Looks up every function, once the driver is loaded. The writer must never have to: it would wait
  * for the loader's lock, which a library holds while it ends its context at dlclose. */
-void cuda_resolve_all(void);
+__attribute__((noinline)) void cuda_resolve_all(void);
 
 static inline void *cuda_real(enum cuda_function index)
 {

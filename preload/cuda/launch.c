@@ -62,6 +62,7 @@ static CUstream explicit_handle(CUstream stream, bool per_thread)
 
 struct call *launch_begin(enum trace_kind kind, uint32_t launches, CUstream stream, bool per_thread)
 {
+    static atomic_bool is_resolved;
     CUstreamCaptureStatus capture;
 
     stream = explicit_handle(stream, per_thread);
@@ -69,6 +70,10 @@ struct call *launch_begin(enum trace_kind kind, uint32_t launches, CUstream stre
         capture != CU_STREAM_CAPTURE_STATUS_NONE)
         return NULL;
 
+    if (!is_resolved) {
+        cuda_resolve_all();
+        is_resolved = true;
+    }
     /* CUPTI starts before the recorder, so that at exit it is torn down after it. */
     enum trace_timer timer = timer_current();
     struct call *call = recorder_begin_many(&cuda_source, launches);

@@ -4,15 +4,10 @@
 #include "preload/trace/buffer.h"
 #include "preload/trace/limits.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define READ_BYTES (256 << 10)
-
-/* After a frame of this many launches, the next is unpacked on a thread while the caller works.
- * For fewer, starting the thread would take longer. */
-#define LAUNCHES_WORTH_A_THREAD 4096
 
 struct kwatch_scanner {
     struct byte_stream *bytes;
@@ -21,13 +16,9 @@ struct kwatch_scanner {
     size_t start, end;          /* of its bytes that are yet to be looked at */
     off_t taken;                /* the bytes before those */
 
-    struct kwatch_piece pieces[2];
-    struct kwatch_piece *next; /* the other is the caller's */
+    struct kwatch_piece piece;
     bool has_failed;
     struct error error;
-
-    bool is_ahead; /* the thread is running, and all else here is its own */
-    pthread_t thread;
 };
 
 struct kwatch_scanner *kwatch_scanner_new(struct byte_stream *bytes, bool is_growing)
@@ -36,18 +27,16 @@ struct kwatch_scanner *kwatch_scanner_new(struct byte_stream *bytes, bool is_gro
 
     scanner->bytes = bytes;
     scanner->is_growing = is_growing;
-    scanner->next = scanner->pieces;
+    scanner->piece.decoder = trace_decoder_new();
+    if (!scanner->piece.decoder)
+        out_of_memory();
     return scanner;
 }
 
 void kwatch_scanner_free(struct kwatch_scanner *scanner)
 {
-    if (scanner->is_ahead)
-        pthread_join(scanner->thread, NULL);
-    for (size_t i = 0; i < COUNT_OF(scanner->pieces); i++) {
-        trace_decoder_free(scanner->pieces[i].decoder);
-        trace_batch_free(&scanner->pieces[i].batch);
-    }
+    trace_decoder_free(scanner->piece.decoder);
+    trace_batch_free(&scanner->piece.batch);
     free(scanner->window.data);
     free(scanner);
 }
@@ -114,47 +103,24 @@ static void read_frame(struct kwatch_scanner *scanner, struct kwatch_piece *piec
     if (!is_whole || !size)
         return;
 
-    if (!piece->decoder)
-        piece->decoder = trace_decoder_new();
-    if (!piece->decoder)
-        out_of_memory();
     piece->result =
         trace_decoder_unpack(piece->decoder, &piece->marker, unread(scanner), &piece->batch);
     if (piece->result == TRACE_DECODED)
         take(scanner, size);
 }
 
-static void *scan(void *context)
+struct kwatch_piece *kwatch_scanner_next(struct kwatch_scanner *scanner, struct error *error)
 {
-    struct kwatch_scanner *scanner = context;
-    struct kwatch_piece *piece = scanner->next;
+    struct kwatch_piece *piece = &scanner->piece;
 
-    trace_batch_clear(&piece->batch);
     piece->follows_debris = false;
     piece->is_end = !seek_marker(scanner, piece);
     if (!piece->is_end)
         read_frame(scanner, piece);
+    if (!scanner->has_failed)
+        return piece;
+    *error = scanner->error;
     return NULL;
-}
-
-struct kwatch_piece *kwatch_scanner_next(struct kwatch_scanner *scanner, struct error *error)
-{
-    if (scanner->is_ahead)
-        pthread_join(scanner->thread, NULL);
-    else
-        scan(scanner);
-    scanner->is_ahead = false;
-    if (scanner->has_failed) {
-        *error = scanner->error;
-        return NULL;
-    }
-
-    struct kwatch_piece *piece = scanner->next;
-    if (piece->batch.launches.count >= LAUNCHES_WORTH_A_THREAD) {
-        scanner->next = &scanner->pieces[piece == scanner->pieces];
-        scanner->is_ahead = pthread_create(&scanner->thread, NULL, scan, scanner) == 0;
-    }
-    return piece;
 }
 
 off_t kwatch_scanner_taken(const struct kwatch_scanner *scanner)

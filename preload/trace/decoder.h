@@ -20,8 +20,8 @@ struct trace_decoder;
 struct trace_decoder *trace_decoder_new(void);
 void trace_decoder_free(struct trace_decoder *decoder);
 
-/* The first step, and most of the work: it needs no catalog, so another thread can do it. It takes
- * the marker->frame_bytes after a marker, and empties the batch first. */
+/* The first step, which tells whether the bytes are sound. It takes the marker->frame_bytes after a
+ * marker, and empties the batch first. */
 enum trace_decoding trace_decoder_unpack(struct trace_decoder *decoder,
                                          const struct trace_marker *marker, const uint8_t *frame,
                                          struct trace_batch *batch);

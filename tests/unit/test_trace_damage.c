@@ -199,9 +199,9 @@ static void parts_join_and_open_alone_and_a_missing_one_is_counted(void **state)
     assert_hole(expect(0xb, LAUNCHES), 2, 2);
 }
 
-static void large_frames_are_read_ahead_with_the_same_result(void **state)
+static void frames_that_span_several_reads_give_the_same_result(void **state)
 {
-    const size_t size = 5000, count = 12, damaged = 7;
+    const size_t size = 20000, count = 12, damaged = 7;
     struct trace_encoder *encoder = trace_encoder_new();
     struct sample sample, wanted = sample_new();
     struct error error;
@@ -247,7 +247,7 @@ int main(void)
         cmocka_unit_test(a_frame_that_is_cut_short_does_not_take_the_next),
         cmocka_unit_test(a_retracted_frame_is_not_counted_again),
         cmocka_unit_test(parts_join_and_open_alone_and_a_missing_one_is_counted),
-        cmocka_unit_test(large_frames_are_read_ahead_with_the_same_result),
+        cmocka_unit_test(frames_that_span_several_reads_give_the_same_result),
         cmocka_unit_test(two_traces_in_one_file_are_refused),
     };
     return cmocka_run_group_tests(tests, make_trace, sample_leave_folder);

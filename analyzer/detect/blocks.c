@@ -61,7 +61,7 @@ void blocks_init(struct blocks *blocks, const float *values, size_t count, doubl
 {
     blocks->values = clip(values, count, grain);
     blocks->value_count = count;
-    blocks->count = count / ((count + MOST_BLOCKS - 1) / MOST_BLOCKS);
+    blocks->count = MAX_OF(count / ((count - 1) / MOST_BLOCKS + 1), 1);
     blocks->sums[0] = blocks->moments[0] = 0;
 
     double low = INFINITY, high = -INFINITY;

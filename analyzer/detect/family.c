@@ -9,12 +9,17 @@
 enum {
     AMPLE_VALUES = 400, /* a track with this many gains little from the others */
     LEAST_POOLED = 3,   /* values of a track: with fewer, its level is anyone's guess */
-    MOST_POOLED = 8192,
+    MOST_POOLED = 8192, /* values */
+    MOST_POOLED_IF_COSTLY = 131072,
 };
 
 /* Single tracks are the better account of a change if they bear this share of its cost, as when
  * only some places changed. */
 static const double BORNE_BY_TRACKS = 0.8;
+
+/* Of the run. Tracks come by falling time, so a costly kernel shows itself before the first limit.
+ */
+static const double COSTLY = 0.005;
 
 struct relative {
     int64_t kin; /* the name and the timer */
@@ -102,8 +107,10 @@ void families_survey(const struct scene *scene, struct symptoms *symptoms,
 {
     const struct run *run = scene->run;
     struct relative *relatives = xreallocarray(NULL, scene->tracks.list.count, sizeof *relatives);
-    const struct track **tracks = xreallocarray(NULL, MOST_POOLED, sizeof(const struct track *));
+    const struct track **tracks =
+        xreallocarray(NULL, scene->tracks.list.count, sizeof(const struct track *));
     size_t count = list_relatives(scene, relatives);
+    double costly_ns = COSTLY * (double)(run->until_ns - run->from_ns);
     for (size_t first = 0, end = 0; first < count; first = end) {
         size_t pooled = 0, values = 0;
         double time_ns = 0, unjudged_ns = 0;
@@ -111,7 +118,7 @@ void families_survey(const struct scene *scene, struct symptoms *symptoms,
         for (; end < count && relatives[end].kin == relatives[first].kin; end++) {
             time_ns += relatives[end].time_ns;
             unjudged_ns += relatives[end].unjudged_ns;
-            if (values < MOST_POOLED) {
+            if (values < (time_ns > costly_ns ? MOST_POOLED_IF_COSTLY : MOST_POOLED)) {
                 tracks[pooled++] = relatives[end].track;
                 values += relatives[end].sampled;
                 fresh &= relatives[end].track->series->points.items[0].ordinal == 0;

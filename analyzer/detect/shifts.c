@@ -41,7 +41,7 @@ static void set_levels(struct shifts *shifts, const struct blocks *blocks)
         else if (i > 0 && (i == shifts->list.count || list[i - 1].until > list[i - 1].from))
             level = list[i - 1].after;
         else
-            level = list[i].before;
+            level = i < shifts->list.count ? list[i].before : 0;
         if (i == 0)
             shifts->level = level;
         else
@@ -115,6 +115,24 @@ static void consolidate(struct shifts *shifts, size_t count)
                      (shift_is_gradual(&list[i], count) && is_edge(&list[i - 1], &list[i]));
         if (one_way && !apart && rest < MAX_OF(longest, LEAST_STRETCH)) {
             list[i - 1].until = list[i].until;
+            list[i - 1].after = list[i].after;
+            remove_shift(shifts, i);
+        }
+    }
+}
+
+/* A step that overshoots for a moment, as a controller does, goes to where it settles. */
+static void settle_overshoots(struct shifts *shifts, size_t count)
+{
+    struct shift *list = shifts->list.items;
+    for (size_t i = shifts->list.count; i-- > 1;) {
+        size_t from, until;
+        plateau(shifts, i + 1, count, &from, &until);
+        double taken_back =
+            (list[i].before - list[i].after) / (list[i - 1].after - list[i - 1].before);
+        if (taken_back > 0 && taken_back < 0.5 &&
+            20 * (list[i].from - list[i - 1].from) < until - from &&
+            !shift_is_gradual(&list[i], count)) {
             list[i - 1].after = list[i].after;
             remove_shift(shifts, i);
         }
@@ -199,6 +217,7 @@ struct shifts shifts_find(const float *values, size_t count, double least, size_
     }
     prune(&shifts, blocks, least / 3);
     consolidate(&shifts, count);
+    settle_overshoots(&shifts, count);
     prune(&shifts, blocks, least);
     calm(&shifts, blocks);
     if (shifts.list.count)

@@ -71,7 +71,8 @@ void detect_slow_clock(const struct scene *scene, struct symptoms *symptoms)
 
     struct symptom *symptom = symptoms_add(symptoms, FINDING_SLOW_CLOCK, METRIC_DURATION, lead);
     symptom->from_start = true;
-    symptom->after_ns = (double)lead->total_ns / (double)lead->timed;
+    symptom->clock_mhz = mhz;
+    symptom->after_ns = (double)lead->total_ns / (double)lead->timed + 1;
     symptom->before_ns = symptom->after_ns * mhz / highest;
     for (size_t i = 0; i < lead->points.count; i += lead->points.count / 256 + 1)
         *LIST_ADD(&symptom->slow.list) = &lead->points.items[i];

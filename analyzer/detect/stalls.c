@@ -146,7 +146,7 @@ static void detect_stalls_in(const struct scene *scene, enum metric metric,
         if (symptoms->list.items[i].metric == metric)
             drop_accounted(&suspects, &symptoms->list.items[i]);
     double fence = tail_fence(&suspects);
-    if (isfinite(fence)) {
+    if (suspects.list.count && isfinite(fence)) {
         struct symptom *symptom =
             symptoms_add(symptoms, FINDING_OUTLIERS, metric, suspects.list.items[0].outlier.series);
         tail_take(symptom, &suspects, costly_fence(&suspects, fence, metric));

@@ -57,6 +57,7 @@ struct symptom {
     double least_share; /* of the run, that it must cost to be worth reporting */
     bool needs_cause;   /* without one, it may just be how the program works */
 
+    double clock_mhz;  /* of a slow clock */
     double idle_share; /* of the slow time, that a change of wait or gap takes up */
     double rate;       /* the share of launches that are slow */
     double run_length; /* how many slow ones come in a row, if more than by chance; else 0 */

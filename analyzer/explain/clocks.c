@@ -112,10 +112,11 @@ void test_clocks(const struct inquiry *inquiry, struct explanation *explanation)
 {
     struct gpu_state slow = inquiry->slow_gpu, usual = inquiry->usual_gpu;
     if (inquiry->symptom->kind == FINDING_SLOW_CLOCK) {
-        sentences_add(&explanation->evidence,
-                      "The SM clock is %.0f MHz under load, %s of what it can be at least.",
-                      slow.sm_mhz,
-                      format_share(inquiry->symptom->before_ns / inquiry->symptom->after_ns).text);
+        sentences_add(
+            &explanation->evidence,
+            "Under load the SM clock stays at %.0f MHz or less, and it can reach %.0f MHz.",
+            inquiry->symptom->clock_mhz,
+            inquiry->symptom->clock_mhz * inquiry->symptom->after_ns / inquiry->symptom->before_ns);
         settle(inquiry, explanation);
         return;
     }

@@ -120,8 +120,11 @@ static bool is_side_of(const struct symptom *other, const struct symptom *sympto
     if (cause == CAUSE_UNEXPLAINED)
         return symptom->metric == other->metric && (both_outliers || is_lost_in(other, symptom));
     bool recovers = other->after_ns < other->before_ns && symptom->after_ns > symptom->before_ns;
-    /* A second lasting step is a second event, even with the same cause. */
-    if (changes_for_good(other) && !recovers &&
+    bool wobbles =
+        other->series == symptom->series && other->metric == symptom->metric &&
+        3 * fabs(other->after_ns - other->before_ns) < fabs(symptom->after_ns - symptom->before_ns);
+    /* A second lasting step is a second event, even with the same cause, unless it is slight. */
+    if (changes_for_good(other) && !recovers && !wobbles &&
         !(is_erratic(symptom) && other->metric == symptom->metric))
         return other->earliest_ns - TOGETHER_NS <= symptom->latest_ns &&
                symptom->earliest_ns - TOGETHER_NS <= other->latest_ns &&

@@ -62,7 +62,7 @@ static struct groups group_by_name(const struct run *run)
         uint32_t *group = &ids[shape->name][shape->kind];
         if (run->tallies.items[id].launches == 0)
             continue;
-        if (*group == 0) {
+        if (*group == 0 || !groups.list.items) {
             *LIST_ADD(&groups.list) = (struct group){.name = shape->name, .kind = shape->kind};
             *group = groups.list.count;
         }

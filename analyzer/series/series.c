@@ -90,8 +90,10 @@ bool series_add(struct series *series, struct point *point, int64_t duration_ns)
         point->excess_ns = INFINITY;
     if (!draw(series, point))
         return false;
-    point->skew = 1;
-    *LIST_ADD(&series->points) = *point;
+    struct point *kept = LIST_ADD(&series->points);
+    *kept = *point;
+    kept->skew = 1;
+    __builtin_prefetch(kept + 2, 1); /* hundreds of series grow at once */
     return true;
 }
 

@@ -152,38 +152,52 @@ static void split_idle_time(const struct device_clock *clock, struct timeline_la
     point->ns[METRIC_WAIT] = (float)(idle_ns - gap_ns);
 }
 
-static void start(struct timeline *timeline, uint32_t device, const struct timeline_launch *launch)
+/* Keeps a launch until it has ended, to see what else runs in its time. */
+static void follow(struct device_clock *clock, const struct timeline_launch *launch,
+                   int64_t busy_ns)
 {
-    struct device_clock *clock = &timeline->devices.items[device];
     int64_t start_ns = launch->point.start_ns;
-    if (launch->duration_ns == TRACE_UNKNOWN) {
-        clock->known = false;
-        clock->last_shape = launch->shape;
-        return;
-    }
-    retire(timeline, device, start_ns);
-
     struct running *new = LIST_ADD(&clock->running);
-    new->launch = *launch;
-    new->end_ns = start_ns + launch->duration_ns;
-    new->busy_ns = MAX_OF(new->end_ns - MAX_OF(start_ns, clock->busy_until_ns), 0);
-    new->overlap_ns = new->longest_overlap_ns = 0;
-    new->overlap_until_ns = start_ns;
-    new->launch.point.ns[METRIC_DURATION] = (float)launch->duration_ns;
-    new->launch.point.previous = clock->last_shape;
-    new->launch.point.beside = TRACE_NO_ID;
-    split_idle_time(clock, &new->launch);
-
+    *new = (struct running){.launch = *launch,
+                            .end_ns = start_ns + launch->duration_ns,
+                            .busy_ns = busy_ns,
+                            .overlap_until_ns = start_ns};
     for (struct running *old = clock->running.items; old < new; old++) {
         int64_t from_ns = MAX_OF(start_ns, old->launch.point.start_ns);
         int64_t until_ns = MIN_OF(new->end_ns, old->end_ns);
         note_overlap(old, launch->shape, from_ns, until_ns);
         note_overlap(new, old->launch.shape, from_ns, until_ns);
     }
+}
+
+/* No launch that is still to come starts before `next_ns`. */
+static void start(struct timeline *timeline, uint32_t device, struct timeline_launch *launch,
+                  int64_t next_ns)
+{
+    struct device_clock *clock = &timeline->devices.items[device];
+    if (launch->duration_ns == TRACE_UNKNOWN) {
+        clock->known = false;
+        clock->last_shape = launch->shape;
+        return;
+    }
+    int64_t start_ns = launch->point.start_ns, end_ns = start_ns + launch->duration_ns;
+    int64_t busy_ns = MAX_OF(end_ns - MAX_OF(start_ns, clock->busy_until_ns), 0);
+    launch->point.ns[METRIC_DURATION] = (float)launch->duration_ns;
+    launch->point.previous = clock->last_shape;
+    launch->point.beside = TRACE_NO_ID;
+    launch->point.overlap = 0;
+    split_idle_time(clock, launch);
     clock->known = true;
     clock->last_shape = launch->shape;
     clock->last_start_ns = MAX_OF(clock->last_start_ns, start_ns);
-    clock->busy_until_ns = MAX_OF(clock->busy_until_ns, new->end_ns);
+    clock->busy_until_ns = MAX_OF(clock->busy_until_ns, end_ns);
+
+    if (clock->running.count)
+        retire(timeline, device, start_ns);
+    if (clock->running.count == 0 && end_ns <= next_ns)
+        timeline->sink.take(timeline->sink.context, device, launch, busy_ns);
+    else
+        follow(clock, launch, busy_ns);
 }
 
 static void sift_down(struct head *heap, size_t count, size_t at)
@@ -213,13 +227,14 @@ static void drain(struct timeline *timeline, size_t held)
 
     for (; count > 0 && timeline->held > held; timeline->held--) {
         struct stream *stream = heap[0].stream;
-        start(timeline, stream->device, queued(stream, 0));
+        struct timeline_launch *launch = queued(stream, 0);
         stream->head++;
         if (--stream->count)
             heap[0].start_ns = queued(stream, 0)->point.start_ns;
         else
             heap[0] = heap[--count];
         sift_down(heap, count, 0);
+        start(timeline, stream->device, launch, count ? heap[0].start_ns : INT64_MIN);
     }
 }
 

@@ -211,3 +211,13 @@ def test_a_healthy_run_says_what_would_have_been_seen():
     assert "would have been seen" in " ".join(
         kwatch("report", DATA / "h200_decoding.kwatch").stdout.split()
     )
+
+
+def test_a_brief_overshoot_is_not_the_level_from_which_the_next_step_is_measured(tmp_path):
+    def level(_, number):
+        return MS * (
+            1 if number < 300 else 1.25 if number < 315 else 1.18 if number < 1200 else 1.4
+        )
+
+    ratios = [f["ratio"] for f in loop(2.5, a=level).report(tmp_path)["findings"]]
+    assert sorted(ratios) == approx([1.18, 1.4 / 1.18], rel=0.005)

@@ -80,10 +80,17 @@ static void print_table(const char *title, const struct row *rows, size_t count,
     }
 }
 
+/* A fifth as many runs, since each is so large. */
+static const struct row LARGE_ROWS[] = {
+    {"1,000 kernels, 60 launches each, 5% noise", HEALTHY(1000, 60, 0.05), 0},
+    {"1,000 kernels, 200 launches each, 2% noise", HEALTHY(1000, 200, 0.02), 0},
+};
+
 int main(int argc, char **argv)
 {
     size_t runs = argc > 1 ? strtoul(argv[1], NULL, 10) : 1000;
     print_table("healthy runs with a finding", HEALTHY_ROWS, COUNT_OF(HEALTHY_ROWS), runs);
+    print_table("large healthy runs with a finding", LARGE_ROWS, COUNT_OF(LARGE_ROWS), runs / 5);
     print_table("missed, in 2% noise", DISTURBED_ROWS, COUNT_OF(DISTURBED_ROWS), runs);
     return 0;
 }

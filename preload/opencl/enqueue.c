@@ -1,6 +1,7 @@
 #include "preload/opencl/enqueue.h"
 
 #include "preload/opencl/kernels.h"
+#include "preload/opencl/receipts.h"
 #include "preload/opencl/release.h"
 #include "preload/recorder/budget.h"
 #include "preload/recorder/threads.h"
@@ -63,11 +64,13 @@ bool enqueue_succeeded(struct enqueue *enqueue, cl_int status)
     return enqueue->call && status == CL_SUCCESS;
 }
 
-/* A library's destructor runs just before the runtime's own, with no time for the writer between.
- */
 static cl_int after_waiting(cl_int status)
 {
-    if (recorder_is_ending() && opencl_is_recorded())
+    if (!opencl_is_recorded())
+        return status;
+    receipts_fill();
+    /* A library's destructor runs just before the runtime's own, with no time for the writer. */
+    if (recorder_is_ending())
         opencl_settle();
     return status;
 }
@@ -80,6 +83,8 @@ void enqueue_commit(struct enqueue *enqueue)
         command->event = *enqueue->event;
     if (command->timer == TRACE_TIMER_OPENCL && !command->event)
         command->timer = TRACE_UNTIMED_FAILED;
+    if (command->event && !(command->flags & TRACE_LANE_UNORDERED))
+        command->ticket = receipt_open(command->stream, command->event);
     memcpy(enqueue->call->detail, command, sizeof *command);
     recorder_commit(enqueue->call);
     if (command->kind == TRACE_COPY)

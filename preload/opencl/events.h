@@ -1,4 +1,4 @@
-/* Asks the runtime about a command's event. For the writer. */
+/* Asks the runtime about a command's event. */
 #ifndef KWATCH_OPENCL_EVENTS_H
 #define KWATCH_OPENCL_EVENTS_H
 
@@ -18,8 +18,18 @@ enum state {
 /* With `insists`, an event that is held back counts as complete if it has its times. */
 enum state event_state(const struct command *command, int64_t call_ns, bool insists);
 
-/* Sets the start and duration of a complete command; false if the runtime has none that make sense.
- * sampled_ns is the call at which the caller's stream last sampled the device's clock, or 0. */
-bool event_times(const struct command *command, int64_t *sampled_ns, struct emitted_launch *launch);
+cl_int event_status(cl_event event);
+
+/* On the device's clock; 0 where the runtime does not say, or was not asked. */
+struct device_times {
+    int64_t queued, start, end;
+};
+
+/* Of a complete command. Its queued time serves to sample the device's clock. */
+struct device_times event_read(cl_event event, bool samples_clock);
+
+/* For the writer. Sets the launch's start and duration; false if the times make no sense. */
+bool event_place(const struct command *command, struct device_times times,
+                 struct emitted_launch *launch);
 
 #endif

@@ -1,8 +1,10 @@
 #include "preload/opencl/timer.h"
 
 #include "preload/opencl/events.h"
+#include "preload/opencl/receipts.h"
 #include "preload/opencl/release.h"
 #include "preload/recorder/budget.h"
+#include "preload/recorder/clock.h"
 #include "preload/recorder/emit.h"
 
 #include <stdlib.h>
@@ -23,6 +25,12 @@
 /* On NVIDIA's runtime each question about an event holds a launching thread up by a microsecond. */
 #define RUN_COMMANDS 16
 
+/* The clocks part by 20 ns at most in this time, and a sample costs a third question. */
+#define SAMPLE_INTERVAL_NS (100 * MICROSECOND_NS)
+
+/* How long a command is left for its own thread to read. */
+#define RECEIPT_GRACE_NS (10 * MILLISECOND_NS)
+
 struct pending {
     struct pending *next;
     struct kernel *kernel;
@@ -30,6 +38,7 @@ struct pending {
     int64_t call_ns;
     uint32_t thread;
     struct command command;
+    struct device_times times; /* from its receipt, if it is timed and has no event any more */
 };
 
 /* The commands of a stream that have not been emitted, oldest first. */
@@ -37,9 +46,9 @@ struct backlog {
     struct backlog *next;
     struct stream *stream;
     struct pending *first, **end;
-    size_t count;
+    size_t count, with_ticket;
     struct stream_head head;
-    int64_t sampled_ns; /* for event_times() */
+    int64_t sampled_ns; /* the call that last sampled the device's clock */
 };
 
 static struct backlog *backlogs;
@@ -95,19 +104,33 @@ static struct emitted_launch describe(const struct pending *pending)
     return launch;
 }
 
+static struct device_times times_of(struct backlog *backlog, const struct pending *pending)
+{
+    if (!pending->command.event)
+        return pending->times;
+    bool samples_clock = pending->call_ns - backlog->sampled_ns >= SAMPLE_INTERVAL_NS;
+    if (samples_clock)
+        backlog->sampled_ns = pending->call_ns;
+    return event_read(pending->command.event, samples_clock);
+}
+
 static void emit_command(struct backlog *backlog, const struct pending *pending, enum state state)
 {
     const struct command *command = &pending->command;
     struct emitted_launch launch = describe(pending);
-    if (command->event) {
+    if (command->timer == TRACE_TIMER_OPENCL) {
+        if (!command->event)
+            state = STATE_COMPLETE;
         if (state == STATE_QUEUED || state == STATE_RUNNING)
             launch.lane.timer = TRACE_UNTIMED_UNFINISHED;
-        else if (state == STATE_COMPLETE && event_times(command, &backlog->sampled_ns, &launch))
+        else if (state == STATE_COMPLETE &&
+                 event_place(command, times_of(backlog, pending), &launch))
             budget_observe(pending->kernel, launch.duration_ns);
         else
             launch.lane.timer = TRACE_UNTIMED_FAILED;
-        release_add(command->event);
     }
+    if (command->event)
+        release_add(command->event);
     emit_launch(&launch);
 }
 
@@ -121,6 +144,39 @@ static void retire(struct backlog *backlog, struct pending **link)
     pending_count--;
     pending->next = spare;
     spare = pending;
+}
+
+/* Afterwards the command has its event or its times; or neither, and then goes untimed. */
+static void close_receipt(struct command *command, struct device_times *times)
+{
+    if (command->ticket && receipt_close(command->ticket, times) != RECEIPT_UNFILLED)
+        command->event = NULL;
+    command->ticket = 0;
+}
+
+static void close_pending(struct backlog *backlog, struct pending *pending)
+{
+    backlog->with_ticket -= pending->command.ticket != 0;
+    close_receipt(&pending->command, &pending->times);
+}
+
+/* Emits what needs no question to the runtime. False if the rest is to be left to its thread. */
+static bool collect_receipts(struct backlog *backlog, enum collect how)
+{
+    struct pending *first;
+    while ((first = backlog->first) &&
+           (first->command.ticket ? receipt_is_filled(first->command.ticket)
+                                  : !first->command.event)) {
+        close_pending(backlog, first);
+        emit_command(backlog, first, STATE_COMPLETE);
+        retire(backlog, &backlog->first);
+    }
+    if (!first || (how == COLLECT_READY && first->command.ticket &&
+                   recorder_now_ns() - first->call_ns < RECEIPT_GRACE_NS))
+        return false;
+    for (struct pending *pending = first; pending && backlog->with_ticket; pending = pending->next)
+        close_pending(backlog, pending);
+    return true;
 }
 
 static size_t look_ahead(const struct backlog *backlog, enum collect how)
@@ -186,9 +242,11 @@ static void collect(enum collect how)
 {
     for (struct backlog **link = &backlogs; *link;) {
         struct backlog *backlog = *link;
-        collect_runs(backlog);
-        if (backlog->first)
-            collect_singly(backlog, how);
+        if (collect_receipts(backlog, how)) {
+            collect_runs(backlog);
+            if (backlog->first)
+                collect_singly(backlog, how);
+        }
         if (backlog->first) {
             link = &backlog->next;
         } else {
@@ -215,16 +273,18 @@ static void accept(const struct call *call)
     struct pending *pending = backlog ? new_pending(backlog) : NULL;
     if (!pending) {
         emit_loss(TRACE_LOSS_MEMORY, call->call_ns, call->call_ns, command.kind == TRACE_KERNEL);
+        close_receipt(&command, &(struct device_times){0});
         if (command.event)
             release_add(command.event);
         return;
     }
     *pending = (struct pending){
-        NULL, call->kernel, call->range, call->call_ns, call->thread, command,
+        NULL, call->kernel, call->range, call->call_ns, call->thread, command, {0},
     };
     *backlog->end = pending;
     backlog->end = &pending->next;
     backlog->count++;
+    backlog->with_ticket += command.ticket != 0;
     pending_count++;
 }
 

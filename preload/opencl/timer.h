@@ -1,4 +1,4 @@
-/* Times commands by their profiling events. The writer asks about them, off the launch path. */
+/* Times commands by their profiling events. */
 #ifndef KWATCH_OPENCL_TIMER_H
 #define KWATCH_OPENCL_TIMER_H
 
@@ -20,9 +20,10 @@ struct command {
         } transfer;
     };
     uint32_t shared_bytes;
-    uint8_t kind;  /* enum trace_kind */
-    uint8_t timer; /* enum trace_timer */
-    uint8_t flags; /* enum trace_lane_flag */
+    uint32_t ticket; /* of its receipt, while it has one; otherwise 0 */
+    uint8_t kind;    /* enum trace_kind */
+    uint8_t timer;   /* enum trace_timer */
+    uint8_t flags;   /* enum trace_lane_flag */
 };
 
 _Static_assert(sizeof(struct command) <= CALL_DETAIL_BYTES, "a command fits in a call");

@@ -67,7 +67,7 @@ enum profile_api profile_api_of(const char *function)
 }
 
 void profile_add_work(struct profile *profile, const struct profile_work *work,
-                       const struct trace_shape *shape)
+                      const struct trace_shape *shape)
 {
     /* CUPTI leaves both timestamps zero when it could not take them. */
     bool is_timed = importer_is_time(work->start_ns) && work->duration_ns >= 0 &&
@@ -88,7 +88,7 @@ void profile_add_work(struct profile *profile, const struct profile_work *work,
 }
 
 void profile_add_call(struct profile *profile, const struct profile_call *call,
-                       const struct trace_shape *geometry)
+                      const struct trace_shape *geometry)
 {
     if (call->api == PROFILE_OTHER_API || call->correlation == PROFILE_NO_CORRELATION ||
         !importer_is_time(call->time_ns))

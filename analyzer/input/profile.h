@@ -38,11 +38,11 @@ void profile_free(struct profile *profile);
 enum profile_api profile_api_of(const char *function);
 
 void profile_add_work(struct profile *profile, const struct profile_work *work,
-                       const struct trace_shape *shape);
+                      const struct trace_shape *shape);
 
 /* `geometry`, unless NULL, has the grid, block and shared memory for work that lacks its own. */
 void profile_add_call(struct profile *profile, const struct profile_call *call,
-                       const struct trace_shape *geometry);
+                      const struct trace_shape *geometry);
 
 /* Gives the importer all launches, and takes from it the facts of devices that have none. */
 void profile_finish(struct profile *profile, enum trace_timer timer);

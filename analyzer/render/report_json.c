@@ -114,7 +114,8 @@ void finding_json(struct json *json, const struct finding *finding)
     worst_json(json, finding);
 }
 
-void whole_finding_json(struct json *json, const struct report_view *view, const struct finding *finding)
+void whole_finding_json(struct json *json, const struct report_view *view,
+                        const struct finding *finding)
 {
     finding_json(json, finding);
     json_begin_array(json, "kernels");

@@ -9,8 +9,9 @@ void report_json(const struct report_view *view, FILE *out);
 
 /* The parts, for other documents. Each writes members into an object that the caller has begun. */
 void summary_json(struct json *json, const struct report_view *view); /* all but the three lists */
-void finding_json(struct json *json, const struct finding *finding); /* all but its kernels */
-void whole_finding_json(struct json *json, const struct report_view *view, const struct finding *finding);
+void finding_json(struct json *json, const struct finding *finding);  /* all but its kernels */
+void whole_finding_json(struct json *json, const struct report_view *view,
+                        const struct finding *finding);
 void kernel_json(struct json *json, const struct report_view *view,
                  const struct report_kernel *kernel);
 void curve_json(struct json *json, const char *key, const struct curve *curve);

@@ -5,7 +5,10 @@
 #include <stdlib.h>
 
 /* With the scripts and the row that crosses the limit, they stay under 5 MB. */
-enum { DATA_BYTES = 4200000, TEXT_BYTES = 40000 };
+enum {
+    DATA_BYTES = 4200000,
+    TEXT_BYTES = 40000
+};
 
 extern const char page_style[], page_common_script[];
 

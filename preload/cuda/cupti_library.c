@@ -48,6 +48,7 @@ static const char *const followed_prefixes[] = {"cuLaunchKernel", "cuLaunchCoope
 
 THREAD_LOCAL uint32_t cupti_correlation;
 
+static struct cupti_found found;
 static CUpti_SubscriberHandle subscriber;
 static atomic_bool is_ours;
 
@@ -127,7 +128,6 @@ static bool enable_records(void)
 
 const char *cupti_start(void)
 {
-    static struct cupti_found found;
     uint32_t api_version = 0;
     int driver_version = 0;
 
@@ -149,6 +149,11 @@ const char *cupti_start(void)
     cupti.cuptiGetLastError();
     recorder_fact(TRACE_WHOLE_RUN, FACT_CUPTI, "%d (API %u)", found.major, api_version);
     return NULL;
+}
+
+int cupti_major(void)
+{
+    return found.major;
 }
 
 void cupti_stop(void)

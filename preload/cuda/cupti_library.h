@@ -13,6 +13,9 @@ extern THREAD_LOCAL uint32_t cupti_correlation;
 /* NULL, or why CUPTI cannot be used. */
 const char *cupti_start(void);
 
+/* The release that was started, as 13. */
+int cupti_major(void);
+
 /* Takes back all our buffers and undoes our settings. */
 void cupti_stop(void);
 

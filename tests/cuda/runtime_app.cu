@@ -197,30 +197,39 @@ static long resident_kib()
     return pages * (getpagesize() / 1024);
 }
 
-// A hundred rounds of a million launches, of which 2% are outside graphs.
-static void soak()
+// Rounds of a million launches, in groups of 500 of which some are a graph.
+static void mix(int rounds, int in_graph)
 {
     cudaStream_t stream;
     cudaGraphExec_t replay;
     size_t free_bytes, total_bytes;
-    int rounds = getenv("SOAK_MILLIONS") ? atoi(getenv("SOAK_MILLIONS")) : 100;
 
     CHECK(cudaStreamCreate(&stream));
     cudaGraph_t graph = capture(stream, [&] {
-        for (int i = 0; i < 490; i++)
+        for (int i = 0; i < in_graph; i++)
             empty<<<1, 1, 0, stream>>>();
     });
     CHECK(cudaGraphInstantiate(&replay, graph, 0));
     for (int round = 0; round < rounds; round++) {
         for (int i = 0; i < 2000; i++) {
             CHECK(cudaGraphLaunch(replay, stream));
-            for (int j = 0; j < 10; j++)
+            for (int j = 0; j < 500 - in_graph; j++)
                 empty<<<1, 1, 0, stream>>>();
         }
         CHECK(cudaStreamSynchronize(stream));
         CHECK(cudaMemGetInfo(&free_bytes, &total_bytes));
         printf("memory %ld %zu\n", resident_kib(), (total_bytes - free_bytes) / 1024);
     }
+}
+
+static void soak()
+{
+    mix(getenv("SOAK_MILLIONS") ? atoi(getenv("SOAK_MILLIONS")) : 100, 490);
+}
+
+static void mostly_plain()
+{
+    mix(7, 100);
 }
 
 int main(int argc, char **argv)
@@ -236,6 +245,7 @@ int main(int argc, char **argv)
                      {"resets", resets},
                      {"errors", errors},
                      {"capture-beside", capture_beside},
+                     {"mostly-plain", mostly_plain},
                      {"soak", soak}};
     unsigned total;
 

@@ -74,14 +74,22 @@ __attribute__((noinline)) static struct context *context_add(CUcontext handle)
     return context;
 }
 
+static struct context *context_for(CUcontext handle)
+{
+    struct context *context = handle_map_find(&by_handle, handle);
+    return context || !handle ? context : context_add(handle);
+}
+
 struct context *context_of(CUstream stream)
 {
     CUcontext handle;
+    return CU(cuStreamGetCtx)(stream, &handle) ? NULL : context_for(handle);
+}
 
-    if (CU(cuStreamGetCtx)(stream, &handle) || !handle)
-        return NULL;
-    struct context *context = handle_map_find(&by_handle, handle);
-    return context ? context : context_add(handle);
+struct context *context_current(void)
+{
+    CUcontext handle;
+    return CU(cuCtxGetCurrent)(&handle) ? NULL : context_for(handle);
 }
 
 bool contexts_try_hold(void)

@@ -16,6 +16,7 @@ struct context {
 
 /* The context in which work on a stream runs. NULL if the driver knows of none. */
 struct context *context_of(CUstream stream);
+struct context *context_current(void);
 
 /* Keeps all contexts from being destroyed, for the writer. It never waits: false while the app is
  * destroying one. */

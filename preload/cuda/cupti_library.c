@@ -151,9 +151,9 @@ const char *cupti_start(void)
     return NULL;
 }
 
-int cupti_major(void)
+int cupti_major_in_use(void)
 {
-    return found.major;
+    return is_ours ? found.major : 0;
 }
 
 void cupti_stop(void)

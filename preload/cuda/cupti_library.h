@@ -13,8 +13,8 @@ extern THREAD_LOCAL uint32_t cupti_correlation;
 /* NULL, or why CUPTI cannot be used. */
 const char *cupti_start(void);
 
-/* The release that was started, as 13. */
-int cupti_major(void);
+/* As 13; 0 before the start and after the stop. */
+int cupti_major_in_use(void);
 
 /* Takes back all our buffers and undoes our settings. */
 void cupti_stop(void);

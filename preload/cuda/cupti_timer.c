@@ -1,7 +1,6 @@
 #include "preload/cuda/cupti_timer.h"
 
 #include "preload/cuda/cupti_buffers.h"
-#include "preload/cuda/cupti_leak.h"
 #include "preload/cuda/cupti_library.h"
 #include "preload/cuda/device.h"
 #include "preload/cuda/launch.h"
@@ -90,7 +89,6 @@ static void retire(struct awaited *awaited)
 
 void cupti_timer_accept(const struct call *call)
 {
-    cupti_leak_note(call);
     if (awaited_count == MOST_AWAITED)
         retire(TAILQ_FIRST(&in_order));
 
@@ -324,8 +322,6 @@ void cupti_timer_collect(enum collect how)
     cupti_buffers_read(0, take);
     if (how == COLLECT_ALL || awaited_count > PILE_UP + PILE_UP / 2)
         collect_all();
-    if (cupti_leak_is_too_large())
-        timer_abandon_cupti("CUPTI leaks memory in a program that mixes graphs and launches");
 }
 
 void cupti_timer_note_ended(uint32_t correlation)

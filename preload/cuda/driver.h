@@ -94,6 +94,7 @@ CUresult cuFuncGetName(const char **name, CUfunction function);
 
 #define CUDA_CALLED(X)                             \
     X(cuCtxFromGreenCtx)                           \
+    X(cuCtxGetCurrent)                             \
     X(cuCtxGetDevice)                              \
     X(cuCtxPopCurrent_v2)                          \
     X(cuCtxPushCurrent_v2)                         \

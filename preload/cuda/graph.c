@@ -1,7 +1,6 @@
 #include "preload/cuda/graph.h"
 
 #include "preload/recorder/handle_map.h"
-#include "preload/recorder/recorder.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -122,7 +121,7 @@ static void inherit(struct graph *unsorted, const struct graph *old)
 /* `old` is what it updates, or NULL. */
 static struct graph *graph_new(CUgraph source, const struct graph *old)
 {
-    const struct context *context = context_of(CU_STREAM_LEGACY);
+    const struct context *context = context_current();
     struct graph *graph = context ? calloc(1, sizeof *graph) : NULL;
     if (!graph)
         return NULL;
@@ -178,18 +177,19 @@ static void replace(CUgraphExec handle, struct graph *graph)
         graph_release(graph);
 }
 
-static CUresult note_graph(CUresult result, const CUgraphExec *handle, CUgraph source,
-                           bool is_update)
+void graph_note(CUgraphExec handle, CUgraph source, bool is_update)
 {
-    if (result == CUDA_SUCCESS && recorder_is_enabled(&cuda_source)) {
-        int saved_errno = errno;
-        replace(*handle, graph_new(source, is_update ? handle_map_find(&graphs, *handle) : NULL));
-        errno = saved_errno;
-    }
-    return result;
+    int saved_errno = errno;
+    replace(handle, graph_new(source, is_update ? handle_map_find(&graphs, handle) : NULL));
+    errno = saved_errno;
 }
 
-static void set_enabled(CUgraphExec handle, CUgraphNode node_handle, bool enabled)
+void graph_forget(CUgraphExec handle)
+{
+    replace(handle, NULL);
+}
+
+void graph_set_enabled(CUgraphExec handle, CUgraphNode node_handle, bool enabled)
 {
     struct graph *graph = handle_map_find(&graphs, handle);
     if (graph && graph->references > 1) {
@@ -208,58 +208,4 @@ static void set_enabled(CUgraphExec handle, CUgraphNode node_handle, bool enable
             graph->enabled_count += enabled ? 1 : -1;
         }
     }
-}
-
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define INSTANTIATE(symbol, parameters, arguments)                      \
-    EXPORT CUresult symbol parameters                                   \
-    {                                                                   \
-        return note_graph(CU(symbol) arguments, handle, source, false); \
-    }
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-/* clang-format off */
-INSTANTIATE(cuGraphInstantiate,
-            (CUgraphExec *handle, CUgraph source, CUgraphNode *culprit, char *log, size_t size),
-            (handle, source, culprit, log, size))
-INSTANTIATE(cuGraphInstantiate_v2,
-            (CUgraphExec *handle, CUgraph source, CUgraphNode *culprit, char *log, size_t size),
-            (handle, source, culprit, log, size))
-INSTANTIATE(cuGraphInstantiateWithFlags,
-            (CUgraphExec *handle, CUgraph source, unsigned long long flags),
-            (handle, source, flags))
-INSTANTIATE(cuGraphInstantiateWithParams,
-            (CUgraphExec *handle, CUgraph source, CUDA_GRAPH_INSTANTIATE_PARAMS *options),
-            (handle, source, options))
-INSTANTIATE(cuGraphInstantiateWithParams_ptsz,
-            (CUgraphExec *handle, CUgraph source, CUDA_GRAPH_INSTANTIATE_PARAMS *options),
-            (handle, source, options))
-/* clang-format on */
-
-EXPORT CUresult cuGraphExecUpdate(CUgraphExec handle, CUgraph source, CUgraphNode *culprit,
-                                  CUgraphExecUpdateResult *outcome)
-{
-    return note_graph(CU(cuGraphExecUpdate)(handle, source, culprit, outcome), &handle, source,
-                      true);
-}
-
-EXPORT CUresult cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph source,
-                                     CUgraphExecUpdateResultInfo *outcome)
-{
-    return note_graph(CU(cuGraphExecUpdate_v2)(handle, source, outcome), &handle, source, true);
-}
-
-EXPORT CUresult cuGraphNodeSetEnabled(CUgraphExec handle, CUgraphNode node, unsigned enabled)
-{
-    CUresult result = CU(cuGraphNodeSetEnabled)(handle, node, enabled);
-    if (result == CUDA_SUCCESS && recorder_is_enabled(&cuda_source))
-        set_enabled(handle, node, enabled);
-    return result;
-}
-
-EXPORT CUresult cuGraphExecDestroy(CUgraphExec handle)
-{
-    if (handle && recorder_is_enabled(&cuda_source))
-        replace(handle, NULL);
-    return CU(cuGraphExecDestroy)(handle);
 }

@@ -22,6 +22,11 @@ struct graph {
     struct graph_node nodes[]; /* sorted for graph_find() */
 };
 
+/* The app has instantiated or updated a graph. Keeps errno. */
+void graph_note(CUgraphExec handle, CUgraph source, bool is_update);
+void graph_set_enabled(CUgraphExec handle, CUgraphNode node_handle, bool enabled);
+void graph_forget(CUgraphExec handle);
+
 /* NULL for a graph that we did not see being instantiated. */
 struct graph *graph_acquire(CUgraphExec handle);
 void graph_release(struct graph *graph);

@@ -229,7 +229,7 @@ static void soak()
 
 static void mostly_plain()
 {
-    mix(7, 100);
+    mix(3, 100);
 }
 
 int main(int argc, char **argv)

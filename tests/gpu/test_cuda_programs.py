@@ -148,42 +148,14 @@ def test_nsys_gets_its_whole_profile(tmp_path, order):
     assert database.execute("SELECT text FROM DIAGNOSTIC_EVENT WHERE severity = 3").fetchall() == []
 
 
-def mix(folder, scenario, preload=LIBRARY):
-    """The report, and the host and device memory in KiB after each million launches."""
-    command = PROGRAMS / "runtime_app_default", scenario
-    done = record(folder, *command, env={"LD_PRELOAD": preload}, timeout=1200)
+@pytest.mark.alone
+@pytest.mark.parametrize("scenario", ["mostly-plain", "soak"])
+def test_memory_stays_flat_and_all_is_timed(tmp_path, scenario):
+    done = record(tmp_path, PROGRAMS / "runtime_app_default", scenario, timeout=1200)
     samples = [line.split() for line in done.stdout.splitlines() if line.startswith("memory")]
-    result, host, device = report(folder), *([int(s[i]) for s in samples] for i in (1, 2))
-    print("host KiB", host[:: len(host) // 7], host[-1], "device KiB", min(device), max(device))
-    return result, host, device
-
-
-def has_cupti_13(result):
-    return any(f["key"] == "cupti" and f["value"].startswith("13") for f in result["facts"])
-
-
-@pytest.mark.alone
-@pytest.mark.parametrize("cupti", ["toolkit", "12"])
-def test_soak(tmp_path, cupti):
-    if cupti == "12" and not OTHER_CUPTI:
-        pytest.skip("CUPTI_12_LIBRARY does not name a libcupti.so.12")
-    preload = f"{LIBRARY} {OTHER_CUPTI}" if cupti == "12" else LIBRARY
-    result, host, device = mix(tmp_path, "soak", preload)
-    millions, settled = len(host), len(host) // 10
-    check_all_timed(result, "cupti", {"empty": millions * 1_000_000})
-    assert max(device) == device[settled]
-
-    growth_kib = max(host) - host[settled]
-    if has_cupti_13(result) and 8192 <= growth_kib < 8192 + (millions - settled) * 625:
-        pytest.xfail(f"host memory grew by {growth_kib} KiB: CUPTI 13's leak, in docs/cuda.md")
-    assert growth_kib < 8192
-
-
-@pytest.mark.alone
-def test_the_leak_of_cupti_13_is_bounded(tmp_path):
-    result, host, _ = mix(tmp_path, "mostly-plain")
-    print(result["by_timer"], result["lost"], result["kernels"])
-    assert kernel_counts(result) == {"empty": 7_000_000} and result["lost"] == 0
-    assert ("events" in result["by_timer"]) == has_cupti_13(result)
-    assert host[-1] - host[-2] < 8192 and host[-1] - host[0] < 128 * 1024
-    assert result["by_timer"].get("failed", 0) < 100_000
+    millions = len(samples)
+    host_kib, device_kib = ([int(s[i]) for s in samples[max(1, millions // 10) :]] for i in (1, 2))
+    print("host KiB", host_kib, "device KiB", min(device_kib), max(device_kib))
+    check_all_timed(report(tmp_path), "cupti", {"empty": millions * 1_000_000})
+    assert max(host_kib) - host_kib[0] < 8192
+    assert max(device_kib) == device_kib[0]

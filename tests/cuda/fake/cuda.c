@@ -71,6 +71,7 @@ static atomic_uint stream_count, captures;
 static atomic_bool capture_is_spoiled;
 static _Thread_local CUcontext stack[8];
 static _Thread_local int depth;
+static _Thread_local bool has_instantiated;
 static _Thread_local struct CUstream_st own_stream;
 static _Thread_local CUstreamCaptureMode capture_mode;
 
@@ -156,6 +157,8 @@ static CUresult launch(const char *symbol, CUfunction function, const CUlaunchCo
 static CUresult replay(const char *symbol, CUgraph graph, CUstream stream)
 {
     announce(symbol);
+    if (has_instantiated && fake_tool.on_call && getenv("FAKE_CUPTI_LEAKS"))
+        errx(4, "this thread has instantiated a graph, so CUPTI would leak");
     for (size_t i = 0; graph && i < graph->count; i++)
         if (!graph->nodes[i].is_disabled)
             run_node(resolve(stream, strstr(symbol, "_ptsz")), &graph->nodes[i]);
@@ -269,6 +272,7 @@ CUresult cuCtxDetach(CUcontext context) { context->life++; OK; }
 CUresult cuCtxSetCurrent(CUcontext context) { stack[depth] = context; OK; }
 CUresult cuCtxPushCurrent_v2(CUcontext context) { stack[++depth] = context; OK; }
 CUresult cuCtxPopCurrent_v2(CUcontext *context) { *context = stack[depth--]; OK; }
+CUresult cuCtxGetCurrent(CUcontext *context) { *context = stack[depth]; OK; }
 CUresult cuCtxGetDevice(CUdevice *device) { *device = stack[depth]->device; OK; }
 CUresult cuCtxSynchronize(void) { return wait_until(stack[depth]->idle_ns); }
 
@@ -309,7 +313,7 @@ CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) { *type = CU_GRAPH_NODE_TYPE_KERNEL; OK; }
 CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v2 *sizes) { *sizes = node->sizes; OK; }
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *handle, CUgraph graph, unsigned long long flags)
-{ *handle = (CUgraphExec)graph; OK; }
+{ if (!stack[depth]) return CUDA_ERROR_INVALID_CONTEXT; has_instantiated = true; *handle = (CUgraphExec)graph; OK; }
 CUresult cuGraphNodeSetEnabled(CUgraphExec handle, CUgraphNode node, unsigned enabled) { node->is_disabled = !enabled; OK; }
 CUresult cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph, CUgraphExecUpdateResultInfo *outcome) { OK; }
 CUresult cuGraphExecDestroy(CUgraphExec handle) { OK; }

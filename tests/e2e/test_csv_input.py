@@ -161,3 +161,10 @@ def test_nvprof_gpu_trace(tmp_path):
     attributes = "grid_x grid_y block_x registers shared_bytes device timer".split()
     assert pick(trace["launches"], *attributes)[2] == (64, 2, 128, 24, 2048, 1, CUPTI)
     assert facts(trace, 1) == {"name": "Tesla K80"}
+
+
+def test_an_untimed_row_counts_when_its_file_has_records_but_no_streams(tmp_path):
+    path = tmp_path / "cut.csv"
+    path.write_text("kernel,duration_ns,timer,trace_records\na,5,cupti,[]\na,,budget,[]\n")
+    result = report(path)
+    assert (result["launches"], result["untimed"]) == (2, 1)

@@ -233,6 +233,7 @@ static void take_row(struct csv_table *table, void *context)
     struct reader *reader = context;
     struct csv_cell records = csv_table_cell(table, COLUMN_RECORDS);
     bool has_only_records = records.length && !csv_table_cell(table, COLUMN_STREAM).length &&
+                            !csv_table_cell(table, COLUMN_KERNEL).length &&
                             !csv_table_cell(table, COLUMN_DURATION).length;
     size_t limit = reader->has_flushed ? IMPORTER_BATCH_LAUNCHES : SORTABLE_ROWS;
 

@@ -4,6 +4,7 @@
 #include "preload/callsite/peek.h"
 #include "preload/callsite/python_stack.h"
 #include "preload/callsite/schedule.h"
+#include "preload/recorder/clock.h"
 #include "preload/telemetry/loader.h"
 #include "preload/telemetry/thread_times.h"
 
@@ -13,6 +14,8 @@
 
 /* Of 10 KB each, should the writer stop collecting. */
 #define MAX_WAITING 256
+
+#define FIRST_STACK_PATIENCE_NS (100 * MILLISECOND_NS)
 
 struct callsite {
     struct callsite *next;
@@ -56,8 +59,10 @@ static __attribute__((noinline)) struct callsite *capture(struct kernel *kernel,
     struct callsite *site = NULL;
     int saved_errno = errno;
 
-    /* If another thread is capturing, this kernel stays due. */
-    if (waiting_count < MAX_WAITING && walkers_are_ready() && loader_try_lock()) {
+    /* If the lock is busy, this kernel stays due. But it may never be launched again, and one of
+     * our threads reads the list of libraries just as the first launch is made. */
+    int64_t patience_ns = kernel && !kernel->stacks_taken ? FIRST_STACK_PATIENCE_NS : 0;
+    if (waiting_count < MAX_WAITING && walkers_are_ready() && loader_try_lock(patience_ns)) {
         /* Being preempted in a capture is not a cost of it. */
         int64_t began_ns = thread_cpu_ns(THIS_THREAD);
 

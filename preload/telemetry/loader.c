@@ -1,9 +1,12 @@
 #include "preload/telemetry/loader.h"
 
+#include "preload/recorder/clock.h"
+
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -25,10 +28,16 @@ void loader_lock(void)
     pthread_mutex_lock(&lock);
 }
 
-bool loader_try_lock(void)
+bool loader_try_lock(int64_t patience_ns)
 {
+    struct timespec limit;
+
     pthread_once(&fork_is_guarded, guard_fork);
-    return pthread_mutex_trylock(&lock) == 0;
+    clock_gettime(CLOCK_REALTIME, &limit);
+    int64_t ns = limit.tv_nsec + patience_ns;
+    limit = (struct timespec){limit.tv_sec + ns / SECOND_NS, ns % SECOND_NS};
+    return (patience_ns ? pthread_mutex_timedlock(&lock, &limit) : pthread_mutex_trylock(&lock)) ==
+           0;
 }
 
 void loader_unlock(void)

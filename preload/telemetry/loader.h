@@ -3,11 +3,12 @@
 #define KWATCH_TELEMETRY_LOADER_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* dl_iterate_phdr holds a lock that a forked child would inherit, taken, and hang on. So it is
  * called only under this one, for which fork waits. Nothing is dlopened under it. */
 void loader_lock(void);
-bool loader_try_lock(void);
+bool loader_try_lock(int64_t patience_ns);
 void loader_unlock(void);
 
 struct loader_counts {

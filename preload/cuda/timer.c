@@ -1,6 +1,7 @@
 #include "preload/cuda/timer.h"
 
 #include "preload/cuda/cupti_library.h"
+#include "preload/recorder/clock.h"
 #include "preload/recorder/emit.h"
 #include "preload/recorder/recorder.h"
 #include "preload/recorder/settings.h"
@@ -8,12 +9,11 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Starting CUPTI needs the dynamic loader's lock, which a thread that waits for the start may be
  * holding. So it gives up after this long, and uses events meanwhile. */
-#define START_PATIENCE_S 2
+#define START_PATIENCE_NS (2 * SECOND_NS)
 
 #define UNDECIDED TRACE_TIMER_IMPORTED
 
@@ -26,15 +26,6 @@ static _Atomic pid_t owner; /* of the CUPTI that we started: it hangs in a forke
 
 static int64_t change_ns;
 static _Atomic(const char *) change_reason;
-
-static bool lock_patiently(void)
-{
-    struct timespec limit;
-
-    clock_gettime(CLOCK_REALTIME, &limit);
-    limit.tv_sec += START_PATIENCE_S;
-    return pthread_mutex_timedlock(&lock, &limit) == 0;
-}
 
 /* Nsight Systems, Nsight Compute and compute-sanitizer get into a process this way. */
 static bool is_under_another_tool(void)
@@ -68,7 +59,7 @@ enum trace_timer timer_current(void)
     enum trace_timer timer = current;
     if (timer != UNDECIDED)
         return timer;
-    if (!lock_patiently())
+    if (!lock_within(&lock, START_PATIENCE_NS))
         return TRACE_TIMER_EVENTS;
 
     if (current == UNDECIDED) {
@@ -102,7 +93,8 @@ static bool switch_to_events(const char *why)
 
 void timer_leave_cupti(const char *why)
 {
-    if (current == TRACE_TIMER_EVENTS || (owner && owner != getpid()) || !lock_patiently())
+    if (current == TRACE_TIMER_EVENTS || (owner && owner != getpid()) ||
+        !lock_within(&lock, START_PATIENCE_NS))
         return;
     bool was_cupti = !is_switching && switch_to_events(why);
     pthread_mutex_unlock(&lock);

@@ -45,3 +45,15 @@ void announce_change(_Atomic uint32_t *word)
 {
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
+
+bool lock_within(pthread_mutex_t *mutex, int64_t patience_ns)
+{
+    struct timespec limit;
+
+    if (!patience_ns)
+        return pthread_mutex_trylock(mutex) == 0;
+    clock_gettime(CLOCK_REALTIME, &limit);
+    int64_t ns = limit.tv_nsec + patience_ns;
+    limit = (struct timespec){limit.tv_sec + ns / SECOND_NS, ns % SECOND_NS};
+    return pthread_mutex_timedlock(mutex, &limit) == 0;
+}

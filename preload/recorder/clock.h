@@ -2,6 +2,7 @@
 #ifndef KWATCH_RECORDER_CLOCK_H
 #define KWATCH_RECORDER_CLOCK_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -42,5 +43,8 @@ int64_t ticks_to_ns(int64_t ticks, int64_t now_ticks, int64_t now_ns);
  * These two are safe in a signal handler. They change errno. */
 bool wait_for_change(_Atomic uint32_t *word, uint32_t seen, int64_t deadline_ns);
 void announce_change(_Atomic uint32_t *word);
+
+/* Takes the mutex, unless that needs longer than the patience. With 0 it only tries. */
+bool lock_within(pthread_mutex_t *mutex, int64_t patience_ns);
 
 #endif

@@ -6,7 +6,6 @@
 #include <link.h>
 #include <pthread.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -30,14 +29,8 @@ void loader_lock(void)
 
 bool loader_try_lock(int64_t patience_ns)
 {
-    struct timespec limit;
-
     pthread_once(&fork_is_guarded, guard_fork);
-    clock_gettime(CLOCK_REALTIME, &limit);
-    int64_t ns = limit.tv_nsec + patience_ns;
-    limit = (struct timespec){limit.tv_sec + ns / SECOND_NS, ns % SECOND_NS};
-    return (patience_ns ? pthread_mutex_timedlock(&lock, &limit) : pthread_mutex_trylock(&lock)) ==
-           0;
+    return lock_within(&lock, patience_ns);
 }
 
 void loader_unlock(void)

@@ -152,12 +152,3 @@ float *series_values(const struct series *series, enum metric metric, size_t *co
     }
     return values;
 }
-
-uint32_t series_usual_previous(const struct series *series)
-{
-    uint32_t shapes[64];
-    size_t count = MIN_OF(series->points.count, COUNT_OF(shapes)), times;
-    for (size_t i = 0; i < count; i++)
-        shapes[i] = series->points.items[series->points.count - 1 - i].previous;
-    return stats_mode(shapes, count, &times);
-}

@@ -89,7 +89,4 @@ size_t series_find(const struct series *series, int64_t time_ns);
 /* Copies a metric of the even sample, in order of time, leaving out NANs. The caller frees it. */
 float *series_values(const struct series *series, enum metric metric, size_t *count);
 
-/* The shape that most often ran just before this one, or TRACE_NO_ID. */
-uint32_t series_usual_previous(const struct series *series);
-
 #endif

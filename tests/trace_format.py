@@ -14,7 +14,9 @@ SIGNATURE = bytes.fromhex("5b2a4d1838000000") + b"kwatch"
 MARKER = struct.Struct("<14sHIIQQqqI")
 UNKNOWN = -(2**63)
 LENGTHS, TEXT, SHAPES, LANES, SITES, LAUNCHES = range(6)
-SIDE_TABLES = dict(gpu_samples=6, host_samples=7, spans=8, stack_frames=9, losses=10, facts=11)
+SIDE_TABLES = dict(
+    gpu_samples=6, host_samples=7, spans=8, stack_frames=9, losses=10, facts=11, activities=12
+)
 FIELDS = {
     SHAPES: "name kind grid_x grid_y grid_z block_x block_y block_z shared_bytes blocks_per_sm "
     "bytes code_hash options_hash registers local_bytes toolkit architecture",
@@ -26,6 +28,7 @@ FIELDS = {
     9: "call thread kernel stall_ns depth module build_id offset",
     10: "from until reason launches",
     11: "device key value",
+    12: "time duration busy_ns count kind thread name stack_ns",
 }
 STRING_FIELDS = {"name", "range", "text", "kernel", "module", "build_id", "key", "value"}
 

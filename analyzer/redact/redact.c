@@ -175,6 +175,16 @@ static size_t redact_spans(struct redaction *redaction, struct trace_span *rows,
     return count;
 }
 
+static size_t redact_activities(struct redaction *redaction, struct trace_activity *rows,
+                                size_t count)
+{
+    for (struct trace_activity *activity = rows; activity < rows + count; activity++) {
+        activity->thread = redact_thread(redaction, activity->thread);
+        activity->name = redact_string(redaction, ROLE_KERNEL, activity->name);
+    }
+    return count;
+}
+
 static bool is_python(const struct redaction *redaction, const struct trace_stack_frame *frame)
 {
     return strcmp(original_text(redaction, frame->build_id), TRACE_PYTHON_FRAME) == 0;

@@ -121,16 +121,45 @@ struct trace_span {
 /* As a stack frame's build id: the module is a Python file, and the offset its line. */
 #define TRACE_PYTHON_FRAME "python"
 
-/* One frame of a launch's host stack. A stack is a run of these, from depth 0, the innermost. */
+/* One frame of the host stack of a launch or an activity.
+ * A stack is a run of these, from depth 0, the innermost. */
 struct trace_stack_frame {
     int64_t call_ns;
     int64_t thread;
-    int64_t kernel;   /* string: its name */
+    int64_t kernel;   /* string: its name; 0 for a copy, a fill or an activity */
     int64_t stall_ns; /* the host stall before the launch that caused the capture, or 0 */
     int64_t depth;
     int64_t module;   /* string: its path */
     int64_t build_id; /* string: in hexadecimal */
     int64_t offset;   /* of the return address, in the module's own addresses */
+};
+
+enum trace_activity_kind {
+    /* Calls into the driver, each counted and timed. The name is the function's. */
+    TRACE_ACTIVITY_SYNC,       /* a wait for the device */
+    TRACE_ACTIVITY_COPY,       /* a copy that held its caller until it was done */
+    TRACE_ACTIVITY_ALLOCATION, /* or freeing */
+    TRACE_ACTIVITY_COMPILE,    /* building or loading code; capturing or instantiating a graph */
+    /* Seen in samples, outside such calls and while nothing was being launched. */
+    TRACE_ACTIVITY_RUNNING,
+    TRACE_ACTIVITY_SLEEPING, /* the name is the system call's, if that is known */
+    TRACE_ACTIVITY_GIL,      /* waiting for Python's lock; the stack is that of its holder */
+    TRACE_ACTIVITY_GC,       /* Python's collector ran; the stack is that of its thread */
+    TRACE_ACTIVITY_INPUT,    /* another tool says that it waited for a data loader */
+    TRACE_ACTIVITY_KIND_COUNT
+};
+
+/* What a launching thread did besides launching: one call, many short calls of one function, or a
+ * run of like samples. */
+struct trace_activity {
+    int64_t time_ns;
+    int64_t duration_ns; /* from the start of the first to the end of the last */
+    int64_t busy_ns;     /* the part of that which was spent so */
+    int64_t count;       /* of calls or samples */
+    int64_t kind;        /* enum trace_activity_kind */
+    int64_t thread;
+    int64_t name;     /* string */
+    int64_t stack_ns; /* the call_ns of a stack of this thread in the same frame, or unknown */
 };
 
 enum trace_loss_reason {
@@ -167,6 +196,7 @@ struct trace_fact {
     X(struct trace_span, spans)               \
     X(struct trace_stack_frame, stack_frames) \
     X(struct trace_loss, losses)              \
-    X(struct trace_fact, facts)
+    X(struct trace_fact, facts)               \
+    X(struct trace_activity, activities)
 
 #endif

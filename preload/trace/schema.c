@@ -100,6 +100,19 @@ static const struct trace_field fact_fields[] = {
 };
 #undef ROW
 
+#define ROW struct trace_activity
+static const struct trace_field activity_fields[] = {
+    TIME(time_ns),
+    FIELD(duration_ns, RANGE, 0, TRACE_MAX_DURATION_NS),
+    FIELD(busy_ns, RANGE, 0, TRACE_MAX_DURATION_NS),
+    FIELD(count, RANGE, 0, UINT32_MAX),
+    BELOW(kind, TRACE_ACTIVITY_KIND_COUNT),
+    BITS(thread),
+    STRING(name),
+    TIME(stack_ns),
+};
+#undef ROW
+
 #define SCHEMA(row, fields)                                      \
     {                                                            \
         sizeof(row), (fields), sizeof(fields) / sizeof *(fields) \
@@ -115,6 +128,7 @@ const struct trace_schema trace_schemas[TRACE_TABLE_COUNT] = {
     [TRACE_TABLE_stack_frames] = SCHEMA(struct trace_stack_frame, stack_frame_fields),
     [TRACE_TABLE_losses] = SCHEMA(struct trace_loss, loss_fields),
     [TRACE_TABLE_facts] = SCHEMA(struct trace_fact, fact_fields),
+    [TRACE_TABLE_activities] = SCHEMA(struct trace_activity, activity_fields),
 };
 
 bool trace_schema_allows(const struct trace_schema *schema, const void *row)

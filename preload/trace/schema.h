@@ -21,6 +21,7 @@ enum trace_table_id {
     TRACE_TABLE_stack_frames,
     TRACE_TABLE_losses,
     TRACE_TABLE_facts,
+    TRACE_TABLE_activities,
     TRACE_TABLE_COUNT
 };
 

@@ -75,6 +75,8 @@ int main(int argc, char **argv)
                          NUMBER(throttled_ns)));
     TABLE(stack_frames, (NUMBER(call_ns), TEXT(kernel), NUMBER(stall_ns), NUMBER(depth),
                          TEXT(module), TEXT(build_id), NUMBER(offset), print_site(sites, row)));
+    TABLE(activities, (NUMBER(time_ns), NUMBER(duration_ns), NUMBER(busy_ns), NUMBER(count),
+                       NUMBER(kind), NUMBER(thread), TEXT(name), NUMBER(stack_ns)));
     json_end_object(json);
     json_free(json);
     call_sites_free(sites);

@@ -59,6 +59,10 @@ struct trace_shape {
 enum trace_lane_flag {
     TRACE_LANE_IN_GRAPH = 1,  /* a node of a graph: call_ns is that of the replay */
     TRACE_LANE_UNORDERED = 2, /* an out-of-order OpenCL queue */
+    /* What a copy's host memory is. With neither, it has none or that is unknown. */
+    TRACE_LANE_PAGEABLE = 4,
+    TRACE_LANE_PINNED = 8,
+    TRACE_LANE_LEGACY_STREAM = 16, /* CUDA's legacy default stream */
 };
 
 /* Where a launch came from, where it ran and how it was timed. No padding. */

@@ -56,8 +56,9 @@ static bool walkers_are_ready(void)
     return can_walk;
 }
 
-static __attribute__((cold, noinline)) struct callsite *capture(struct kernel *kernel,
-                                                                int64_t now_ns, int64_t stall_ns)
+/* The stratum is that of a call that was drawn, or NULL. */
+static __attribute__((cold, noinline)) struct callsite *
+capture(struct kernel *kernel, struct stratum *stratum, int64_t now_ns, int64_t stall_ns)
 {
     struct callsite *site = NULL;
     int saved_errno = errno;
@@ -78,7 +79,11 @@ static __attribute__((cold, noinline)) struct callsite *capture(struct kernel *k
             native_stack_walk(&site->stack, interpreter);
             python_stack_walk(&site->stack);
         }
-        schedule_charge(kernel, now_ns, stall_ns, thread_cpu_ns(THIS_THREAD) - began_ns);
+        int64_t cost_ns = thread_cpu_ns(THIS_THREAD) - began_ns;
+        if (stratum)
+            schedule_charge_draw(stratum, now_ns, cost_ns);
+        else
+            schedule_charge(kernel, now_ns, stall_ns, cost_ns);
         loader_unlock();
     }
     errno = saved_errno;
@@ -89,7 +94,17 @@ struct callsite *callsite_capture(struct kernel *kernel, int64_t now_ns)
 {
     int64_t stall_ns;
 
-    return schedule_is_due(kernel, now_ns, &stall_ns) ? capture(kernel, now_ns, stall_ns) : NULL;
+    if (!schedule_is_due(kernel, now_ns, &stall_ns))
+        return NULL;
+    return capture(kernel, NULL, now_ns, stall_ns);
+}
+
+struct callsite *callsite_draw(struct stratum *stratum, struct kernel *kernel, int64_t now_ns,
+                               int64_t duration_ns)
+{
+    if (!schedule_draws(stratum, now_ns, duration_ns))
+        return NULL;
+    return capture(kernel, stratum, now_ns, 0);
 }
 
 void callsite_submit(struct callsite *site, uint32_t thread, int64_t call_ns)
@@ -129,6 +144,15 @@ static void add_site(const struct callsite *site, struct trace_batch *batch,
         if (!trace_batch_add_stack_frames(batch, &row, 1))
             return;
     }
+}
+
+void callsite_write(struct callsite *site, uint32_t thread, int64_t call_ns,
+                    struct trace_batch *batch, struct trace_catalog *catalog)
+{
+    site->thread = thread;
+    site->call_ns = call_ns;
+    add_site(site, batch, catalog);
+    free(site);
 }
 
 void callsite_collect(struct trace_batch *batch, struct trace_catalog *catalog)

@@ -19,6 +19,17 @@ static struct allowance for_repeats = {.share = 2000};
 static struct allowance for_stalls = {
     .share = 2000, .start_ns = 1 * MILLISECOND_NS, .most_ns = 1 * MILLISECOND_NS};
 
+/* Another 0.25% for the calls that are drawn. When it runs low, what is left goes to long calls,
+ * and the last of it to strata that have had no stack for two periods. */
+static struct allowance for_draws = {
+    .share = 400, .start_ns = 10 * MILLISECOND_NS, .most_ns = 10 * MILLISECOND_NS};
+#define RESERVED_FOR_OVERDUE_NS (2 * MILLISECOND_NS)
+#define RESERVED_FOR_LONG_CALLS_NS (4 * MILLISECOND_NS)
+
+/* About one call of a stratum is drawn in each period, and every long call. */
+#define DRAW_PERIOD_NS (150 * MILLISECOND_NS)
+#define LONG_CALL_NS (20 * MILLISECOND_NS)
+
 /* After a kernel's first two launches, the wait grows fourfold from 0.1 s to 7 minutes. */
 #define EARLY_STACKS 2
 #define SHORTEST_INTERVAL_NS (100 * MILLISECOND_NS)
@@ -47,6 +58,7 @@ __attribute__((constructor)) static void start_earning(void)
     if (!for_firsts.empty_at_ns) {
         for_firsts.empty_at_ns = now_ns - for_firsts.start_ns * for_firsts.share;
         for_stalls.empty_at_ns = now_ns - for_stalls.start_ns * for_stalls.share;
+        for_draws.empty_at_ns = now_ns - for_draws.start_ns * for_draws.share;
     }
 }
 
@@ -91,14 +103,18 @@ bool schedule_is_due(const struct kernel *kernel, int64_t now_ns, int64_t *stall
     return holds_more_than(allowance_of(kernel), 0, now_ns);
 }
 
-void schedule_charge(struct kernel *kernel, int64_t now_ns, int64_t stall_ns, int64_t cost_ns)
+static void spend(struct allowance *allowance, int64_t now_ns, int64_t cost_ns)
 {
-    struct allowance *allowance = stall_ns ? &for_stalls : allowance_of(kernel);
     int64_t full_since_ns = now_ns - allowance->most_ns * allowance->share;
 
     if (allowance->empty_at_ns < full_since_ns)
         allowance->empty_at_ns = full_since_ns;
     allowance->empty_at_ns += cost_ns * allowance->share;
+}
+
+void schedule_charge(struct kernel *kernel, int64_t now_ns, int64_t stall_ns, int64_t cost_ns)
+{
+    spend(stall_ns ? &for_stalls : allowance_of(kernel), now_ns, cost_ns);
     if (!kernel || now_ns < kernel->next_stack_ns)
         return;
 
@@ -110,6 +126,48 @@ void schedule_charge(struct kernel *kernel, int64_t now_ns, int64_t stall_ns, in
     kernel->next_stack_ns = now_ns + (SHORTEST_INTERVAL_NS << 2 * growths);
 }
 
+/* Returns how many calls the period is expected to have. */
+static uint32_t count_call(struct stratum *stratum, int64_t now_ns)
+{
+    uint32_t calls = atomic_load_explicit(&stratum->calls, memory_order_relaxed);
+
+    if (now_ns >= atomic_load_explicit(&stratum->period_ends_ns, memory_order_relaxed)) {
+        stratum->period_ends_ns = now_ns + DRAW_PERIOD_NS;
+        stratum->calls_before = calls;
+        calls = 0;
+    }
+    atomic_store_explicit(&stratum->calls, ++calls, memory_order_relaxed);
+    uint32_t before = atomic_load_explicit(&stratum->calls_before, memory_order_relaxed);
+    return calls > before ? calls : before;
+}
+
+/* At random, since any fixed rhythm could fall in step with the app's loop. */
+static bool is_one_in(uint32_t count)
+{
+    static THREAD_LOCAL uint64_t state;
+
+    state = state * 6364136223846793005U + 1442695040888963407U; /* Knuth's MMIX */
+    return (state >> 32) * count >> 32 == 0;
+}
+
+bool schedule_draws(struct stratum *stratum, int64_t now_ns, int64_t duration_ns)
+{
+    bool is_long = duration_ns >= LONG_CALL_NS;
+
+    if (!is_one_in(count_call(stratum, now_ns)) && !is_long)
+        return false;
+    if (now_ns - stratum->drawn_ns > 2 * DRAW_PERIOD_NS)
+        return holds_more_than(&for_draws, 0, now_ns);
+    return holds_more_than(&for_draws,
+                           is_long ? RESERVED_FOR_OVERDUE_NS : RESERVED_FOR_LONG_CALLS_NS, now_ns);
+}
+
+void schedule_charge_draw(struct stratum *stratum, int64_t now_ns, int64_t cost_ns)
+{
+    spend(&for_draws, now_ns, cost_ns);
+    stratum->drawn_ns = now_ns;
+}
+
 void schedule_resume(int64_t now_ns)
 {
     last_call_ns = now_ns;
@@ -118,4 +176,5 @@ void schedule_resume(int64_t now_ns)
 void schedule_stop(void)
 {
     for_firsts.empty_at_ns = for_repeats.empty_at_ns = for_stalls.empty_at_ns = INT64_MAX;
+    for_draws.empty_at_ns = INT64_MAX;
 }

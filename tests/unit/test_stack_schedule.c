@@ -123,6 +123,47 @@ static void short_stalls_leave_a_long_one_its_stack(void **state)
     free(kernels);
 }
 
+static bool call(struct stratum *stratum, int64_t duration_ns)
+{
+    now_ns += duration_ns;
+    if (!schedule_draws(stratum, now_ns, duration_ns))
+        return false;
+    schedule_charge_draw(stratum, now_ns, CAPTURE_NS);
+    spent_ns += CAPTURE_NS;
+    return true;
+}
+
+static void each_call_of_a_burst_is_as_likely_to_be_drawn(void **state)
+{
+    static struct stratum stratum;
+    int drawn[4] = {0};
+
+    (void)state;
+    for (int step = 0; step < 20000; step++) {
+        now_ns += 45 * MILLISECOND_NS;
+        for (int i = 0; i < 4; i++)
+            drawn[i] += call(&stratum, 10 * MICROSECOND_NS);
+    }
+    for (int i = 0; i < 4; i++)
+        assert_in_range(drawn[i], 1100, 1600);
+}
+
+static void busy_strata_cost_little_and_leave_long_and_rare_calls_their_stacks(void **state)
+{
+    static struct stratum busy[4], slow, rare;
+    const int seconds = 100;
+
+    (void)state;
+    for (int second = 0; second < seconds; second++) {
+        for (int i = 0; i < 9400; i++)
+            call(&busy[i % 4], 100 * MICROSECOND_NS);
+        assert_true(call(&slow, 30 * MILLISECOND_NS));
+        assert_true(call(&slow, 30 * MILLISECOND_NS));
+        assert_true(call(&rare, MICROSECOND_NS));
+    }
+    assert_in_range(spent_ns, seconds * SECOND_NS / 500, seconds * SECOND_NS / 350);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -133,6 +174,9 @@ int main(void)
         cmocka_unit_test_setup(every_kernel_of_a_long_loop_gets_a_stack, rest),
         cmocka_unit_test_setup(a_wait_in_every_step_is_usual_and_hides_no_stall_elsewhere, rest),
         cmocka_unit_test_setup(short_stalls_leave_a_long_one_its_stack, rest),
+        cmocka_unit_test_setup(each_call_of_a_burst_is_as_likely_to_be_drawn, rest),
+        cmocka_unit_test_setup(busy_strata_cost_little_and_leave_long_and_rare_calls_their_stacks,
+                               rest),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,11 +15,18 @@ MARKER = struct.Struct("<14sHIIQQqqI")
 UNKNOWN = -(2**63)
 LENGTHS, TEXT, SHAPES, LANES, SITES, LAUNCHES = range(6)
 SIDE_TABLES = dict(
-    gpu_samples=6, host_samples=7, spans=8, stack_frames=9, losses=10, facts=11, activities=12
+    gpu_samples=6,
+    host_samples=7,
+    spans=8,
+    stack_frames=9,
+    losses=10,
+    facts=11,
+    activities=12,
+    arguments=13,
 )
 FIELDS = {
     SHAPES: "name kind grid_x grid_y grid_z block_x block_y block_z shared_bytes blocks_per_sm "
-    "bytes code_hash options_hash registers local_bytes toolkit architecture",
+    "bytes code_hash options_hash registers local_bytes toolkit architecture code_flags ptx_target",
     LANES: "device stream thread range timer flags",
     SITES: "shape lane track known",
     6: "time device sm_mhz mem_mhz temp_c power_mw reasons processes",
@@ -29,6 +36,7 @@ FIELDS = {
     10: "from until reason launches",
     11: "device key value",
     12: "time duration busy_ns count kind thread name stack_ns",
+    13: "time duration kind kernel blocks samples numbers addresses",
 }
 STRING_FIELDS = {"name", "range", "text", "kernel", "module", "build_id", "key", "value"}
 
@@ -96,6 +104,7 @@ def read_records(tables, table, strings):
     fields = FIELDS[table].split()
     values, records = [0] * len(fields), []
     for row in zip(*tables[table][: len(fields)], strict=True):
+        row += (0,) * (len(fields) - len(row))  # an older trace lacks the later columns
         values = [wrap(value + unzigzag(n)) for value, n in zip(values, row, strict=True)]
         records.append(
             {

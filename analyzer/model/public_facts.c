@@ -17,6 +17,8 @@ static const char *const public_keys[] = {
     FACT_BUDGET,
     FACT_EARLIER_LAUNCHES,
     FACT_FIRST_LAUNCH_NS,
+    FACT_STARTED_NS,
+    FACT_PTX_NS,
     FACT_DRIVER,
     FACT_CUDA_DRIVER,
     FACT_CUDA_RUNTIME,

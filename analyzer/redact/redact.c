@@ -185,6 +185,14 @@ static size_t redact_activities(struct redaction *redaction, struct trace_activi
     return count;
 }
 
+static size_t redact_arguments(struct redaction *redaction, struct trace_arguments *rows,
+                               size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        rows[i].kernel = redact_string(redaction, ROLE_KERNEL, rows[i].kernel);
+    return count;
+}
+
 static bool is_python(const struct redaction *redaction, const struct trace_stack_frame *frame)
 {
     return strcmp(original_text(redaction, frame->build_id), TRACE_PYTHON_FRAME) == 0;

@@ -30,6 +30,14 @@ static const struct launcher {
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}, /* a batch script has the first, and is no rank */
 };
 
+/* Not the process's own start, which may lie before a shell or a launcher called exec. */
+static _Atomic int64_t started_ns;
+
+__attribute__((constructor)) static void note_start(void)
+{
+    started_ns = recorder_now_ns();
+}
+
 static const char *text_of(const char *variable)
 {
     const char *text = environment_find(variable);
@@ -175,5 +183,7 @@ void run_facts_state(void)
     clock_gettime(CLOCK_REALTIME, &unix_time);
     recorder_fact(TRACE_WHOLE_RUN, FACT_EPOCH_NS, "%" PRId64,
                   unix_time.tv_sec * SECOND_NS + unix_time.tv_nsec - recorder_now_ns());
+    if (started_ns)
+        recorder_fact(TRACE_WHOLE_RUN, FACT_STARTED_NS, "%" PRId64, started_ns);
     state_job();
 }

@@ -135,6 +135,6 @@ void trace_table_read(const struct trace_table *table, unsigned column, size_t f
     const struct trace_column *stored = &table->columns[column];
 
     memset(values, 0, count * sizeof *values);
-    for (unsigned i = 0; i < stored->width; i++)
+    for (unsigned i = 0; column < table->column_count && i < stored->width; i++)
         merge_plane(values, stored->planes + i * table->rows + first_row, count, 8 * i);
 }

@@ -59,6 +59,7 @@ struct trace_table {
 /* Advances the cursor past one table. False if the bytes are not one. */
 bool trace_table_parse(struct trace_table *table, const uint8_t **cursor, const uint8_t *end);
 
+/* A column that the table lacks holds zeros. */
 void trace_table_read(const struct trace_table *table, unsigned column, size_t first_row,
                       size_t count, uint64_t *values);
 

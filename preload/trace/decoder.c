@@ -75,7 +75,7 @@ static bool decompress(struct trace_decoder *decoder, const uint8_t *frame, size
 static bool keep_table(struct trace_decoder *decoder, const struct trace_table *table)
 {
     size_t max_rows = TRACE_MAX_FRAME_ROWS;
-    unsigned columns = trace_schemas[table->id].field_count;
+    unsigned columns = trace_schemas[table->id].field_count - trace_schemas[table->id].later_count;
 
     switch (table->id) {
     case TRACE_TABLE_launches:

@@ -32,6 +32,12 @@ enum trace_timer {
     TRACE_TIMER_COUNT
 };
 
+enum trace_code_flag {
+    TRACE_CODE_OPTIMIZED = 1,
+    TRACE_CODE_DEBUG = 2, /* built with -G or -cl-opt-disable. With neither flag, it is unknown */
+    TRACE_CODE_FROM_PTX = 4, /* the driver compiled it, or took it from its cache of such code */
+};
+
 /* What a kernel was compiled to. 0 stands for unknown, except in the sizes. */
 struct trace_code {
     uint64_t hash;         /* of the module or program that holds the kernel */
@@ -40,6 +46,8 @@ struct trace_code {
     uint32_t local_bytes;  /* a thread: spills and stack */
     uint32_t toolkit;      /* the compiler's release, as 13000 for 13.0 */
     uint32_t architecture; /* as 90 for sm_90 */
+    uint32_t flags;        /* enum trace_code_flag */
+    uint32_t ptx_target;   /* with TRACE_CODE_FROM_PTX, the architecture that the PTX was for */
 };
 
 /* What was launched. There is no padding, so shapes compare and hash as bytes. */
@@ -166,6 +174,27 @@ struct trace_activity {
     int64_t stack_ns; /* the call_ns of a stack of this thread in the same frame, or unknown */
 };
 
+enum trace_arguments_kind {
+    TRACE_ARGUMENTS_SAMPLED, /* in this time, those in the masks had more than one value */
+    TRACE_ARGUMENTS_CHANGED, /* at a moment in this time, one of their usual values came or went */
+    TRACE_ARGUMENTS_KIND_COUNT
+};
+
+#define TRACE_MAX_ARGUMENTS 64
+
+/* What a sample of the launches of one kernel, in one size, showed of their arguments. The values
+ * are never recorded. Bit 0 of a mask is the first argument; a struct can be in both masks. */
+struct trace_arguments {
+    int64_t time_ns; /* of the launches' calls */
+    int64_t duration_ns;
+    int64_t kind;    /* enum trace_arguments_kind */
+    int64_t kernel;  /* string: its name */
+    int64_t blocks;  /* of the grid */
+    int64_t samples; /* 0 for a change */
+    int64_t numbers; /* a mask of those that differed in anything but an address */
+    int64_t addresses;
+};
+
 enum trace_loss_reason {
     TRACE_LOSS_QUEUE_FULL, /* the app outran the writer */
     TRACE_LOSS_TIMER,      /* CUPTI dropped records */
@@ -201,6 +230,7 @@ struct trace_fact {
     X(struct trace_stack_frame, stack_frames) \
     X(struct trace_loss, losses)              \
     X(struct trace_fact, facts)               \
-    X(struct trace_activity, activities)
+    X(struct trace_activity, activities)      \
+    X(struct trace_arguments, arguments)
 
 #endif

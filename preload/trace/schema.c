@@ -33,6 +33,8 @@ static const struct trace_field shape_fields[] = {
     BITS(code.local_bytes),
     BITS(code.toolkit),
     BITS(code.architecture),
+    BITS(code.flags),
+    BITS(code.ptx_target),
 };
 #undef ROW
 
@@ -113,13 +115,27 @@ static const struct trace_field activity_fields[] = {
 };
 #undef ROW
 
-#define SCHEMA(row, fields)                                      \
-    {                                                            \
-        sizeof(row), (fields), sizeof(fields) / sizeof *(fields) \
+#define ROW struct trace_arguments
+static const struct trace_field arguments_fields[] = {
+    TIME(time_ns),
+    FIELD(duration_ns, RANGE, 0, TRACE_MAX_DURATION_NS),
+    BELOW(kind, TRACE_ARGUMENTS_KIND_COUNT),
+    STRING(kernel),
+    BITS(blocks),
+    FIELD(samples, RANGE, 0, UINT32_MAX),
+    BITS(numbers),
+    BITS(addresses),
+};
+#undef ROW
+
+#define GROWN_SCHEMA(row, fields, later_count)                                  \
+    {                                                                           \
+        sizeof(row), (fields), sizeof(fields) / sizeof *(fields), (later_count) \
     }
+#define SCHEMA(row, fields) GROWN_SCHEMA(row, fields, 0)
 
 const struct trace_schema trace_schemas[TRACE_TABLE_COUNT] = {
-    [TRACE_TABLE_shapes] = SCHEMA(struct trace_shape, shape_fields),
+    [TRACE_TABLE_shapes] = GROWN_SCHEMA(struct trace_shape, shape_fields, 2),
     [TRACE_TABLE_lanes] = SCHEMA(struct trace_lane, lane_fields),
     [TRACE_TABLE_sites] = SCHEMA(struct trace_site, site_fields),
     [TRACE_TABLE_gpu_samples] = SCHEMA(struct trace_gpu_sample, gpu_sample_fields),
@@ -129,6 +145,7 @@ const struct trace_schema trace_schemas[TRACE_TABLE_COUNT] = {
     [TRACE_TABLE_losses] = SCHEMA(struct trace_loss, loss_fields),
     [TRACE_TABLE_facts] = SCHEMA(struct trace_fact, fact_fields),
     [TRACE_TABLE_activities] = SCHEMA(struct trace_activity, activity_fields),
+    [TRACE_TABLE_arguments] = SCHEMA(struct trace_arguments, arguments_fields),
 };
 
 bool trace_schema_allows(const struct trace_schema *schema, const void *row)

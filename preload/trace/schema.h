@@ -22,6 +22,7 @@ enum trace_table_id {
     TRACE_TABLE_losses,
     TRACE_TABLE_facts,
     TRACE_TABLE_activities,
+    TRACE_TABLE_arguments,
     TRACE_TABLE_COUNT
 };
 
@@ -57,6 +58,7 @@ struct trace_schema {
     size_t row_size;
     const struct trace_field *fields;
     unsigned field_count;
+    unsigned later_count; /* of the last fields, which older traces lack: they then read as 0 */
 };
 
 /* Empty for strings and launches, which have encodings of their own. */

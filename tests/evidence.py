@@ -10,13 +10,16 @@ SOURCES = ROOT / "tests/context"
 
 
 def evidence(trace, **options):
-    """The trace's tables, its facts as `run` and `devices`, and each stack's innermost frame."""
+    """The trace's tables, its facts as `run` and `devices`, the innermost frame of each
+    kernel's or stall's stack, and every stack's line by its time."""
     tables = SimpleNamespace(**json.loads(run(PROGRAMS / "evidence", trace, **options).stdout))
     tables.devices = {}
     for fact in tables.facts:
         tables.devices.setdefault(fact["device"], {})[fact["key"]] = fact["value"]
     tables.run = tables.devices.pop(-1)
-    tables.stacks = [frame for frame in tables.stack_frames if frame["depth"] == 0]
+    innermost = [frame for frame in tables.stack_frames if frame["depth"] == 0]
+    tables.stacks = [frame for frame in innermost if frame["kernel"] or frame["stall_ns"]]
+    tables.lines = {frame["call_ns"]: frame["site"] for frame in innermost}
     tables.sites = {stack["kernel"]: stack["site"] for stack in reversed(tables.stacks)}
     return tables
 

@@ -17,12 +17,14 @@
 /* NOLINTBEGIN(readability-redundant-declaration) */
 struct CUgraphNodeParams_st;
 struct CUgreenCtx_st;
+CUresult cuCtxSynchronize_v2(CUcontext context);
 CUresult cuCtxFromGreenCtx(CUcontext *context, struct CUgreenCtx_st *green);
 CUresult cuGreenCtxDestroy(struct CUgreenCtx_st *green);
 CUresult cuStreamGetGreenCtx(CUstream stream, struct CUgreenCtx_st **green);
 CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device);
 CUresult cuEventElapsedTime_v2(float *milliseconds, CUevent start, CUevent end);
 CUresult cuFuncGetName(const char **name, CUfunction function);
+CUresult cuFuncLoad(CUfunction function);
 CUresult cuGraphExecNodeSetParams(CUgraphExec handle, CUgraphNode node,
                                   struct CUgraphNodeParams_st *contents);
 
@@ -42,6 +44,12 @@ CUDA_DECLARE_PTSZ(cuMemcpyWithAttributesAsync, CUdeviceptr to, CUdeviceptr from,
                   struct CUmemcpyAttributes_st *attributes, CUstream stream);
 CUDA_DECLARE_PTSZ(cuMemcpy3DWithAttributesAsync, struct CUDA_MEMCPY3D_BATCH_OP_st *box,
                   unsigned long long flags, CUstream stream);
+
+struct CUgraphEdgeData_st;
+#define CUDA_CAPTURE_TO_GRAPH                                 \
+    CUstream stream, CUgraph graph, const CUgraphNode *after, \
+        const struct CUgraphEdgeData_st *edges, size_t count, CUstreamCaptureMode mode
+CUDA_DECLARE_PTSZ(cuStreamBeginCaptureToGraph, CUDA_CAPTURE_TO_GRAPH);
 /* NOLINTEND(readability-redundant-declaration) */
 
 /* X(symbol, name, version, per_thread): cuGetProcAddress yields the symbol when it is asked for
@@ -63,6 +71,44 @@ CUDA_DECLARE_PTSZ(cuMemcpy3DWithAttributesAsync, struct CUDA_MEMCPY3D_BATCH_OP_s
     CUDA_PTSZ(X, cuLaunchCooperativeKernel, , 11030)       \
     CUDA_PTSZ(X, cuGraphLaunch, , 11030)                   \
     CUDA_PTSZ(X, cuStreamSynchronize, , 11030)             \
+    CUDA_PLAIN(X, cuCtxSynchronize, , 11030)               \
+    CUDA_PLAIN(X, cuCtxSynchronize, _v2, 13000)            \
+    CUDA_PLAIN(X, cuEventSynchronize, , 11030)             \
+    CUDA_PLAIN(X, cuMemAlloc, _v2, 11030)                  \
+    CUDA_PLAIN(X, cuMemAllocPitch, _v2, 11030)             \
+    CUDA_PLAIN(X, cuMemAllocManaged, , 11030)              \
+    CUDA_PLAIN(X, cuMemFree, _v2, 11030)                   \
+    CUDA_PLAIN(X, cuMemAllocHost, _v2, 11030)              \
+    CUDA_PLAIN(X, cuMemHostAlloc, , 11030)                 \
+    CUDA_PLAIN(X, cuMemFreeHost, , 11030)                  \
+    CUDA_PLAIN(X, cuMemHostRegister, _v2, 11030)           \
+    CUDA_PLAIN(X, cuMemHostUnregister, , 11030)            \
+    CUDA_PLAIN(X, cuArrayCreate, _v2, 11030)               \
+    CUDA_PLAIN(X, cuArray3DCreate, _v2, 11030)             \
+    CUDA_PLAIN(X, cuArrayDestroy, , 11030)                 \
+    CUDA_PLAIN(X, cuMipmappedArrayCreate, , 11030)         \
+    CUDA_PLAIN(X, cuMipmappedArrayDestroy, , 11030)        \
+    CUDA_PLAIN(X, cuMemAddressReserve, , 11030)            \
+    CUDA_PLAIN(X, cuMemAddressFree, , 11030)               \
+    CUDA_PLAIN(X, cuMemCreate, , 11030)                    \
+    CUDA_PLAIN(X, cuMemRelease, , 11030)                   \
+    CUDA_PLAIN(X, cuMemMap, , 11030)                       \
+    CUDA_PLAIN(X, cuMemUnmap, , 11030)                     \
+    CUDA_PLAIN(X, cuMemSetAccess, , 11030)                 \
+    CUDA_PTSZ(X, cuMemAllocAsync, , 11030)                 \
+    CUDA_PTSZ(X, cuMemAllocFromPoolAsync, , 11030)         \
+    CUDA_PTSZ(X, cuMemFreeAsync, , 11030)                  \
+    CUDA_PLAIN(X, cuMemPoolCreate, , 11030)                \
+    CUDA_PLAIN(X, cuMemPoolTrimTo, , 11030)                \
+    CUDA_PLAIN(X, cuMemPoolDestroy, , 11030)               \
+    CUDA_PLAIN(X, cuLinkAddData, _v2, 11030)               \
+    CUDA_PLAIN(X, cuLinkAddFile, _v2, 11030)               \
+    CUDA_PLAIN(X, cuLinkComplete, , 11030)                 \
+    CUDA_PLAIN(X, cuFuncLoad, , 12040)                     \
+    CUDA_PTSZ(X, cuGraphUpload, , 11030)                   \
+    CUDA_PTSZ(X, cuStreamBeginCapture, _v2, 11030)         \
+    CUDA_PTSZ(X, cuStreamBeginCaptureToGraph, , 12030)     \
+    CUDA_PTSZ(X, cuStreamEndCapture, , 11030)              \
     CUDA_PLAIN(X, cuStreamDestroy, , 2000)                 \
     CUDA_PLAIN(X, cuStreamDestroy, _v2, 11030)             \
     CUDA_TRANSFER(X, cuMemcpy, )                           \

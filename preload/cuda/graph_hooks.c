@@ -2,6 +2,7 @@
 #include "preload/cuda/aside.h"
 #include "preload/cuda/graph.h"
 #include "preload/cuda/timer.h"
+#include "preload/recorder/activity.h"
 #include "preload/recorder/recorder.h"
 
 static CUresult note_graph(CUresult result, const CUgraphExec *handle, CUgraph source,
@@ -12,7 +13,8 @@ static CUresult note_graph(CUresult result, const CUgraphExec *handle, CUgraph s
     return result;
 }
 
-#define CU_ASIDE(...) call_aside((struct graph_call){GRAPH_CALL(__VA_ARGS__)})
+#define CU_ASIDE(symbol, ...) \
+    TIMED(COMPILE, symbol, call_aside((struct graph_call){GRAPH_CALL(symbol, __VA_ARGS__)}))
 
 static CUresult instantiate(CUgraphExec *handle, CUgraph source, uint64_t flags,
                             struct graph_call call)
@@ -23,7 +25,8 @@ static CUresult instantiate(CUgraphExec *handle, CUgraph source, uint64_t flags,
         timer_current();
 
     call.may_load = true;
-    CUresult result = note_graph(call_aside(call), handle, source, false);
+    CUresult result = TIMED(COMPILE, cuGraphInstantiate, call_aside(call));
+    note_graph(result, handle, source, false);
     if (result == CUDA_SUCCESS && flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
         recorder_warn("graphs that the device launches are neither counted nor timed");
     return result;
@@ -112,5 +115,5 @@ EXPORT CUresult cuGraphExecDestroy(CUgraphExec handle)
 {
     if (handle && recorder_is_enabled(&cuda_source))
         graph_forget(handle);
-    return CU(cuGraphExecDestroy)(handle);
+    return TIMED(COMPILE, cuGraphExecDestroy, CU(cuGraphExecDestroy)(handle));
 }

@@ -181,12 +181,16 @@ struct emitted_launch launch_describe(const struct call *call, enum trace_timer 
         .duration_ns = TRACE_UNKNOWN,
     };
 
-    if (launch_is_transfer(launch))
+    if (launch->stream == CU_STREAM_LEGACY)
+        described.lane.flags = TRACE_LANE_LEGACY_STREAM;
+    if (launch_is_transfer(launch)) {
         described.shape.bytes = launch->transfer.bytes;
-    else if (call->kernel && launch->kind == TRACE_GRAPH)
+        described.lane.flags |= launch->transfer.memory;
+    } else if (call->kernel && launch->kind == TRACE_GRAPH) {
         described.shape.code = call->kernel->code;
-    else if (call->kernel)
+    } else if (call->kernel) {
         described.shape = function_shape(call->kernel, &launch->geometry);
+    }
     return described;
 }
 

@@ -17,6 +17,8 @@ struct launch {
             const char *name;
             uint64_t bytes;
             bool is_batch; /* so CUPTI may give it several records */
+            bool has_host_end;
+            uint8_t memory; /* TRACE_LANE_PAGEABLE, TRACE_LANE_PINNED or 0 */
         } transfer;
     };
     union {

@@ -1,4 +1,4 @@
-/* The driver's calls that launch a kernel or a graph, or wait for one. */
+/* The driver's calls that launch a kernel or a graph. */
 #include "preload/cuda/launch.h"
 
 #include <errno.h>
@@ -98,15 +98,3 @@ LAUNCH_HOOKS(cuGraphLaunch, _ptsz,
              (graph, stream),
              begin_graph(graph, stream, per_thread))
 /* clang-format on */
-
-#define SYNCHRONIZE_HOOK(symbol, per_thread)              \
-    EXPORT CUresult symbol(CUstream stream)               \
-    {                                                     \
-        CUresult result = CU(symbol)(stream);             \
-        if (result == CUDA_SUCCESS)                       \
-            launch_note_synchronized(stream, per_thread); \
-        return result;                                    \
-    }
-
-SYNCHRONIZE_HOOK(cuStreamSynchronize, false)
-SYNCHRONIZE_HOOK(cuStreamSynchronize_ptsz, true)

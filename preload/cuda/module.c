@@ -2,6 +2,7 @@
 
 #include "preload/cuda/driver.h"
 #include "preload/cuda/function.h"
+#include "preload/recorder/activity.h"
 #include "preload/recorder/handle_map.h"
 #include "preload/recorder/recorder.h"
 
@@ -160,13 +161,13 @@ struct fingerprint module_fingerprint(const void *handle, uint32_t architecture)
 
 /* Defines a hook that calls the driver and then, if that succeeded, does one thing more. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define AFTER(symbol, parameters, arguments, action) \
-    EXPORT CUresult symbol parameters                \
-    {                                                \
-        CUresult result = CU(symbol) arguments;      \
-        if (result == CUDA_SUCCESS)                  \
-            (action);                                \
-        return result;                               \
+#define AFTER(symbol, parameters, arguments, action)                    \
+    EXPORT CUresult symbol parameters                                   \
+    {                                                                   \
+        CUresult result = TIMED(COMPILE, symbol, CU(symbol) arguments); \
+        if (result == CUDA_SUCCESS)                                     \
+            (action);                                                   \
+        return result;                                                  \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -215,11 +216,11 @@ AFTER(cuKernelGetFunction, (CUfunction *function, CUkernel kernel), (function, k
 EXPORT CUresult cuModuleUnload(CUmodule module)
 {
     struct symbol *own = unload_begin(module);
-    return unload_end(own, CU(cuModuleUnload)(module));
+    return unload_end(own, TIMED(COMPILE, cuModuleUnload, CU(cuModuleUnload)(module)));
 }
 
 EXPORT CUresult cuLibraryUnload(CUlibrary library)
 {
     struct symbol *own = unload_begin(library);
-    return unload_end(own, CU(cuLibraryUnload)(library));
+    return unload_end(own, TIMED(COMPILE, cuLibraryUnload, CU(cuLibraryUnload)(library)));
 }

@@ -1,5 +1,6 @@
 /* The driver's calls that copy or fill memory. */
 #include "preload/cuda/launch.h"
+#include "preload/recorder/activity.h"
 
 #include <assert.h>
 
@@ -13,27 +14,46 @@ static struct call *start_transfer(struct call *call, const char *name, uint64_t
     return call;
 }
 
-static bool is_on_host(CUmemorytype type, CUdeviceptr address)
+/* Where a copy reads or writes. */
+struct end {
+    CUmemorytype type; /* CU_MEMORYTYPE_UNIFIED if only the address tells */
+    CUdeviceptr address;
+};
+
+#define ON_DEVICE ((struct end){CU_MEMORYTYPE_DEVICE, 0})
+#define ON_HOST(address) ((struct end){CU_MEMORYTYPE_HOST, (CUdeviceptr)(address)})
+#define ANYWHERE(address) ((struct end){CU_MEMORYTYPE_UNIFIED, address})
+
+/* Whether the end is on the host. If so, notes what memory it is. */
+static bool examine(struct launch *launch, struct end end)
 {
-    if (type != CU_MEMORYTYPE_UNIFIED)
-        return type == CU_MEMORYTYPE_HOST;
+    if (end.type != CU_MEMORYTYPE_UNIFIED && end.type != CU_MEMORYTYPE_HOST)
+        return false;
 
     unsigned found = 0; /* stays 0 for memory that CUDA has never seen */
-    CU(cuPointerGetAttributes)
-    (1, &(CUpointer_attribute){CU_POINTER_ATTRIBUTE_MEMORY_TYPE}, &(void *){&found}, address);
-    return !found || found == CU_MEMORYTYPE_HOST;
+    CUresult result =
+        CU(cuPointerGetAttributes)(1, &(CUpointer_attribute){CU_POINTER_ATTRIBUTE_MEMORY_TYPE},
+                                   &(void *){&found}, end.address);
+    if (found && found != CU_MEMORYTYPE_HOST && end.type != CU_MEMORYTYPE_HOST)
+        return false;
+
+    launch->transfer.has_host_end = true;
+    if (result == CUDA_SUCCESS && !found)
+        launch->transfer.memory = TRACE_LANE_PAGEABLE;
+    else if (found == CU_MEMORYTYPE_HOST && !launch->transfer.memory)
+        launch->transfer.memory = TRACE_LANE_PINNED;
+    return true;
 }
 
-static struct call *start_copy(struct call *call, CUmemorytype to_type, CUdeviceptr to,
-                               CUmemorytype from_type, CUdeviceptr from, uint64_t bytes)
+static struct call *start_copy(struct call *call, struct end to, struct end from, uint64_t bytes)
 {
     static const char *const names[2][2] = {{"DtoD", "DtoH"}, {"HtoD", "HtoH"}};
 
-    /* CUPTI's record has the direction, so the driver need not be asked. */
-    if (!call || launch_of(call)->timer == TRACE_TIMER_CUPTI)
-        return start_transfer(call, "copy", bytes);
+    if (!call)
+        return NULL;
     recorder_expect_delay();
-    return start_transfer(call, names[is_on_host(from_type, from)][is_on_host(to_type, to)], bytes);
+    bool is_from_host = examine(launch_of(call), from), is_to_host = examine(launch_of(call), to);
+    return start_transfer(call, names[is_from_host][is_to_host], bytes);
 }
 
 static struct call *start_batch(struct call *call, const CUdeviceptr *to, const CUdeviceptr *from,
@@ -44,7 +64,7 @@ static struct call *start_batch(struct call *call, const CUdeviceptr *to, const 
     if (!call || !to || !from || !sizes)
         return start_transfer(call, "copy", 0);
     if (count == 1)
-        return start_copy(call, CU_MEMORYTYPE_UNIFIED, *to, CU_MEMORYTYPE_UNIFIED, *from, *sizes);
+        return start_copy(call, ANYWHERE(*to), ANYWHERE(*from), *sizes);
     for (size_t i = 0; i < count; i++)
         bytes += sizes[i];
     launch_of(call)->transfer.is_batch = true;
@@ -71,9 +91,9 @@ static_assert(sizeof(struct box) == sizeof(CUDA_MEMCPY3D_BATCH_OP) &&
               "a box is laid out as cuda.h has it");
 #endif
 
-static CUmemorytype type_of(const struct operand *operand)
+static struct end end_of(const struct operand *operand)
 {
-    return operand->type == OPERAND_ARRAY ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_UNIFIED;
+    return operand->type == OPERAND_ARRAY ? ON_DEVICE : ANYWHERE(operand->address);
 }
 
 /* 0 if an array takes part: the sizes then count its elements. */
@@ -91,8 +111,7 @@ static struct call *start_boxes(struct call *call, const void *operations, size_
     if (!call || !boxes)
         return start_transfer(call, "copy", 0);
     if (count == 1)
-        return start_copy(call, type_of(&boxes->to), boxes->to.address, type_of(&boxes->from),
-                          boxes->from.address, bytes_of(boxes));
+        return start_copy(call, end_of(&boxes->to), end_of(&boxes->from), bytes_of(boxes));
     for (size_t i = 0; i < count; i++)
         bytes += bytes_of(&boxes[i]);
     launch_of(call)->transfer.is_batch = true;
@@ -102,22 +121,57 @@ static struct call *start_boxes(struct call *call, const void *operations, size_
 #define BEGIN(kind) launch_begin(kind, 1, stream, per_thread)
 #define NAMED(name, bytes) start_transfer(BEGIN(TRACE_COPY), name, bytes)
 #define FILL(bytes) start_transfer(BEGIN(TRACE_FILL), "fill", bytes)
-#define DESCRIBED(copy, depth)                                                        \
-    ((copy) ? start_copy(BEGIN(TRACE_COPY), (copy)->dstMemoryType, (copy)->dstDevice, \
-                         (copy)->srcMemoryType, (copy)->srcDevice,                    \
-                         (copy)->WidthInBytes * (copy)->Height * (depth))             \
-            : NULL)
+#define COPY(to, from, bytes) start_copy(BEGIN(TRACE_COPY), to, from, bytes)
+#define END(copy, side)                             \
+    ((copy)->side##MemoryType == CU_MEMORYTYPE_HOST \
+         ? ON_HOST((copy)->side##Host)              \
+         : (struct end){(copy)->side##MemoryType, (copy)->side##Device})
+#define DESCRIBED(copy, depth)                                                                   \
+    ((copy)                                                                                      \
+         ? COPY(END(copy, dst), END(copy, src), (copy)->WidthInBytes * (copy)->Height * (depth)) \
+         : NULL)
 
 /* What `stream` means in the hooks that have no such parameter: the default one. */
 static const CUstream stream = NULL;
 
 #define UNWRAP(...) __VA_ARGS__
 
-/* A blocking function, its Async form, and their twins. */
-#define TRANSFER_HOOKS(blocking, async, parameters, arguments, begin)                            \
-    LAUNCH_HOOKS(blocking, _ptds, parameters, arguments, begin)                                  \
-    LAUNCH_HOOKS(async, _ptsz, (UNWRAP parameters, CUstream stream), (UNWRAP arguments, stream), \
-                 begin)
+/* When the call began, if it holds its caller; otherwise 0. A function without Async in its name
+ * does so if the host's memory takes part, and any function does if that memory is pageable. */
+static int64_t held_since_ns(const struct call *call, bool is_async)
+{
+    if (!call)
+        return 0;
+    const struct launch *launch = launch_of(call);
+    bool holds =
+        is_async ? launch->transfer.memory == TRACE_LANE_PAGEABLE : launch->transfer.has_host_end;
+    return holds ? call->call_ns : 0;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define HOOK(function, is_twin, is_async, parameters, arguments, begin)                          \
+    EXPORT CUresult function parameters                                                          \
+    {                                                                                            \
+        static struct timed_function timed = {.symbol = #function, .kind = TRACE_ACTIVITY_COPY}; \
+        const bool per_thread = is_twin;                                                         \
+        struct call *call = begin;                                                               \
+        int64_t began_ns = held_since_ns(call, is_async);                                        \
+        CUresult result = launch_end(call, CU(function) arguments);                              \
+        if (began_ns)                                                                            \
+            activity_record(&timed, began_ns);                                                   \
+        return result;                                                                           \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* A function and its twin for the per-thread default stream. */
+#define BLOCKING_HOOKS(function, ...) \
+    HOOK(function, false, false, __VA_ARGS__) HOOK(function##_ptds, true, false, __VA_ARGS__)
+#define ASYNC_HOOKS(function, ...) \
+    HOOK(function, false, true, __VA_ARGS__) HOOK(function##_ptsz, true, true, __VA_ARGS__)
+
+#define TRANSFER_HOOKS(blocking, async, parameters, arguments, begin) \
+    BLOCKING_HOOKS(blocking, parameters, arguments, begin)            \
+    ASYNC_HOOKS(async, (UNWRAP parameters, CUstream stream), (UNWRAP arguments, stream), begin)
 
 #define FILL_HOOKS(bits, type)                                                              \
     TRANSFER_HOOKS(cuMemsetD##bits##_v2, cuMemsetD##bits##Async,                            \
@@ -132,14 +186,13 @@ static const CUstream stream = NULL;
 /* clang-format off */
 TRANSFER_HOOKS(cuMemcpy, cuMemcpyAsync,
                (CUdeviceptr to, CUdeviceptr from, size_t bytes), (to, from, bytes),
-               start_copy(BEGIN(TRACE_COPY), CU_MEMORYTYPE_UNIFIED, to, CU_MEMORYTYPE_UNIFIED,
-                          from, bytes))
+               COPY(ANYWHERE(to), ANYWHERE(from), bytes))
 TRANSFER_HOOKS(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2,
                (CUdeviceptr to, const void *from, size_t bytes), (to, from, bytes),
-               NAMED("HtoD", bytes))
+               COPY(ON_DEVICE, ON_HOST(from), bytes))
 TRANSFER_HOOKS(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2,
                (void *to, CUdeviceptr from, size_t bytes), (to, from, bytes),
-               NAMED("DtoH", bytes))
+               COPY(ON_HOST(to), ON_DEVICE, bytes))
 TRANSFER_HOOKS(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2,
                (CUdeviceptr to, CUdeviceptr from, size_t bytes), (to, from, bytes),
                NAMED("DtoD", bytes))
@@ -150,44 +203,44 @@ TRANSFER_HOOKS(cuMemcpyPeer, cuMemcpyPeerAsync,
                NAMED("PtoP", bytes))
 TRANSFER_HOOKS(cuMemcpy2D_v2, cuMemcpy2DAsync_v2, (const CUDA_MEMCPY2D *copy), (copy),
                DESCRIBED(copy, 1))
-LAUNCH_HOOKS(cuMemcpy2DUnaligned_v2, _ptds, (const CUDA_MEMCPY2D *copy), (copy),
-             DESCRIBED(copy, 1))
+BLOCKING_HOOKS(cuMemcpy2DUnaligned_v2, (const CUDA_MEMCPY2D *copy), (copy),
+               DESCRIBED(copy, 1))
 TRANSFER_HOOKS(cuMemcpy3D_v2, cuMemcpy3DAsync_v2, (const CUDA_MEMCPY3D *copy), (copy),
                DESCRIBED(copy, copy->Depth))
 TRANSFER_HOOKS(cuMemcpy3DPeer, cuMemcpy3DPeerAsync, (const CUDA_MEMCPY3D_PEER *copy), (copy),
                copy ? NAMED("PtoP", copy->WidthInBytes * copy->Height * copy->Depth) : NULL)
 TRANSFER_HOOKS(cuMemcpyHtoA_v2, cuMemcpyHtoAAsync_v2,
                (CUarray to, size_t offset, const void *from, size_t bytes),
-               (to, offset, from, bytes), NAMED("HtoD", bytes))
+               (to, offset, from, bytes), COPY(ON_DEVICE, ON_HOST(from), bytes))
 TRANSFER_HOOKS(cuMemcpyAtoH_v2, cuMemcpyAtoHAsync_v2,
                (void *to, CUarray from, size_t offset, size_t bytes),
-               (to, from, offset, bytes), NAMED("DtoH", bytes))
-LAUNCH_HOOKS(cuMemcpyDtoA_v2, _ptds, (CUarray to, size_t offset, CUdeviceptr from, size_t bytes),
-             (to, offset, from, bytes), NAMED("DtoD", bytes))
-LAUNCH_HOOKS(cuMemcpyAtoD_v2, _ptds, (CUdeviceptr to, CUarray from, size_t offset, size_t bytes),
-             (to, from, offset, bytes), NAMED("DtoD", bytes))
-LAUNCH_HOOKS(cuMemcpyAtoA_v2, _ptds,
-             (CUarray to, size_t to_offset, CUarray from, size_t from_offset, size_t bytes),
-             (to, to_offset, from, from_offset, bytes), NAMED("DtoD", bytes))
-LAUNCH_HOOKS(cuMemcpyBatchAsync, _ptsz, (CUDA_BATCH, size_t *culprit, CUstream stream),
-             (to, from, sizes, count, attributes, attribute_starts, attribute_count, culprit, stream),
-             start_batch(BEGIN(TRACE_COPY), to, from, sizes, count))
-LAUNCH_HOOKS(cuMemcpyBatchAsync_v2, _ptsz, (CUDA_BATCH, CUstream stream),
-             (to, from, sizes, count, attributes, attribute_starts, attribute_count, stream),
-             start_batch(BEGIN(TRACE_COPY), to, from, sizes, count))
-LAUNCH_HOOKS(cuMemcpyWithAttributesAsync, _ptsz,
-             (CUdeviceptr to, CUdeviceptr from, size_t bytes,
-              struct CUmemcpyAttributes_st *attributes, CUstream stream),
-             (to, from, bytes, attributes, stream),
-             start_batch(BEGIN(TRACE_COPY), &to, &from, &bytes, 1))
-LAUNCH_HOOKS(cuMemcpy3DBatchAsync, _ptsz,
-             (CUDA_BOXES, size_t *culprit, unsigned long long flags, CUstream stream),
-             (count, boxes, culprit, flags, stream), start_boxes(BEGIN(TRACE_COPY), boxes, count))
-LAUNCH_HOOKS(cuMemcpy3DBatchAsync_v2, _ptsz, (CUDA_BOXES, unsigned long long flags, CUstream stream),
-             (count, boxes, flags, stream), start_boxes(BEGIN(TRACE_COPY), boxes, count))
-LAUNCH_HOOKS(cuMemcpy3DWithAttributesAsync, _ptsz,
-             (struct CUDA_MEMCPY3D_BATCH_OP_st *box, unsigned long long flags, CUstream stream),
-             (box, flags, stream), start_boxes(BEGIN(TRACE_COPY), box, 1))
+               (to, from, offset, bytes), COPY(ON_HOST(to), ON_DEVICE, bytes))
+BLOCKING_HOOKS(cuMemcpyDtoA_v2, (CUarray to, size_t offset, CUdeviceptr from, size_t bytes),
+               (to, offset, from, bytes), NAMED("DtoD", bytes))
+BLOCKING_HOOKS(cuMemcpyAtoD_v2, (CUdeviceptr to, CUarray from, size_t offset, size_t bytes),
+               (to, from, offset, bytes), NAMED("DtoD", bytes))
+BLOCKING_HOOKS(cuMemcpyAtoA_v2,
+               (CUarray to, size_t to_offset, CUarray from, size_t from_offset, size_t bytes),
+               (to, to_offset, from, from_offset, bytes), NAMED("DtoD", bytes))
+ASYNC_HOOKS(cuMemcpyBatchAsync, (CUDA_BATCH, size_t *culprit, CUstream stream),
+            (to, from, sizes, count, attributes, attribute_starts, attribute_count, culprit, stream),
+            start_batch(BEGIN(TRACE_COPY), to, from, sizes, count))
+ASYNC_HOOKS(cuMemcpyBatchAsync_v2, (CUDA_BATCH, CUstream stream),
+            (to, from, sizes, count, attributes, attribute_starts, attribute_count, stream),
+            start_batch(BEGIN(TRACE_COPY), to, from, sizes, count))
+ASYNC_HOOKS(cuMemcpyWithAttributesAsync,
+            (CUdeviceptr to, CUdeviceptr from, size_t bytes,
+             struct CUmemcpyAttributes_st *attributes, CUstream stream),
+            (to, from, bytes, attributes, stream),
+            start_batch(BEGIN(TRACE_COPY), &to, &from, &bytes, 1))
+ASYNC_HOOKS(cuMemcpy3DBatchAsync,
+            (CUDA_BOXES, size_t *culprit, unsigned long long flags, CUstream stream),
+            (count, boxes, culprit, flags, stream), start_boxes(BEGIN(TRACE_COPY), boxes, count))
+ASYNC_HOOKS(cuMemcpy3DBatchAsync_v2, (CUDA_BOXES, unsigned long long flags, CUstream stream),
+            (count, boxes, flags, stream), start_boxes(BEGIN(TRACE_COPY), boxes, count))
+ASYNC_HOOKS(cuMemcpy3DWithAttributesAsync,
+            (struct CUDA_MEMCPY3D_BATCH_OP_st *box, unsigned long long flags, CUstream stream),
+            (box, flags, stream), start_boxes(BEGIN(TRACE_COPY), box, 1))
 FILL_HOOKS(8, unsigned char)
 FILL_HOOKS(16, unsigned short)
 FILL_HOOKS(32, unsigned int)

@@ -5,14 +5,21 @@
 #include "preload/interpose/interpose.h"
 
 #define CL_USE_DEPRECATED_OPENCL_1_0_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 
 #define OPENCL_HOOKED(X)                        \
     X(clBuildProgram)                           \
     X(clCompileProgram)                         \
+    X(clCreateBuffer)                           \
+    X(clCreateBufferWithProperties)             \
     X(clCreateCommandQueue)                     \
     X(clCreateCommandQueueWithProperties)       \
+    X(clCreateImage)                            \
+    X(clCreateImage2D)                          \
+    X(clCreateImage3D)                          \
+    X(clCreateImageWithProperties)              \
     X(clCreateProgramWithBinary)                \
     X(clCreateProgramWithBuiltInKernels)        \
     X(clCreateProgramWithIL)                    \
@@ -48,7 +55,10 @@
     X(clLinkProgram)                            \
     X(clReleaseCommandQueue)                    \
     X(clReleaseKernel)                          \
+    X(clReleaseMemObject)                       \
     X(clRetainCommandQueue)                     \
+    X(clSVMAlloc)                               \
+    X(clSVMFree)                                \
     X(clSetCommandQueueProperty)                \
     X(clSetKernelArg)                           \
     X(clWaitForEvents)

@@ -3,6 +3,7 @@
 #include "preload/opencl/kernels.h"
 #include "preload/opencl/receipts.h"
 #include "preload/opencl/release.h"
+#include "preload/recorder/activity.h"
 #include "preload/recorder/budget.h"
 #include "preload/recorder/threads.h"
 
@@ -96,7 +97,7 @@ EXPORT cl_int clFinish(cl_command_queue command_queue)
 {
     struct stream *stream = opencl_stream(command_queue);
     int64_t called_ns = stream ? recorder_now_ns() : 0;
-    cl_int status = CL(clFinish)(command_queue);
+    cl_int status = TIMED(SYNC, clFinish, CL(clFinish)(command_queue));
     if (stream && status == CL_SUCCESS)
         atomic_store_explicit(&stream->finished_ns, called_ns, memory_order_relaxed);
     return after_waiting(status);
@@ -104,5 +105,5 @@ EXPORT cl_int clFinish(cl_command_queue command_queue)
 
 EXPORT cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
 {
-    return after_waiting(CL(clWaitForEvents)(num_events, event_list));
+    return after_waiting(TIMED(SYNC, clWaitForEvents, CL(clWaitForEvents)(num_events, event_list)));
 }

@@ -3,6 +3,7 @@
 #include "preload/opencl/programs.h"
 
 #include "preload/opencl/timer.h"
+#include "preload/recorder/activity.h"
 #include "preload/recorder/handle_map.h"
 
 #include <errno.h>
@@ -84,7 +85,8 @@ EXPORT cl_program clCreateProgramWithSource(cl_context context, cl_uint count, c
 EXPORT cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t length,
                                         cl_int *errcode_ret)
 {
-    cl_program handle = CL_MAKE(clCreateProgramWithIL)(context, il, length, errcode_ret);
+    cl_program handle = TIMED(COMPILE, clCreateProgramWithIL,
+                              CL_MAKE(clCreateProgramWithIL)(context, il, length, errcode_ret));
     return remember(handle, (struct trace_code){.hash = handle ? hash_on(0, il, length) : 0},
                     false);
 }
@@ -94,8 +96,10 @@ EXPORT cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devi
                                             const unsigned char **binaries, cl_int *binary_status,
                                             cl_int *errcode_ret)
 {
-    cl_program handle = CL_MAKE(clCreateProgramWithBinary)(
-        context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
+    cl_program handle =
+        TIMED(COMPILE, clCreateProgramWithBinary,
+              CL_MAKE(clCreateProgramWithBinary)(context, num_devices, device_list, lengths,
+                                                 binaries, binary_status, errcode_ret));
     struct trace_code code = {0};
     for (cl_uint i = 0; handle && i < num_devices; i++)
         if (binaries[i])
@@ -122,7 +126,9 @@ EXPORT cl_int clBuildProgram(cl_program handle, cl_uint num_devices,
     struct program *program = find(handle);
     if (program)
         program->options_hash = hash_options(0, options);
-    return CL(clBuildProgram)(handle, num_devices, device_list, options, pfn_notify, user_data);
+    return TIMED(
+        COMPILE, clBuildProgram,
+        CL(clBuildProgram)(handle, num_devices, device_list, options, pfn_notify, user_data));
 }
 
 EXPORT cl_int clCompileProgram(cl_program handle, cl_uint num_devices,
@@ -139,8 +145,9 @@ EXPORT cl_int clCompileProgram(cl_program handle, cl_uint num_devices,
         program->headers_hash = hash;
         program->options_hash = hash_options(0, options);
     }
-    return CL(clCompileProgram)(handle, num_devices, device_list, options, num_input_headers,
-                                input_headers, header_include_names, pfn_notify, user_data);
+    return TIMED(COMPILE, clCompileProgram,
+                 CL(clCompileProgram)(handle, num_devices, device_list, options, num_input_headers,
+                                      input_headers, header_include_names, pfn_notify, user_data));
 }
 
 EXPORT cl_program clLinkProgram(cl_context context, cl_uint num_devices,
@@ -157,8 +164,9 @@ EXPORT cl_program clLinkProgram(cl_context context, cl_uint num_devices,
         has_binary |= !input.options_hash;
     }
     code.options_hash = hash_options(code.options_hash, options);
-    return remember(CL_MAKE(clLinkProgram)(context, num_devices, device_list, options,
-                                           num_input_programs, input_programs, pfn_notify,
-                                           user_data, errcode_ret),
-                    code, has_binary);
+    return remember(
+        TIMED(COMPILE, clLinkProgram,
+              CL_MAKE(clLinkProgram)(context, num_devices, device_list, options, num_input_programs,
+                                     input_programs, pfn_notify, user_data, errcode_ret)),
+        code, has_binary);
 }

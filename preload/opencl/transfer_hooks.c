@@ -1,6 +1,7 @@
 /* The hooks that copy, fill, map and migrate memory. Only sizes are looked at. */
 #include "preload/opencl/enqueue.h"
 #include "preload/opencl/extensions.h"
+#include "preload/recorder/activity.h"
 
 static uint64_t volume(const size_t *region)
 {
@@ -42,33 +43,49 @@ static uint64_t range_bytes(const size_t *sizes, cl_uint count)
     return total;
 }
 
-static void commit(struct enqueue *enqueue, const char *name, uint64_t bytes)
+/* A transfer that blocks is also an activity of the function that is given. */
+static void commit(struct enqueue *enqueue, const char *name, uint64_t bytes,
+                   struct timed_function *blocking_function)
 {
+    int64_t call_ns = enqueue->call->call_ns;
+
     enqueue->command.transfer.name = name;
     enqueue->command.transfer.bytes = bytes;
     enqueue_commit(enqueue);
+    if (blocking_function)
+        activity_record(blocking_function, call_ns);
 }
+
+/* What `blocking` means in the hooks that have no such parameter. */
+static const cl_bool blocking = CL_FALSE;
+#pragma GCC diagnostic ignored "-Wshadow"
+
+#define COMMIT(function, name, bytes)                                                            \
+    do {                                                                                         \
+        static struct timed_function timed = {.symbol = #function, .kind = TRACE_ACTIVITY_COPY}; \
+        commit(&enqueue, name, bytes, blocking ? &timed : NULL);                                 \
+    } while (0)
 
 /* Every such function starts with a queue and ends with these. */
 #define WAITS_AND_EVENT cl_uint waits, const cl_event *wait_list, cl_event *event
 
 /* The body of a hook. The further arguments are those between the queue and the waits. */
-#define TRANSFER_BY(real, kind, name, bytes, ...)                                \
+#define TRANSFER_BY(real, function, kind, name, bytes, ...)                      \
     struct enqueue enqueue;                                                      \
     enqueue_begin(&enqueue, queue, kind, NULL, event);                           \
     cl_int status = (real)(queue, __VA_ARGS__, waits, wait_list, enqueue.event); \
     if (enqueue_succeeded(&enqueue, status))                                     \
-        commit(&enqueue, name, bytes);                                           \
+        COMMIT(function, name, bytes);                                           \
     return status
 
-#define TRANSFER(function, ...) TRANSFER_BY(CL(function), __VA_ARGS__)
+#define TRANSFER(function, ...) TRANSFER_BY(CL(function), function, __VA_ARGS__)
 
 /* The hook of an extension's function has that function's name after `hook_`. */
 #define EXTENSION_TRANSFER(function, ...)                                     \
     __typeof__(&hook_##function) real = extension_of_queue(queue, #function); \
     if (!real)                                                                \
         return CL_INVALID_COMMAND_QUEUE;                                      \
-    TRANSFER_BY(real, __VA_ARGS__)
+    TRANSFER_BY(real, function, __VA_ARGS__)
 
 #define MAP(function, bytes, ...)                                                            \
     struct enqueue enqueue;                                                                  \
@@ -76,7 +93,7 @@ static void commit(struct enqueue *enqueue, const char *name, uint64_t bytes)
     void *mapped =                                                                           \
         CL_MAKE(function)(queue, __VA_ARGS__, waits, wait_list, enqueue.event, errcode_ret); \
     if (enqueue_succeeded(&enqueue, mapped ? CL_SUCCESS : CL_MAP_FAILURE))                   \
-        commit(&enqueue, "map", bytes);                                                      \
+        COMMIT(function, "map", bytes);                                                      \
     return mapped
 
 EXPORT cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,

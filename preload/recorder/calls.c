@@ -59,7 +59,7 @@ void calls_after_fork(void)
 
 static struct entry *reserve(const struct source *source, uint32_t launches)
 {
-    if (!lifecycle_admits(source))
+    if (source->has_only_notes ? !lifecycle_is_recording() : !lifecycle_admits(source))
         return NULL;
     struct entry *entry = local.queue || open_queue() ? queue_reserve(local.queue) : NULL;
     if (!entry)
@@ -78,9 +78,19 @@ struct call *recorder_begin(const struct source *source)
     return recorder_begin_many(source, 1);
 }
 
+struct call *recorder_begin_note(const struct source *source)
+{
+    return recorder_begin_many(source, 0);
+}
+
+bool recorder_is_outside_hooks(void)
+{
+    return !local.is_in_hook && !thread_is_ours;
+}
+
 struct call *recorder_begin_many(const struct source *source, uint32_t launches)
 {
-    if (local.is_in_hook || thread_is_ours)
+    if (!recorder_is_outside_hooks())
         return NULL;
     local.is_in_hook = true;
     local.delayed_ns = 0;
@@ -114,6 +124,16 @@ void recorder_stamp(struct call *call)
         call->call_ns = quick_now_ns();
         callsite_submit(site, call->thread, call->call_ns);
     }
+}
+
+struct callsite *recorder_stamp_note(struct call *call, struct stratum *stratum, int64_t now_ns,
+                                     int64_t duration_ns)
+{
+    struct callsite *site = callsite_draw(stratum, call->kernel, now_ns, duration_ns);
+
+    local.delayed_ns = site ? now_ns : 0;
+    call->call_ns = site ? quick_now_ns() : now_ns;
+    return site;
 }
 
 void recorder_commit(struct call *call)

@@ -18,6 +18,13 @@ void emit_span(enum trace_span_kind kind, int64_t time_ns, int64_t duration_ns, 
                const char *text);
 void emit_loss(enum trace_loss_reason reason, int64_t from_ns, int64_t until_ns, int64_t launches);
 
+/* The row's name is the symbol without its suffix. The stack may be NULL, and is freed. */
+struct callsite;
+void emit_activity(struct trace_activity row, const char *symbol, struct callsite *site);
+
+/* How many activities the frame has so far. */
+size_t emit_activity_count(void);
+
 /* When calls were last lost to a full queue; 0 if never. */
 int64_t emit_last_overflow_ns(void);
 

@@ -18,6 +18,12 @@ static inline bool lifecycle_admits(const struct source *source)
     return lifecycle_admit(source);
 }
 
+/* Whether any source's calls are being recorded. It starts nothing. */
+static inline bool lifecycle_is_recording(void)
+{
+    return atomic_load_explicit(&admitted_sources[0], memory_order_acquire) != NULL;
+}
+
 /* writer_request(), if this process has a writer and this thread is not ours. Keeps errno. */
 bool lifecycle_request(enum collect how, int64_t patience_ns);
 

@@ -34,6 +34,7 @@ enum collect {
 struct source {
     void (*accept)(const struct call *call);
     void (*collect)(enum collect how);
+    bool has_only_notes; /* see recorder_begin_note() */
 };
 
 /* Starts a call, with no kernel yet, and the recorder if this is the first. NULL means that the
@@ -58,6 +59,18 @@ void recorder_stamp(struct call *call);
 
 void recorder_commit(struct call *call);
 void recorder_cancel(struct call *call);
+
+/* A note is a call that launched nothing, queued after the real function has returned. It starts no
+ * recording, so this gives NULL before one, and it is no lost launch if the queue is full. */
+struct call *recorder_begin_note(const struct source *source);
+
+/* In place of recorder_stamp(). Returns the stack, if the note is drawn for one (callsite.h). */
+struct stratum;
+struct callsite *recorder_stamp_note(struct call *call, struct stratum *stratum, int64_t now_ns,
+                                     int64_t duration_ns);
+
+/* Whether this is one of the app's threads, and not between a begin and its commit or cancel. */
+bool recorder_is_outside_hooks(void);
 
 /* Has the writer take all queued calls and run COLLECT_ALL. Waits for a bounded time; false if
  * that was not enough. For hooks that are about to destroy what a source needs. */

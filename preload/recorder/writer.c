@@ -1,6 +1,7 @@
 #include "preload/recorder/writer.h"
 
 #include "preload/callsite/callsite.h"
+#include "preload/recorder/activity_rows.h"
 #include "preload/recorder/clock.h"
 #include "preload/recorder/emit.h"
 #include "preload/recorder/output.h"
@@ -106,6 +107,23 @@ void emit_loss(enum trace_loss_reason reason, int64_t from_ns, int64_t until_ns,
     loss_tally_add(&writer.losses, &(struct trace_loss){from_ns, until_ns, reason, launches});
 }
 
+void emit_activity(struct trace_activity row, const char *symbol, struct callsite *site)
+{
+    struct frame *frame = frame_with_room();
+
+    row.name = trace_catalog_add_string(frame->catalog, symbol, strcspn(symbol, "_"));
+    row.stack_ns = site ? row.time_ns : TRACE_UNKNOWN;
+    if (site)
+        callsite_write(site, (uint32_t)row.thread, row.stack_ns, &frame->batch, frame->catalog);
+    if (row.name != TRACE_NO_ID)
+        trace_batch_add_activities(&frame->batch, &row, 1);
+}
+
+size_t emit_activity_count(void)
+{
+    return output_frame()->batch.activities.count;
+}
+
 int64_t emit_last_overflow_ns(void)
 {
     return writer.overflow_ns;
@@ -139,6 +157,12 @@ static void accept_entry(const struct entry *entry)
 
     if (is_worth_a_span(preparing_ns, &writer.slow_hooks))
         emit_span(TRACE_SPAN_RECORDER, entry->delayed_ns, preparing_ns, call->thread, NULL);
+    if (call->source->has_only_notes) {
+        call->source->accept(call);
+        return;
+    }
+    writer.has_calls = true;
+    writer.is_stopped = false;
     /* A copy may well block. */
     if (call->kernel && is_worth_a_span(calling_ns, &writer.slow_calls))
         emit_span(TRACE_SPAN_SLOW_CALL, call->call_ns, calling_ns, call->thread,
@@ -158,10 +182,6 @@ static bool drain(void)
         emit_loss(TRACE_LOSS_QUEUE_FULL, writer.drained_ns, writer.overflow_ns, (int64_t)overflow);
     }
     writer.drained_ns = began_ns;
-    if (has_called) {
-        writer.has_calls = true;
-        writer.is_stopped = false;
-    }
     return has_called;
 }
 
@@ -169,6 +189,7 @@ static void collect(enum collect how)
 {
     for (size_t i = 0; i < MAX_SOURCES && writer.sources[i] && !writer.is_stopped; i++)
         writer.sources[i]->collect(how);
+    activity_source.collect(how);
 }
 
 static void end_frame(bool is_last)
@@ -241,6 +262,7 @@ static void *run_writer(void *unused)
 bool writer_start(void)
 {
     memset(&writer, 0, sizeof writer);
+    activity_rows_forget();
     writer.drained_ns = recorder_now_ns();
     return queues_start() && output_start() && recorder_spawn("kwatch-writer", run_writer, NULL);
 }

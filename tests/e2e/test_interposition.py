@@ -12,16 +12,18 @@ NEIGHBOUR = PROGRAMS / "libneighbour.so"
 
 LIBC_EXPORTS = """_Exit _exit daemon dlsym execl execle execlp execv execve execveat execvp execvpe
     fexecve getenv"""
-OPENCL_EXPORTS = """BuildProgram CompileProgram CreateCommandQueue CreateCommandQueueWithProperties
-    CreateProgramWithBinary CreateProgramWithBuiltInKernels CreateProgramWithIL
-    CreateProgramWithSource EnqueueCopyBuffer EnqueueCopyBufferRect EnqueueCopyBufferToImage
-    EnqueueCopyImage EnqueueCopyImageToBuffer EnqueueFillBuffer EnqueueFillImage EnqueueMapBuffer
-    EnqueueMapImage EnqueueMigrateMemObjects EnqueueNDRangeKernel EnqueueReadBuffer
-    EnqueueReadBufferRect EnqueueReadImage EnqueueSVMMap EnqueueSVMMemFill EnqueueSVMMemcpy
-    EnqueueSVMMigrateMem EnqueueSVMUnmap EnqueueTask EnqueueUnmapMemObject EnqueueWriteBuffer
-    EnqueueWriteBufferRect EnqueueWriteImage Finish GetCommandQueueInfo GetEventProfilingInfo
-    GetExtensionFunctionAddressForPlatform LinkProgram ReleaseCommandQueue ReleaseKernel
-    RetainCommandQueue SetCommandQueueProperty SetKernelArg WaitForEvents"""
+OPENCL_EXPORTS = """BuildProgram CompileProgram CreateBuffer CreateBufferWithProperties
+    CreateCommandQueue CreateCommandQueueWithProperties CreateImage CreateImage2D CreateImage3D
+    CreateImageWithProperties CreateProgramWithBinary CreateProgramWithBuiltInKernels
+    CreateProgramWithIL CreateProgramWithSource EnqueueCopyBuffer EnqueueCopyBufferRect
+    EnqueueCopyBufferToImage EnqueueCopyImage EnqueueCopyImageToBuffer EnqueueFillBuffer
+    EnqueueFillImage EnqueueMapBuffer EnqueueMapImage EnqueueMigrateMemObjects EnqueueNDRangeKernel
+    EnqueueReadBuffer EnqueueReadBufferRect EnqueueReadImage EnqueueSVMMap EnqueueSVMMemFill
+    EnqueueSVMMemcpy EnqueueSVMMigrateMem EnqueueSVMUnmap EnqueueTask EnqueueUnmapMemObject
+    EnqueueWriteBuffer EnqueueWriteBufferRect EnqueueWriteImage Finish GetCommandQueueInfo
+    GetEventProfilingInfo GetExtensionFunctionAddressForPlatform LinkProgram ReleaseCommandQueue
+    ReleaseKernel ReleaseMemObject RetainCommandQueue SVMAlloc SVMFree SetCommandQueueProperty
+    SetKernelArg WaitForEvents"""
 
 
 def symbols(option):

@@ -6,7 +6,7 @@ RECORDER_APP := $(BUILD)/pic/tests/recorder/app.c.o
 FAKE_OPENCL := $(RECORDER)/fake/libOpenCL.so.1
 RECORDER_LINK = mkdir -p $(@D) && $(CC) $(KW_CFLAGS) $(LDFLAGS) -o $@ $(filter-out %.h,$^) -ldl
 PORTABLE_PROGRAMS := $(addprefix $(RECORDER)/,steps lookup libapp.so libplugin.so libneighbour.so)
-OPENCL_PROGRAMS := $(addprefix $(RECORDER)/,opencl_app opencl_transfers)
+OPENCL_PROGRAMS := $(addprefix $(RECORDER)/,opencl_app opencl_loop opencl_transfers)
 
 .PHONY: stand-in-programs tsan-programs
 

@@ -13,6 +13,11 @@ struct explanation {
     struct sentences evidence, ruled_out, unknown; /* as in a finding */
     struct differences attributes;                 /* that were compared, changed or not */
     double clock_ratio; /* the factor of the contrast's ratio that clocks explain, or NAN */
+
+    /* The host's activity that is to blame, or NULL. It points where the contrast does. */
+    const struct activity *culprit;
+    const char *site_label; /* of its line: "Set off at" */
+    double explained;       /* its share of the time that the host lost */
 };
 
 struct explanation explanation_of(const struct contrast *contrast);

@@ -1,6 +1,6 @@
 /* The host was late with its calls, or slow in them. Its samples say what the thread was doing. */
 #include "analyzer/base/units.h"
-#include "analyzer/causes/cause.h"
+#include "analyzer/causes/host_activity.h"
 #include "analyzer/model/stats.h"
 
 #include <math.h>
@@ -19,7 +19,7 @@ static const double LEAST_STARVED = 0.4;
 static const double LEAST_QUOTED = 0.05;
 
 /* Of the time that was lost: the shares that the thread spent in each way. */
-struct activity {
+struct state {
     double computing, starved, throttled;
 };
 
@@ -45,27 +45,27 @@ static double while_late(const struct inquiry *inquiry, enum reading reading, do
     return clamped((inquiry->slow[reading] - (1 - lost) * usual) / lost, 0, 1);
 }
 
-static struct activity activity_of(const struct inquiry *inquiry)
+static struct state state_of(const struct inquiry *inquiry)
 {
     /* A thread that waits for the device spins under CUDA, and sleeps under OpenCL. */
     double computing = while_late(inquiry, READING_COMPUTING, 1 - inquiry->slow[READING_BY_OPENCL]);
 
-    return (struct activity){
+    return (struct state){
         .computing = computing,
         .starved = lesser(while_late(inquiry, READING_RUN_QUEUE, 0), 1 - computing),
         .throttled = while_late(inquiry, READING_THROTTLED, 0),
     };
 }
 
-static void describe(struct inquiry *inquiry, struct activity activity)
+static void describe(struct inquiry *inquiry, struct state state)
 {
     const struct {
         const char *verb;
         double share;
     } parts[] = {
-        {"computed", activity.computing},
-        {"waited for a core", activity.starved},
-        {"slept", 1 - activity.computing - activity.starved},
+        {"computed", state.computing},
+        {"waited for a core", state.starved},
+        {"slept", 1 - state.computing - state.starved},
     };
     struct sentences phrases = {0};
 
@@ -97,49 +97,68 @@ static bool is_launch_bound(const struct contrast *contrast)
            contrast->ns[SLOW] <= greater(LAUNCH_PATH_NS, ONE_OF_MANY * host_ns);
 }
 
-static void name_activity(struct inquiry *inquiry)
+/* Without records of the thread's activities, or where none of them stands out. */
+static void name_state(struct inquiry *inquiry, struct state state, bool sampled)
 {
-    const struct contrast *contrast = inquiry->contrast;
-    bool sampled = !isnan(inquiry->slow[READING_COMPUTING]) && lost_share(inquiry) > 0;
-    struct activity activity = sampled ? activity_of(inquiry) : (struct activity){0};
-
-    if (is_launch_bound(contrast) && activity.starved < LEAST_STARVED &&
-        activity.throttled < LEAST_STARVED) {
-        double launches = contrast->breakdown.launches[SLOW];
-
-        argue(inquiry, "Launches an iteration: %s, with a mean gap of %s before each.",
-              format_count((uint64_t)llround(launches)).text,
-              format_duration(contrast->breakdown.account[SLOW].ns[PART_HOST] / launches).text);
-        blame(inquiry, DETAIL_LAUNCHING, "the kernels are shorter than it takes to launch them",
-              "launch fewer, larger kernels: a larger batch, fused kernels or a CUDA graph.");
-        return;
-    }
-    if (sampled)
-        describe(inquiry, activity);
-    else
+    if (!sampled) {
         leave_open(inquiry, "what the host was doing (not recorded)");
-
-    if (activity.throttled >= LEAST_STARVED && activity.computing < MOST)
-        blame(inquiry, DETAIL_STARVED, "the host thread is starved by its CPU quota",
-              "raise the container's CPU limit (cpu.max), or run fewer worker threads.");
-    else if (activity.starved >= LEAST_STARVED && activity.starved > activity.computing)
-        blame(inquiry, DETAIL_STARVED, "the host thread is starved of a core",
-              "run fewer threads or programs on these cores, or pin this one to its own.");
-    else if (!sampled)
         blame(inquiry, DETAIL_NONE, "the host is late with its launches",
               "profile the launching thread at that time (py-spy, perf): look for data loading, "
               "garbage collection, locks and CPU limits.");
-    else if (activity.computing >= MOST)
+        return;
+    }
+    describe(inquiry, state);
+    if (inquiry->contrast->breakdown.host.is_known)
+        argue(inquiry, "No one line, call or pause stands out in it.");
+    if (state.computing >= MOST)
         blame(inquiry, DETAIL_COMPUTING, "the host thread is busy computing",
-              "profile it (py-spy, perf); move that work, or garbage collection, off the launching "
-              "thread, or launch ahead of it.");
-    else if (contrast->metric == METRIC_WAIT)
+              "profile it (py-spy, perf); move that work off the launching thread, or launch ahead "
+              "of it.");
+    else if (inquiry->contrast->metric == METRIC_WAIT)
         blame(inquiry, DETAIL_BLOCKED, "the launch call is blocked in the driver",
               "look for other threads that hold the driver's locks, as allocations and module "
               "loads do.");
     else
         blame(inquiry, DETAIL_BLOCKED, "the host thread is blocked",
               "look for I/O, a data loader, a lock or a sleep before the launch; fetch ahead.");
+}
+
+static void name_launching(struct inquiry *inquiry)
+{
+    const struct breakdown *breakdown = &inquiry->contrast->breakdown;
+    double launches = breakdown->launches[SLOW];
+
+    argue(inquiry, "Launches an iteration: %s, with a mean gap of %s before each.",
+          format_count((uint64_t)llround(launches)).text,
+          format_duration(breakdown->account[SLOW].ns[PART_HOST] / launches).text);
+    blame(inquiry, DETAIL_LAUNCHING, "the kernels are shorter than it takes to launch them",
+          "launch fewer, larger kernels: a larger batch, fused kernels or a CUDA graph.");
+}
+
+/* A thread that has no core is slow at whatever it does, so that comes first. */
+static void name_detail(struct inquiry *inquiry)
+{
+    const struct contrast *contrast = inquiry->contrast;
+    bool sampled = !isnan(inquiry->slow[READING_COMPUTING]) && lost_share(inquiry) > 0;
+    struct state state = sampled ? state_of(inquiry) : (struct state){0};
+    enum detail activity = host_activity_find(contrast);
+
+    if (state.throttled >= LEAST_STARVED && state.computing < MOST) {
+        describe(inquiry, state);
+        blame(inquiry, DETAIL_STARVED, "the host thread is starved by its CPU quota",
+              "raise the container's CPU limit (cpu.max), or run fewer worker threads.");
+    } else if (state.starved >= LEAST_STARVED && state.starved > state.computing) {
+        describe(inquiry, state);
+        blame(inquiry, DETAIL_STARVED, "the host thread is starved of a core",
+              "run fewer threads or programs on these cores, or pin this one to its own.");
+    } else if (is_launch_bound(contrast) &&
+               (activity == DETAIL_NONE || activity == DETAIL_COMPUTING)) {
+        name_launching(inquiry);
+    } else if (activity != DETAIL_NONE) {
+        host_activity_blame(inquiry, activity);
+    } else {
+        name_state(inquiry, state, sampled);
+    }
 }
 
 void test_host(struct inquiry *inquiry)
@@ -151,14 +170,19 @@ void test_host(struct inquiry *inquiry)
         return;
     if (contrast->metric == METRIC_GAP) {
         argue(inquiry, "The device had run out of work, and the next launch had not been called.");
-        name_activity(inquiry);
+        name_detail(inquiry);
     } else if (in_call >= MOST) {
         argue(inquiry, "For %s of that time the launch call had not yet returned.",
               format_share(in_call).text);
-        name_activity(inquiry);
+        name_detail(inquiry);
     } else if (contrast->ns[SLOW] <= LAUNCH_PATH_NS) {
+        enum detail activity = host_activity_find(contrast);
+
         argue(inquiry, "Waits this short are the time that a call takes to reach an idle device.");
-        blame(inquiry, DETAIL_NONE, "launches take longer to reach the device",
+        if (activity != DETAIL_NONE)
+            host_activity_blame(inquiry, activity);
+        else
+            blame(inquiry, DETAIL_NONE, "launches take longer to reach the device",
               "check the host's load and clock; fewer, larger launches or a CUDA graph depend on "
               "it less.");
     } else if (isnan(inquiry->slow[READING_IN_CALL])) {

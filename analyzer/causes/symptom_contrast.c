@@ -1,5 +1,6 @@
 #include "analyzer/causes/symptom_contrast.h"
 
+#include "analyzer/contrast/host_profile.h"
 #include "analyzer/model/stats.h"
 
 #include <math.h>
@@ -60,6 +61,24 @@ static void set_levels(struct contrast *contrast, const struct symptom *symptom)
         (struct interval){ratio, ratio / (1 + LEAST_CHANGE), ratio * (1 + LEAST_CHANGE)};
 }
 
+/* With no usual iterations to subtract, it counts what the host did while the device starved. */
+static void look_into_gaps(struct host_breakdown *host, const struct run *run,
+                           const struct symptom *symptom)
+{
+    struct host_profile none = {0};
+    struct host_profile gaps =
+        host_profile_of_gaps(run, symptom->slow.list.items, symptom->slow.list.count);
+    struct host_breakdown in_gaps = host_breakdown_of(
+        (const struct host_profile *[]){&none, &gaps}, (double[]){0, gaps.iterations},
+        gaps.working_ns / greater(gaps.iterations, 1), true);
+
+    if (symptom->of_program)
+        host_breakdown_limit(host, &in_gaps);
+    else
+        *host = in_gaps;
+    host_profile_free(&gaps);
+}
+
 struct contrast symptom_contrast(const struct run *run, const struct symptom *symptom)
 {
     const struct selection *selections[] = {[USUAL] = &symptom->usual, [SLOW] = &symptom->slow};
@@ -78,6 +97,9 @@ struct contrast symptom_contrast(const struct run *run, const struct symptom *sy
     };
 
     set_levels(&contrast, symptom);
+    if (symptom->metric == METRIC_GAP &&
+        (!symptom->of_program || symptom->kind == FINDING_BOTTLENECK))
+        look_into_gaps(&contrast.breakdown.host, run, symptom);
     for (int side = USUAL; side <= SLOW; side++) {
         uint32_t lead = symptom->breakdown.lead[side];
 

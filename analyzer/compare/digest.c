@@ -164,6 +164,7 @@ static void add_devices(struct adding *adding, int64_t wanted)
             adding->digest->device_ns += length_of(run);
             adding->digest->working_ns +=
                 length_of(run) - run->devices.items[id].iterations.account.ns[PART_REST];
+            host_profile_add_device(&adding->digest->host, run, id);
             environment_add_facts(&adding->digest->environment, run, id);
         }
     for (size_t i = 0; i < run->series.count; i++) {
@@ -258,6 +259,7 @@ void digest_free(struct digest *digest)
     free(digest->kernels.items);
     free(digest->places.items);
     environment_free(&digest->environment);
+    host_profile_free(&digest->host);
     *digest = (struct digest){0};
 }
 

@@ -7,6 +7,7 @@
 #include "analyzer/compare/tolerance.h"
 #include "analyzer/contrast/conditions.h"
 #include "analyzer/contrast/environment.h"
+#include "analyzer/contrast/host_profile.h"
 
 /* A shape with fewer launches belongs to the start-up, and so does the gap before it. */
 #define LEAST_IN_LOOP 8
@@ -49,6 +50,7 @@ struct digest {
     double device_ns;             /* the length of the run, summed over processes and devices */
     double working_ns;            /* the same, without rest */
     struct conditions conditions; /* of all kernels */
+    struct host_profile host;
     size_t runs;                  /* several for baselines */
     int64_t most_launches;        /* of any one kernel */
     bool timed_replays;           /* graphs were timed as a whole */

@@ -220,6 +220,7 @@ static void add_tail(const struct direction *direction, const struct slow_tail *
         return;
     contrast.ns[SLOW] = contrast.ns[USUAL] + each_ns;
     contrast.ratio.value = contrast.ratio.low = contrast.ratio.high = shift.ratio.value;
+    contrast.breakdown.host.lost_ns = tail->lost_ns / direction->iterations;
     /* Samples over a whole run say nothing of a few iterations, and rule nothing out. */
     contrast.side[SLOW].reading[READING_COMPUTING] = NAN;
 
@@ -246,6 +247,14 @@ static void break_down(struct direction *direction, bool exact)
         usages_of(judge->digest, iterations, judge->yardstick.scale, direction->slow, exact);
     direction->breakdown =
         breakdown_of(account, direction->usages.list.items, direction->usages.list.count);
+
+    const struct host_profile *profiles[] = {&judge->digest[!direction->slow].host,
+                                             &judge->digest[direction->slow].host};
+    double counts[2];
+    for (int side = USUAL; side <= SLOW; side++)
+        counts[side] = greater(profiles[side]->working_ns, 1) / account_working_ns(&account[side]);
+    direction->breakdown.host =
+        host_breakdown_of(profiles, counts, breakdown_idle_ns(&direction->breakdown), false);
 }
 
 void judge_program(struct judge *judge, const struct slow_tail *tail)

@@ -3,6 +3,7 @@
 #include "analyzer/base/units.h"
 #include "analyzer/causes/explanation.h"
 #include "analyzer/compare/distribution.h"
+#include "analyzer/findings/finding.h"
 #include "analyzer/model/stats.h"
 
 #include <math.h>
@@ -54,13 +55,14 @@ struct contrast shift_contrast(const struct shift *shift, enum metric metric,
     };
 }
 
-static void explain(struct finding *change, const char *what, const struct contrast *contrast)
+static void say_why(struct finding *change, const char *what, const struct contrast *contrast)
 {
     struct explanation why = explanation_of(contrast);
     bool gained = contrast->slow_first;
 
     change->cause = why.cause;
     change->detail = why.detail;
+    finding_blame(change, &why);
     change->headline = xasprintf("%s: %s%s", what, why.reason && gained ? "in BEFORE, " : "",
                                  why.reason ? why.reason : "no cause found");
     change->two_runs->clock_ratio = gained ? 1 / why.clock_ratio : why.clock_ratio;
@@ -109,7 +111,7 @@ struct finding *judge_add_change(struct judge *judge, struct topic topic, const 
     shift_say_where(&change->evidence, shift, shift->part_side == AFTER ? "AFTER" : "BEFORE");
     contrast.environment = &judge->comparison->environment;
     contrast.catalog = judge->digest->keys;
-    explain(change, topic.what, &contrast);
+    say_why(change, topic.what, &contrast);
     return change;
 }
 

@@ -2,6 +2,7 @@
 #ifndef KWATCH_CONTRAST_BREAKDOWN_H
 #define KWATCH_CONTRAST_BREAKDOWN_H
 
+#include "analyzer/contrast/host_breakdown.h"
 #include "analyzer/model/account.h"
 #include "analyzer/model/vocabulary.h"
 #include "preload/trace/catalog.h"
@@ -45,7 +46,14 @@ struct breakdown {
     size_t gone, come;                   /* kernels that only one side launches, in its loop */
     double thinned_ns; /* saved by kernels that the slow side launches far less often */
     uint32_t lead[2];  /* the shapes that bear most of the main factor, or TRACE_NO_ID */
+    struct host_breakdown host; /* left to the caller of breakdown_of() */
 };
+
+/* What there is for the host's activities to explain. */
+static inline double breakdown_idle_ns(const struct breakdown *breakdown)
+{
+    return breakdown->ns[FACTOR_HOST] + (breakdown->ns[FACTOR_WAIT] > 0 ? breakdown->ns[FACTOR_WAIT] : 0);
+}
 
 /* Reorders the usages, by name. */
 struct breakdown breakdown_of(const struct account account[2], struct usage *usages, size_t count);

@@ -1,5 +1,6 @@
 #include "analyzer/detect/sides.h"
 
+#include "analyzer/contrast/host_profile.h"
 #include "analyzer/model/stats.h"
 
 #include <math.h>
@@ -205,6 +206,30 @@ static void select_longest(struct symptom *symptom, const struct contrasting *c)
     free(points.items);
 }
 
+static void break_down_host(struct symptom *symptom, const struct contrasting *c)
+{
+    const struct selection *slow = &symptom->slow;
+    size_t count = c->iterations->rounds.count;
+    struct host_profile profiles[2];
+
+    if (symptom->metric == METRIC_DURATION || slow->list.count == 0)
+        return;
+
+    float *weights = xcalloc(count, sizeof *weights);
+    for (int side = USUAL; side <= SLOW; side++) {
+        for (size_t i = 0; i < count; i++)
+            weights[i] = c->sides[i] == side ? (float)weight_of(c, i) : 0;
+        profiles[side] =
+            host_profile_of_rounds(c->run, slow->list.items[slow->list.count / 2]->lane, weights);
+    }
+    symptom->breakdown.host =
+        host_breakdown_of((const struct host_profile *[]){&profiles[USUAL], &profiles[SLOW]},
+                          c->iteration_count, breakdown_idle_ns(&symptom->breakdown), true);
+    host_profile_free(&profiles[USUAL]);
+    host_profile_free(&profiles[SLOW]);
+    free(weights);
+}
+
 static void describe(struct symptom *symptom, const struct contrasting *c)
 {
     const struct breakdown *breakdown = &symptom->breakdown;
@@ -261,6 +286,7 @@ struct symptom *sides_contrast(const struct device_tracks *all, const uint8_t *s
                                c.series[breakdown.lead[SLOW]]);
         symptom->breakdown = breakdown;
         describe(symptom, &c);
+        break_down_host(symptom, &c);
     }
     free(c.usages.items);
     free(c.series);

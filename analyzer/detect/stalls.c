@@ -128,6 +128,8 @@ static void join_to_change(const struct pace *pace, struct symptom *change, stru
     double iterations =
         iterations_mean(pace->iterations, change->at.time_ns, symptom_end_ns(change), &mean);
 
+    host_breakdown_add(&change->breakdown.host, &stalls->breakdown.host,
+                       (double)stalls->episodes / greater(iterations, 1));
     /* Stalls that keep coming are part of the new pace. */
     if (stalls->episodes >= LEAST_RECURRING && change->after_ns > change->before_ns) {
         change->after_ns += stalls->lost_ns / greater(iterations, 1);

@@ -213,6 +213,16 @@ static void place(struct finding *finding, const struct run *run, const struct s
     finding->until_launch = until.launch;
 }
 
+bool finding_blame(struct finding *finding, const struct explanation *explanation)
+{
+    if (!explanation->culprit)
+        return false;
+    finding->explained = explanation->explained;
+    finding->call_site = saved_stack_describe(explanation->culprit->stack);
+    finding->site_label = finding->call_site ? explanation->site_label : NULL;
+    return finding->call_site != NULL;
+}
+
 struct finding finding_from(const struct run *run, struct symptom *symptom,
                             struct explanation *explanation, const struct report_options *options)
 {
@@ -249,10 +259,10 @@ struct finding finding_from(const struct run *run, struct symptom *symptom,
     finding.advice = explanation->advice ? xstrdup(explanation->advice)
                                          : wording_next_step(&finding, run, symptom);
     finding.range = range_of(run, &symptom->slow);
-    if (!options->skip_call_sites)
+    if (!options->skip_call_sites && !finding_blame(&finding, explanation))
         finding.call_site = call_site_of(run, symptom, worst);
     if (options->plots && !options->skip_call_sites)
-        stacks_add(&finding, run, symptom);
+        stacks_add(&finding, run, symptom, explanation->culprit);
 
     draw(&finding, run, symptom, options->plots || options->kernel_pattern);
     return finding;

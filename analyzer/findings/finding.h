@@ -9,4 +9,8 @@
 struct finding finding_from(const struct run *run, struct symptom *symptom,
                             struct explanation *explanation, const struct report_options *options);
 
+/* Gives it the line and the share of the activity that is to blame. False if there is no such line.
+ */
+bool finding_blame(struct finding *finding, const struct explanation *explanation);
+
 #endif

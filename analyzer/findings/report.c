@@ -16,7 +16,7 @@ struct finding finding_blank(enum finding_kind kind, enum metric metric, enum ca
     struct finding finding = {.kind = kind, .metric = metric, .cause = cause};
     finding.at_ns = finding.at_launch = finding.until_ns = finding.until_launch = TRACE_UNKNOWN;
     finding.period_ns = finding.occurrences = TRACE_UNKNOWN;
-    finding.lost_share = finding.rate = NAN;
+    finding.lost_share = finding.rate = finding.explained = NAN;
     finding.before_ns = finding.after_ns = finding.ratio = NAN;
     for (int i = 0; i < SPARKLINE_CELLS; i++)
         finding.sparkline[i] = NAN;

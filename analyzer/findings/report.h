@@ -71,7 +71,7 @@ struct account_period {
 struct host_stack {
     char *kernel; /* shortened: the one that was being launched; NULL for a copy */
     int64_t at_ns;
-    int64_t stall_ns; /* before that launch; 0 for an ordinary launch of the kernel */
+    int64_t stall_ns; /* before that launch; 0 for an ordinary launch, or an activity */
     struct stack_lines lines;
 };
 
@@ -125,6 +125,8 @@ struct finding {
     char *advice;               /* what to try, as "check the limit with ..." */
     char *range;                /* the NVTX range */
     char *call_site;            /* the app's own frame */
+    const char *site_label; /* what happens there; NULL if it is the launch */
+    double explained; /* the share of the host's lost time that its detail explains, or NAN */
     LIST(struct worst_launch) worst;
     struct slow_iterations worst_iterations;
     struct plot plot;
@@ -132,6 +134,11 @@ struct finding {
     struct excerpts examples;
     struct two_runs *two_runs; /* only in a comparison */
 };
+
+static inline const char *finding_site_label(const struct finding *finding)
+{
+    return finding->site_label ? finding->site_label : "Launched from";
+}
 
 /* The time of an iteration before (0) or after (1); 0 if it is not known. */
 static inline double finding_iteration_ns(const struct finding *finding, int side)

@@ -57,13 +57,20 @@ static void add_stack(struct finding *finding, const struct run *run, const stru
         };
 }
 
-void stacks_add(struct finding *finding, const struct run *run, const struct symptom *symptom)
+void stacks_add(struct finding *finding, const struct run *run, const struct symptom *symptom, const struct activity *culprit)
 {
     const struct capture *listed[MOST_STACKS], *next;
     size_t count = 0;
 
     if (finding->metric != METRIC_GAP && finding->cause != CAUSE_HOST)
         return;
+    if (culprit && culprit->stack) {
+        *LIST_ADD(&finding->stacks) = (struct host_stack){
+            .at_ns = MAX_OF(culprit->first_ns, run->origin_ns) - run->origin_ns,
+            .lines = stack_lines_of(culprit->stack->frames, culprit->stack->depth, ""),
+        };
+        return;
+    }
     while (count < MOST_STACKS && (next = next_stall(run, symptom, listed, count))) {
         listed[count++] = next;
         add_stack(finding, run, next, next->stall_ns);

@@ -147,6 +147,7 @@ void run_free(struct run *run)
     free(run->spans.items);
     if (run->call_sites)
         call_sites_free(run->call_sites);
+    host_log_free(&run->host_log);
     ranges_free(&run->ranges);
     free(run->losses.items);
     free(run->facts.items);

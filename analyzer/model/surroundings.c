@@ -117,6 +117,7 @@ void surroundings_add(struct run *run, const struct trace_batch *batch)
         add_host_sample(run, &batch->host_samples.rows[i]);
     for (size_t i = 0; i < batch->spans.count; i++)
         add_span(run, batch->spans.rows[i]);
+    host_log_add(&run->host_log, batch, run->catalog);
     call_sites_add(run->call_sites, batch);
     for (size_t i = 0; i < batch->losses.count; i++)
         add_loss(run, &batch->losses.rows[i]);

@@ -57,10 +57,16 @@ enum cause {
 /* Which case of a cause it is. */
 enum detail {
     DETAIL_NONE,
-    DETAIL_STARVED, /* this and the next three are of CAUSE_HOST */
+    DETAIL_STARVED, /* from here to DETAIL_COMPILE: of CAUSE_HOST */
     DETAIL_BLOCKED,
     DETAIL_COMPUTING,
     DETAIL_LAUNCHING,
+    DETAIL_INPUT,
+    DETAIL_GC,
+    DETAIL_GIL,
+    DETAIL_SYNC,
+    DETAIL_ALLOCATION,
+    DETAIL_COMPILE,
     DETAIL_SHAPE, /* of CAUSE_WORKLOAD */
     DETAIL_COUNT
 };

@@ -164,6 +164,8 @@ static void absorb(struct finding *straggler, struct finding *own)
         char *advice = straggler->advice;
 
         straggler->cause = own->cause;
+        straggler->detail = own->detail;
+        straggler->explained = own->explained;
         straggler->advice = own->advice;
         own->advice = advice;
         free(straggler->headline);
@@ -173,6 +175,7 @@ static void absorb(struct finding *straggler, struct finding *own)
     }
     if (!straggler->call_site) {
         straggler->call_site = own->call_site;
+        straggler->site_label = own->site_label;
         own->call_site = NULL;
     }
     straggler->plot = own->plot;

@@ -95,6 +95,8 @@ static void summarize(struct members *members, struct member *member, struct dig
     member->collective = collective ? keep(members, collective->name) : NULL;
     member->environment = digest->environment;
     digest->environment = (struct environment){0};
+    member->host_profile = digest->host;
+    digest->host = (struct host_profile){0};
     free(candidates.items);
 }
 
@@ -187,6 +189,7 @@ void members_free(struct members *members)
         free(members->list.items[i].tasks.items);
         free(members->list.items[i].pauses.list.items);
         environment_free(&members->list.items[i].environment);
+        host_profile_free(&members->list.items[i].host_profile);
     }
     free(members->list.items);
     trace_catalog_free(members->catalog);

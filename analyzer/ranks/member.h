@@ -38,6 +38,7 @@ struct member {
     const char *collective;   /* the name of the costliest, or NULL */
     struct pauses pauses;     /* none unless its gaps matter, and its clock is the host's */
     struct conditions conditions;
+    struct host_profile host_profile;
     struct environment environment;
 };
 

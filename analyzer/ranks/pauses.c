@@ -1,11 +1,10 @@
 #include "analyzer/ranks/pauses.h"
 
+#include "analyzer/base/hash.h"
 #include "analyzer/model/stats.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <zlib.h>
 
 /* In 48 KiB, they hold enough rounds of a loop of up to a hundred launches. */
 #define MOST_PAUSES ((size_t)2048)
@@ -29,7 +28,7 @@ struct pauses pauses_of(const struct run *run, int64_t epoch_ns)
     for (size_t s = 0; s < run->series.count; s++) {
         const struct series *series = &run->series.items[s];
         const char *name = run_shape_name(run, series->shape);
-        uint64_t hash = crc32_z(0, (const Bytef *)name, strlen(name));
+        uint64_t hash = hash_text(name);
 
         for (size_t i = 0; i < series->points.count; i++) {
             const struct point *point = &series->points.items[i];

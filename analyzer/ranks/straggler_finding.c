@@ -3,6 +3,7 @@
 #include "analyzer/base/units.h"
 #include "analyzer/causes/explanation.h"
 #include "analyzer/compare/wording.h"
+#include "analyzer/findings/finding.h"
 #include "analyzer/model/stats.h"
 
 #include <stdlib.h>
@@ -51,14 +52,21 @@ static void say_why(struct finding *finding, const struct straggler *straggler,
         environment_differences(&straggler->usual->environment, &member->environment);
     struct contrast contrast =
         shift_contrast(&straggler->shift, straggler->metric, straggler->conditions);
+    const struct host_profile *profiles[] = {&straggler->usual->host_profile,
+                                             &member->host_profile};
 
     contrast.kind = FINDING_STRAGGLER;
     contrast.environment = &environment;
     contrast.side[SLOW].reading[READING_LATE] = (float)finding->lost_share;
+    if (straggler->metric != METRIC_DURATION)
+        contrast.breakdown.host = host_breakdown_of(
+            profiles, (double[]){profiles[USUAL]->iterations, profiles[SLOW]->iterations},
+            finding->lost_share * profiles[SLOW]->working_ns / profiles[SLOW]->iterations, true);
 
     struct explanation why = explanation_of(&contrast);
     finding->cause = why.cause;
     finding->detail = why.detail;
+    finding_blame(finding, &why);
     finding->headline = xasprintf("%s than its peers: %s",
                                   straggler->metric == METRIC_DURATION ? "Slower" : "Later",
                                   why.reason ? why.reason : "no cause found");

@@ -132,6 +132,7 @@ void change_json(struct json *json, const struct diff_view *view, const struct f
     differences_json(json, "attributes", &both->attributes);
     json_strings(json, "evidence", change->evidence.list.items, change->evidence.list.count);
     exclusions_and_advice_json(json, change);
+    blame_json(json, change);
 }
 
 void compared_kernel_json(struct json *json, const struct diff_view *view,

@@ -67,6 +67,13 @@ void histogram_json(struct json *json, const struct histogram *histogram)
     json_end_object(json);
 }
 
+void blame_json(struct json *json, const struct finding *finding)
+{
+    json_string(json, "call_site", finding->call_site);
+    json_string(json, "call_site_label", finding_site_label(finding));
+    json_number(json, "explained", finding->explained);
+}
+
 static void worst_json(struct json *json, const struct finding *finding)
 {
     json_begin_array(json, "worst");
@@ -158,7 +165,7 @@ void finding_json(struct json *json, const struct finding *finding)
     sentences_json(json, "unknown", &finding->unknown);
     json_string(json, "advice", finding->advice);
     json_string(json, "range", finding->range);
-    json_string(json, "call_site", finding->call_site);
+    blame_json(json, finding);
     worst_json(json, finding);
     json_bool(json, "of_program", finding->of_program);
     finding_iteration_json(json, finding);

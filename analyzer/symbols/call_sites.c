@@ -6,9 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The recorder keeps fewer; a longer stack loses its outer frames. */
-#define MAX_DEPTH 128
-
 struct packed_frame {
     uint32_t module, build_id; /* strings */
     uint64_t offset;
@@ -39,9 +36,9 @@ void call_sites_free(struct call_sites *sites)
 
 static void add_stack(struct call_sites *sites, const struct trace_stack_frame *rows, size_t depth)
 {
-    struct packed_frame frames[MAX_DEPTH];
+    struct packed_frame frames[MOST_STACK_FRAMES];
 
-    depth = depth < MAX_DEPTH ? depth : MAX_DEPTH;
+    depth = depth < MOST_STACK_FRAMES ? depth : MOST_STACK_FRAMES;
     for (size_t i = 0; i < depth; i++)
         frames[i] = (struct packed_frame){rows[i].module, rows[i].build_id, rows[i].offset};
     if (!sites->stacks)
@@ -58,10 +55,10 @@ void call_sites_add(struct call_sites *sites, const struct trace_batch *batch)
     const struct trace_stack_frame *rows = batch->stack_frames.rows;
     size_t count = batch->stack_frames.count;
 
-    for (size_t first = 0, end; first < count; first = end) {
-        for (end = first + 1; end < count && rows[end].depth != 0; end++)
-            continue;
-        add_stack(sites, rows + first, end - first);
+    for (size_t first = 0, depth; first < count; first += depth) {
+        depth = trace_stack_depth(rows + first, count - first);
+        if (call_sites_wants(&rows[first]))
+            add_stack(sites, rows + first, depth);
     }
 }
 
@@ -74,7 +71,7 @@ const struct capture *call_sites_captures(const struct call_sites *sites, size_t
 static void unpack(const struct call_sites *sites, const struct capture *capture,
                    struct frame *frames)
 {
-    struct packed_frame packed[MAX_DEPTH];
+    struct packed_frame packed[MOST_STACK_FRAMES];
 
     memcpy(packed, trace_catalog_string(sites->stacks, capture->stack),
            capture->depth * sizeof *packed);
@@ -86,7 +83,7 @@ static void unpack(const struct call_sites *sites, const struct capture *capture
 
 struct stack_lines call_sites_stack(const struct call_sites *sites, const struct capture *capture)
 {
-    struct frame frames[MAX_DEPTH];
+    struct frame frames[MOST_STACK_FRAMES];
 
     unpack(sites, capture, frames);
     return stack_lines_of(frames, capture->depth,
@@ -95,7 +92,7 @@ struct stack_lines call_sites_stack(const struct call_sites *sites, const struct
 
 static char *describe(const struct call_sites *sites, const struct capture *capture)
 {
-    struct frame frames[MAX_DEPTH];
+    struct frame frames[MOST_STACK_FRAMES];
 
     if (!capture)
         return NULL;

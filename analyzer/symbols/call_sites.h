@@ -21,7 +21,13 @@ struct capture {
 struct call_sites *call_sites_new(const struct trace_catalog *catalog);
 void call_sites_free(struct call_sites *sites);
 
-/* Takes the batch's stacks. */
+/* Whether a frame is of a launch's stack, and not of an activity's. */
+static inline bool call_sites_wants(const struct trace_stack_frame *frame)
+{
+    return frame->kernel || frame->stall_ns > 0;
+}
+
+/* Takes the batch's stacks of launches. */
 void call_sites_add(struct call_sites *sites, const struct trace_batch *batch);
 
 const struct capture *call_sites_captures(const struct call_sites *sites, size_t *count);

@@ -8,6 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The recorder keeps fewer; a longer stack loses its outer frames. */
+#define MOST_STACK_FRAMES 128
+
 /* As in struct trace_stack_frame. */
 struct frame {
     const char *module, *build_id;

@@ -118,17 +118,16 @@ static void count_launches(struct watched_process *process, const struct trace_b
 
 void process_add(struct watched_process *process, const struct trace_batch *batch, size_t most_rows)
 {
-    struct trace_batch *lasting = &process->lasting, passing = *batch;
+    struct trace_batch *lasting = &process->lasting;
 
     for (size_t i = 0; i < batch->facts.count; i++)
         keep_fact(lasting, &batch->facts.rows[i]);
     /* A kernel's stack is taken at its first launches, which soon leave the windows. */
-    if (lasting->stack_frames.count < MOST_LASTING_ROWS) {
-        if (!trace_batch_add_stack_frames(lasting, batch->stack_frames.rows,
-                                          batch->stack_frames.count))
-            out_of_memory();
-        passing.stack_frames.count = 0;
-    }
+    if (lasting->stack_frames.count < MOST_LASTING_ROWS)
+        for (size_t i = 0; i < batch->stack_frames.count; i++)
+            if (call_sites_wants(&batch->stack_frames.rows[i]) &&
+                !trace_batch_add_stack_frames(lasting, &batch->stack_frames.rows[i], 1))
+                out_of_memory();
     if (process->origin_ns == TRACE_UNKNOWN) {
         struct origin_search search = {process->catalog, TRACE_UNKNOWN};
 
@@ -145,7 +144,7 @@ void process_add(struct watched_process *process, const struct trace_batch *batc
     for (int view = 0; view < VIEW_COUNT; view++) {
         if (is_first)
             process->looked_ns[view] = process->now_ns;
-        window_add(&process->windows[view], &passing, process->now_ns, most_rows);
+        window_add(&process->windows[view], batch, process->now_ns, most_rows);
     }
 }
 

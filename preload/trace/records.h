@@ -146,6 +146,16 @@ struct trace_stack_frame {
     int64_t offset;   /* of the return address, in the module's own addresses */
 };
 
+/* The length of the stack that begins at the first of some rows. */
+static inline size_t trace_stack_depth(const struct trace_stack_frame *rows, size_t count)
+{
+    size_t depth = 1;
+
+    while (depth < count && rows[depth].depth != 0)
+        depth++;
+    return depth;
+}
+
 enum trace_activity_kind {
     /* Calls into the driver, each counted and timed. The name is the function's. */
     TRACE_ACTIVITY_SYNC,       /* a wait for the device */

@@ -96,6 +96,7 @@ function changeCard(change, index) {
     ],
     reasons: [
       ["Evidence", typeset(change.evidence.join(" "))],
+      [change.call_site_label, code(change.call_site)],
       ["Try", unlabelled(change.advice), "advice"],
     ],
     charts: figures.length > 0 && html("div", { class: "charts" }, figures),

@@ -72,7 +72,7 @@ function findingCard(finding, index) {
     ],
     reasons: [
       ["Evidence", typeset(finding.evidence.join(" "))],
-      ["Launched from", code(finding.call_site)],
+      [finding.call_site_label, code(finding.call_site)],
       ["Try", finding.advice && typeset(finding.advice), "advice"],
     ],
     charts: charts(finding.plot, finding, findingAccount(finding)),

@@ -1,0 +1,191 @@
+#include "analyzer/causes/host_activity.h"
+
+#include "analyzer/base/units.h"
+#include "analyzer/model/stats.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* Of the loss. A stall also empties the queue and cools caches, so less than half is enough. */
+static const double LEAST_EXPLAINED = 0.4;
+
+/* Of the loss: other activities are quoted from here on. */
+static const double LEAST_QUOTED = 0.1;
+
+/* Of a detail's growth: with less, its lead is only one of many lines. */
+static const double LEAST_OF_LEAD = 0.25;
+
+/* The host waits more often if it does so many times as often, and at least once more in so many
+ * iterations. */
+static const double MORE_WAITS = 1.3, LEAST_MORE_WAITS = 0.05;
+
+/* Of an iteration's launches. A loop with so many waits never has work queued. */
+static const double WAITS_ALL_ALONG = 0.2;
+
+/* Samples do not resolve a shorter spell. */
+static const double LEAST_SPELL_NS = 30e6;
+
+static const struct {
+    const char *reason, *noun, *site_label, *advice;
+} WORDS[DETAIL_COUNT] = {
+    [DETAIL_INPUT] = {"the program waits for its input", "loading input", "Waits at",
+                      "load ahead, in more worker processes, or make each sample cheaper to read."},
+    [DETAIL_GC] = {"Python collects garbage", "garbage collection", "Set off at",
+                   "call gc.freeze() once the program is set up, so that collections skip what "
+                   "lasts; or gc.disable(), and collect at a time that you choose."},
+    [DETAIL_GIL] = {"another Python thread holds the GIL", "waiting for the GIL", "Held at",
+                    "move that thread's work to a process of its own, or into code that releases "
+                    "the GIL."},
+    [DETAIL_SYNC] = {"the host waits for the device, and its queue runs dry",
+                     "waiting for the device", "Waits at",
+                     "gather the values on the device and read them once, or less often; order "
+                     "work with streams and events instead of waits."},
+    [DETAIL_ALLOCATION] = {"the host allocates and frees memory", "allocating and freeing",
+                           "Called at",
+                           "allocate once and reuse the buffers, or take them from a pool."},
+    [DETAIL_COMPILE] = {"code is compiled or loaded", "compiling and loading", "Called at",
+                        "build or load it once, outside the loop, and pass what varies as an "
+                        "argument."},
+    [DETAIL_COMPUTING] = {"the host thread is busy computing", "computing", "Busy at",
+                          "move that work off the launching thread, or launch ahead of it."},
+    [DETAIL_BLOCKED] = {"the host thread is blocked", "sleeping", "Blocked at",
+                        "move that wait off the launching thread, or fetch ahead."},
+};
+
+/* Advice that fits some functions better than their detail's does. The first match counts. */
+static const struct {
+    enum detail detail;
+    const char *function; /* a shell pattern */
+    const char *reason, *advice;
+} CALLS[] = {
+    {DETAIL_COMPILE, "cu*Graph*", "a graph is built again and again",
+     "capture and instantiate it once; keep one graph for each shape, or change its parameters with "
+     "cudaGraphExecUpdate."},
+    {DETAIL_COMPILE, "cu*Capture*", "a graph is captured again and again",
+     "capture and instantiate it once; keep one graph for each shape."},
+    {DETAIL_ALLOCATION, "cu*Host*", "the host pins and unpins memory",
+     "pin a buffer once, and reuse it."},
+    {DETAIL_ALLOCATION, "cu*", "the host allocates and frees device memory",
+     "reuse the buffers, or take them from a pool (cudaMallocAsync). If a framework keeps a pool, "
+     "do not empty it, as torch.cuda.empty_cache() does, and check that it is not out of memory."},
+};
+
+static bool waits_more_often(const struct contrast *contrast)
+{
+    const double *count = contrast->breakdown.host.part[DETAIL_SYNC].count;
+
+    if (contrast->kind == FINDING_BOTTLENECK)
+        return count[SLOW] > 2 && count[SLOW] >= WAITS_ALL_ALONG * contrast->breakdown.launches[SLOW];
+    return contrast->side[USUAL].launches > 0 && count[SLOW] >= MORE_WAITS * count[USUAL] &&
+           count[SLOW] - count[USUAL] >= LEAST_MORE_WAITS;
+}
+
+enum detail host_activity_find(const struct contrast *contrast)
+{
+    const struct host_breakdown *host = &contrast->breakdown.host;
+    enum detail most = DETAIL_NONE;
+
+    if (!(host->lost_ns > 0))
+        return DETAIL_NONE;
+    for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
+        if (detail != DETAIL_SYNC && host->part[detail].lead &&
+            host->part[detail].grown_ns > host->part[most].grown_ns)
+            most = detail;
+    if (host->part[most].grown_ns >= LEAST_EXPLAINED * host->lost_ns)
+        return most;
+    return host->part[DETAIL_SYNC].lead && waits_more_often(contrast) ? DETAIL_SYNC : DETAIL_NONE;
+}
+
+static struct label format_calls(double count)
+{
+    struct label label = format_count((uint64_t)llround(count));
+
+    if (count < 10)
+        snprintf(label.text, sizeof label.text, "%.2g", count);
+    return label;
+}
+
+static void quote_calls(struct inquiry *inquiry, const struct host_part *part)
+{
+    const double *count = part->lead_count, *ns = part->lead_ns;
+    const char *name = *part->lead->name ? part->lead->name : "it";
+
+    if (inquiry->contrast->side[USUAL].launches == 0)
+        argue(inquiry, "Calls of %s from there: %s, taking %s.", name,
+              format_calls(count[SLOW]).text, format_duration(ns[SLOW]).text);
+    else
+        argue(inquiry, "Calls of %s from there, in an iteration: %s -> %s, taking %s -> %s.", name,
+              format_calls(count[inquiry->contrast->slow_first]).text,
+              format_calls(count[!inquiry->contrast->slow_first]).text,
+              format_duration(ns[inquiry->contrast->slow_first]).text,
+              format_duration(ns[!inquiry->contrast->slow_first]).text);
+}
+
+static void quote_shares(struct inquiry *inquiry, enum detail named)
+{
+    const struct host_breakdown *host = &inquiry->contrast->breakdown.host;
+    const struct host_part *part = &host->part[named];
+    const struct activity *lead = part->lead;
+    const char *within = lead->tool ? lead->tool->name : lead->is_call ? "" : lead->name;
+    char *spell = part->longest_ns >= LEAST_SPELL_NS && !lead->is_call && named != DETAIL_COMPILE
+                      ? xasprintf(", up to %s at a time", format_duration(part->longest_ns).text)
+                      : xstrdup("");
+
+    if (named != DETAIL_SYNC)
+        argue(inquiry, "Of the lost time, %s went to %s%s%s%s.",
+              format_share(lesser(part->grown_ns / host->lost_ns, 1)).text, WORDS[named].noun,
+              *within ? " in " : "", within, spell);
+    for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
+        if (detail != named && detail != DETAIL_SYNC &&
+            host->part[detail].grown_ns >= LEAST_QUOTED * host->lost_ns &&
+            part->grown_ns < host->lost_ns)
+            argue(inquiry, "Another %s went to %s.",
+                  format_share(host->part[detail].grown_ns /
+                               greater(host->lost_ns, host->part[detail].grown_ns + part->grown_ns))
+                      .text,
+                  WORDS[detail].noun);
+    free(spell);
+}
+
+static double explained_share(const struct host_breakdown *host, enum detail named)
+{
+    double others_ns = 0;
+
+    if (named != DETAIL_SYNC)
+        return lesser(host->part[named].grown_ns / host->lost_ns, 1);
+    for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
+        others_ns += detail == DETAIL_SYNC ? 0 : host->part[detail].grown_ns;
+    return greater(1 - others_ns / host->lost_ns, 0);
+}
+
+void host_activity_blame(struct inquiry *inquiry, enum detail detail)
+{
+    const struct host_breakdown *host = &inquiry->contrast->breakdown.host;
+    const struct host_part *part = &host->part[detail];
+    const struct activity *lead = part->lead;
+    const char *reason = WORDS[detail].reason, *advice = WORDS[detail].advice;
+    bool is_spread = detail != DETAIL_SYNC && part->lead_ns[SLOW] - part->lead_ns[USUAL] <
+                                                  LEAST_OF_LEAD * part->grown_ns;
+
+    for (size_t i = COUNT_OF(CALLS); i-- > 0;) {
+        if (CALLS[i].detail == detail && fnmatch(CALLS[i].function, lead->name, 0) == 0) {
+            reason = CALLS[i].reason;
+            advice = CALLS[i].advice;
+        }
+    }
+    if (lead->tool)
+        advice = lead->tool->advice;
+    else if (detail == DETAIL_COMPUTING && !lead->stack)
+        advice = "profile it (perf) to find the line; move that work off the launching thread, or "
+                 "launch ahead of it.";
+    quote_shares(inquiry, detail);
+    if (lead->is_call)
+        quote_calls(inquiry, part);
+    if (is_spread && lead->stack)
+        argue(inquiry, "That time is spread over many lines, and the one named has most.");
+    propose(inquiry, DIRECT, CAUSE_HOST, detail, reason, advice);
+    inquiry->result.explained = explained_share(host, detail);
+    inquiry->result.culprit = lead;
+    inquiry->result.site_label = WORDS[detail].site_label;
+}

@@ -1,0 +1,173 @@
+"""What the host was doing in the time that it lost: the detail, the line and the advice."""
+
+import json
+
+import pytest
+from harness import kwatch, report
+from host_stories import (
+    ALLOCATION,
+    COMPILE,
+    DATA_LOADER,
+    DYNAMO,
+    GC,
+    GIL,
+    RUNNING,
+    SLEEPING,
+    HostStory,
+)
+from pytest import approx
+from stories import MS, SECOND, START, US
+
+STEPS, LINE = 240, 63
+
+
+def training(fault=None, begins=STEPS // 2, story=None):
+    """Each step prepares its successor while the device works, and then reads the loss."""
+    story = story or HostStory()
+    for number in range(STEPS):
+        story.step()
+        story.spend(RUNNING, 12 * MS, line=20)
+        story.sync(line=21)
+        if fault and number >= begins:
+            fault(story, number)
+    return story
+
+
+def read_each_gradient(story, _):
+    for _ in range(30):
+        story.kernel("norm", 3 * US)
+        story.sync(line=LINE)
+        story.spend(RUNNING, 80 * US, line=LINE)
+
+
+def now_and_then(kind, ns, **where):
+    return lambda story, number: number % 40 == 10 and story.spend(kind, ns, LINE, **where)
+
+
+def always(kind, ns, **where):
+    return lambda story, _: story.spend(kind, ns, LINE, **where)
+
+
+def calls(kind, name, ns):
+    return lambda story, _: story.call(kind, name, ns, LINE)
+
+
+FAULTS = {
+    "loader": (always(SLEEPING, 15 * MS, name="futex", within=DATA_LOADER), "input", "num_workers"),
+    "gc": (now_and_then(GC, 900 * MS), "gc", "gc.freeze"),
+    "gil": (always(GIL, 20 * MS), "gil", "process of its own"),
+    "item": (read_each_gradient, "sync", "read them once"),
+    "malloc": (calls(ALLOCATION, "cuMemAlloc_v2", 4 * MS), "allocation", "pool"),
+    "pinning": (calls(ALLOCATION, "cuMemHostAlloc", 4 * MS), "allocation", "pin a buffer once"),
+    "recompile": (now_and_then(RUNNING, 700 * MS, within=DYNAMO), "compile", "dynamic=True"),
+    "recapture": (calls(COMPILE, "cuGraphInstantiateWithFlags", 5 * MS), "compile", "Update"),
+    "read": (always(SLEEPING, 10 * MS, name="read"), "blocked", "fetch ahead"),
+    "numpy": (always(RUNNING, 10 * MS), "computing", "off the launching thread"),
+}
+
+
+def blamed(finding):
+    return finding["cause"], finding["detail"], finding["call_site"]
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_has_its_detail_its_line_and_advice_that_fits(tmp_path, name):
+    fault, detail, advice = FAULTS[name]
+    finding = training(fault).changes(tmp_path)[0]
+    assert blamed(finding) == ("host", detail, f"train.py:{LINE}")
+    assert advice in finding["advice"]
+    assert finding["explained"] > (0.6 if name == "item" else 0.8)
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_diff_names_the_same(tmp_path, name):
+    fault, detail, _ = FAULTS[name]
+    before = training().write(tmp_path / "before.kwatch")
+    after = training(fault, begins=0).write(tmp_path / "after.kwatch")
+    change = json.loads(kwatch("diff", "--json", before, after).stdout)["changes"][0]
+    assert blamed(change) == ("host", detail, f"train.py:{LINE}")
+
+
+@pytest.mark.parametrize("name", ["loader", "gil", "malloc", "read", "numpy"])
+def test_a_bottleneck_is_what_the_device_waits_for_and_not_work_that_it_hides(tmp_path, name):
+    fault, detail, _ = FAULTS[name]
+    (finding,) = training(fault, begins=0).report(tmp_path)["findings"]
+    assert finding["kind"] == "bottleneck"
+    assert blamed(finding) == ("host", detail, f"train.py:{LINE}")
+
+
+def test_the_text_says_how_long_a_collection_takes_and_what_set_it_off(tmp_path):
+    trace = training(FAULTS["gc"][0]).write(tmp_path / "story.kwatch")
+    text = " ".join(kwatch("report", trace).stdout.split())
+    seconds = text.split("garbage collection, up to ")[1].split(" ms at a time")[0]
+    assert float(seconds) == approx(900, rel=0.05)
+    assert f"Set off at: train.py:{LINE}" in text
+
+
+def test_a_new_wait_is_blamed_and_not_the_work_that_it_lays_bare(tmp_path):
+    story = HostStory()
+    for number in range(STEPS):
+        story.step()
+        if number >= STEPS // 2:
+            story.sync(line=LINE)
+        story.spend(RUNNING, 12 * MS, line=20)
+        story.host = max(story.host, story.now - 10 * MS)  # the queue is full
+    assert blamed(story.changes(tmp_path)[0]) == ("host", "sync", f"train.py:{LINE}")
+
+
+def test_rest_that_shrinks_does_not_hide_a_new_sleep(tmp_path):
+    story, period = HostStory(), SECOND // 25
+    for number in range(STEPS):
+        story.spend(SLEEPING, START + (number + 1) * period - story.host, 10, "clock_nanosleep")
+        story.kernel("resize", MS)
+        story.sync(line=11)
+        if number >= STEPS // 2:
+            story.spend(SLEEPING, 12 * MS, LINE, "read")
+        story.step(layers=2)
+        story.sync(line=12)
+    assert blamed(story.changes(tmp_path)[0]) == ("host", "blocked", f"train.py:{LINE}")
+
+
+def test_calls_without_a_stack_count_for_the_lines_of_those_with_one(tmp_path):
+    def fault(story, number):
+        story.call(ALLOCATION, "cuMemFree_v2", 4 * MS, LINE if number % 20 == 0 else None)
+
+    finding = training(fault).changes(tmp_path)[0]
+    assert blamed(finding) == ("host", "allocation", f"train.py:{LINE}")
+    assert "in an iteration: 0 -> 1," in " ".join(finding["evidence"])
+
+
+def test_a_thread_that_feeds_another_stream_is_not_blamed_for_waiting_longer(tmp_path):
+    def fault(story, _):
+        story.activity(SLEEPING, story.host, 14 * MS, 2, "futex", 5, None, thread=77)
+        story.spend(RUNNING, 10 * MS, LINE)
+
+    story = HostStory()
+    story.beside("prefetch", US, thread=77)
+    finding = training(fault, story=story).changes(tmp_path)[0]
+    assert blamed(finding) == ("host", "computing", f"train.py:{LINE}")
+
+
+def test_time_that_no_activity_accounts_for_blames_no_line_of_theirs(tmp_path):
+    def unseen(story, _):
+        story.host += 5 * MS
+
+    finding = training(unseen).changes(tmp_path)[0]
+    assert (finding["cause"], finding["call_site"], finding["explained"]) == ("host", None, None)
+
+
+def test_a_straggler_has_its_detail_and_line(tmp_path):
+    for rank in range(4):
+        story = HostStory()
+        for _ in range(STEPS):
+            if rank == 2:
+                story.spend(SLEEPING, 15 * MS, LINE, "futex", DATA_LOADER)
+            story.step()
+            story.kernel("ncclDevKernel_AllReduce", 100 * US + 15 * MS * (rank != 2))
+            story.sync(line=21)
+        for key, value in dict(kwatch=0, rank=rank, ranks=4, job="j", epoch_ns=0).items():
+            story.add("facts", device=-1, key=key, value=str(value))
+        story.write(tmp_path / f"rank{rank}.kwatch")
+    finding = report(tmp_path)["findings"][0]
+    assert (finding["kind"], finding["process"]) == ("straggler", "rank 2")
+    assert blamed(finding) == ("host", "input", f"train.py:{LINE}")

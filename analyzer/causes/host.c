@@ -182,9 +182,10 @@ void test_host(struct inquiry *inquiry)
         if (activity != DETAIL_NONE)
             host_activity_blame(inquiry, activity);
         else
-            blame(inquiry, DETAIL_NONE, "launches take longer to reach the device",
-              "check the host's load and clock; fewer, larger launches or a CUDA graph depend on "
-              "it less.");
+            blame(
+                inquiry, DETAIL_NONE, "launches take longer to reach the device",
+                "check the host's load and clock; fewer, larger launches or a CUDA graph depend on "
+                "it less.");
     } else if (isnan(inquiry->slow[READING_IN_CALL])) {
         leave_open(inquiry, "a slow launch call (not recorded)");
     } else {

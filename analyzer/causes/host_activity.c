@@ -23,6 +23,9 @@ static const double MORE_WAITS = 1.3, LEAST_MORE_WAITS = 0.05;
 /* Of an iteration's launches. A loop with so many waits never has work queued. */
 static const double WAITS_ALL_ALONG = 0.2;
 
+/* After each wait, a framework takes up to this long over its next launch. */
+static const double RESTART_NS = 500e3;
+
 /* Samples do not resolve a shorter spell. */
 static const double LEAST_SPELL_NS = 30e6;
 
@@ -60,7 +63,8 @@ static const struct {
     const char *reason, *advice;
 } CALLS[] = {
     {DETAIL_COMPILE, "cu*Graph*", "a graph is built again and again",
-     "capture and instantiate it once; keep one graph for each shape, or change its parameters with "
+     "capture and instantiate it once; keep one graph for each shape, or change its parameters "
+     "with "
      "cudaGraphExecUpdate."},
     {DETAIL_COMPILE, "cu*Capture*", "a graph is captured again and again",
      "capture and instantiate it once; keep one graph for each shape."},
@@ -76,25 +80,38 @@ static bool waits_more_often(const struct contrast *contrast)
     const double *count = contrast->breakdown.host.part[DETAIL_SYNC].count;
 
     if (contrast->kind == FINDING_BOTTLENECK)
-        return count[SLOW] > 2 && count[SLOW] >= WAITS_ALL_ALONG * contrast->breakdown.launches[SLOW];
-    return contrast->side[USUAL].launches > 0 && count[SLOW] >= MORE_WAITS * count[USUAL] &&
+        return count[SLOW] > 2 &&
+               count[SLOW] >= WAITS_ALL_ALONG * contrast->breakdown.launches[SLOW];
+    return contrast->breakdown.host.has_usual && count[SLOW] >= MORE_WAITS * count[USUAL] &&
            count[SLOW] - count[USUAL] >= LEAST_MORE_WAITS;
+}
+
+/* What the host did besides waiting, and besides starting the device again after each new wait. */
+static double own_ns(const struct host_breakdown *host, enum detail detail, bool waits_more)
+{
+    const double *waits = host->part[DETAIL_SYNC].count;
+    double restarts_ns =
+        waits_more && detail == DETAIL_COMPUTING ? RESTART_NS * (waits[SLOW] - waits[USUAL]) : 0;
+
+    return detail == DETAIL_SYNC || !host->part[detail].lead
+               ? 0
+               : greater(host->part[detail].grown_ns - restarts_ns, 0);
 }
 
 enum detail host_activity_find(const struct contrast *contrast)
 {
     const struct host_breakdown *host = &contrast->breakdown.host;
+    bool waits_more = host->part[DETAIL_SYNC].lead && waits_more_often(contrast);
     enum detail most = DETAIL_NONE;
 
     if (!(host->lost_ns > 0))
         return DETAIL_NONE;
     for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
-        if (detail != DETAIL_SYNC && host->part[detail].lead &&
-            host->part[detail].grown_ns > host->part[most].grown_ns)
+        if (own_ns(host, detail, waits_more) > own_ns(host, most, waits_more))
             most = detail;
-    if (host->part[most].grown_ns >= LEAST_EXPLAINED * host->lost_ns)
+    if (own_ns(host, most, waits_more) >= LEAST_EXPLAINED * host->lost_ns)
         return most;
-    return host->part[DETAIL_SYNC].lead && waits_more_often(contrast) ? DETAIL_SYNC : DETAIL_NONE;
+    return waits_more ? DETAIL_SYNC : DETAIL_NONE;
 }
 
 static struct label format_calls(double count)
@@ -111,7 +128,7 @@ static void quote_calls(struct inquiry *inquiry, const struct host_part *part)
     const double *count = part->lead_count, *ns = part->lead_ns;
     const char *name = *part->lead->name ? part->lead->name : "it";
 
-    if (inquiry->contrast->side[USUAL].launches == 0)
+    if (!inquiry->contrast->breakdown.host.has_usual)
         argue(inquiry, "Calls of %s from there: %s, taking %s.", name,
               format_calls(count[SLOW]).text, format_duration(ns[SLOW]).text);
     else
@@ -122,7 +139,7 @@ static void quote_calls(struct inquiry *inquiry, const struct host_part *part)
               format_duration(ns[!inquiry->contrast->slow_first]).text);
 }
 
-static void quote_shares(struct inquiry *inquiry, enum detail named)
+static void quote_share(struct inquiry *inquiry, enum detail named, double explained)
 {
     const struct host_breakdown *host = &inquiry->contrast->breakdown.host;
     const struct host_part *part = &host->part[named];
@@ -132,20 +149,26 @@ static void quote_shares(struct inquiry *inquiry, enum detail named)
                       ? xasprintf(", up to %s at a time", format_duration(part->longest_ns).text)
                       : xstrdup("");
 
-    if (named != DETAIL_SYNC)
-        argue(inquiry, "Of the lost time, %s went to %s%s%s%s.",
-              format_share(lesser(part->grown_ns / host->lost_ns, 1)).text, WORDS[named].noun,
-              *within ? " in " : "", within, spell);
-    for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
-        if (detail != named && detail != DETAIL_SYNC &&
-            host->part[detail].grown_ns >= LEAST_QUOTED * host->lost_ns &&
-            part->grown_ns < host->lost_ns)
-            argue(inquiry, "Another %s went to %s.",
-                  format_share(host->part[detail].grown_ns /
-                               greater(host->lost_ns, host->part[detail].grown_ns + part->grown_ns))
-                      .text,
-                  WORDS[detail].noun);
+    if (named == DETAIL_SYNC)
+        argue(inquiry, "Of the lost time, %s follows waits for the device.",
+              format_share(explained).text);
+    else
+        argue(inquiry, "Of the lost time, %s went to %s%s%s%s.", format_share(explained).text,
+              WORDS[named].noun, *within ? " in " : "", within, spell);
     free(spell);
+}
+
+static void quote_others(struct inquiry *inquiry, enum detail named, double explained)
+{
+    const struct host_breakdown *host = &inquiry->contrast->breakdown.host;
+
+    for (enum detail detail = 0; detail < DETAIL_COUNT; detail++) {
+        double share =
+            lesser(own_ns(host, detail, named == DETAIL_SYNC) / host->lost_ns, 1 - explained);
+
+        if (detail != named && share >= LEAST_QUOTED)
+            argue(inquiry, "Another %s went to %s.", format_share(share).text, WORDS[detail].noun);
+    }
 }
 
 static double explained_share(const struct host_breakdown *host, enum detail named)
@@ -155,7 +178,7 @@ static double explained_share(const struct host_breakdown *host, enum detail nam
     if (named != DETAIL_SYNC)
         return lesser(host->part[named].grown_ns / host->lost_ns, 1);
     for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
-        others_ns += detail == DETAIL_SYNC ? 0 : host->part[detail].grown_ns;
+        others_ns += own_ns(host, detail, true);
     return greater(1 - others_ns / host->lost_ns, 0);
 }
 
@@ -165,8 +188,8 @@ void host_activity_blame(struct inquiry *inquiry, enum detail detail)
     const struct host_part *part = &host->part[detail];
     const struct activity *lead = part->lead;
     const char *reason = WORDS[detail].reason, *advice = WORDS[detail].advice;
-    bool is_spread = detail != DETAIL_SYNC && part->lead_ns[SLOW] - part->lead_ns[USUAL] <
-                                                  LEAST_OF_LEAD * part->grown_ns;
+    bool is_spread = detail != DETAIL_SYNC &&
+                     part->lead_ns[SLOW] - part->lead_ns[USUAL] < LEAST_OF_LEAD * part->grown_ns;
 
     for (size_t i = COUNT_OF(CALLS); i-- > 0;) {
         if (CALLS[i].detail == detail && fnmatch(CALLS[i].function, lead->name, 0) == 0) {
@@ -179,13 +202,14 @@ void host_activity_blame(struct inquiry *inquiry, enum detail detail)
     else if (detail == DETAIL_COMPUTING && !lead->stack)
         advice = "profile it (perf) to find the line; move that work off the launching thread, or "
                  "launch ahead of it.";
-    quote_shares(inquiry, detail);
+    inquiry->result.explained = explained_share(host, detail);
+    quote_share(inquiry, detail, inquiry->result.explained);
+    quote_others(inquiry, detail, inquiry->result.explained);
     if (lead->is_call)
         quote_calls(inquiry, part);
     if (is_spread && lead->stack)
         argue(inquiry, "That time is spread over many lines, and the one named has most.");
     propose(inquiry, DIRECT, CAUSE_HOST, detail, reason, advice);
-    inquiry->result.explained = explained_share(host, detail);
     inquiry->result.culprit = lead;
     inquiry->result.site_label = WORDS[detail].site_label;
 }

@@ -51,10 +51,10 @@ struct digest {
     double working_ns;            /* the same, without rest */
     struct conditions conditions; /* of all kernels */
     struct host_profile host;
-    size_t runs;                  /* several for baselines */
-    int64_t most_launches;        /* of any one kernel */
-    bool timed_replays;           /* graphs were timed as a whole */
-    bool records_transfers;       /* if it has no copies, there were none */
+    size_t runs;            /* several for baselines */
+    int64_t most_launches;  /* of any one kernel */
+    bool timed_replays;     /* graphs were timed as a whole */
+    bool records_transfers; /* if it has no copies, there were none */
     bool damaged;
 };
 

@@ -44,15 +44,16 @@ struct breakdown {
     double launches[2], shared_launches; /* the last of those kernels that both sides launch */
     double transfers[2], transfer_ns[2]; /* their number, and the sum of their durations */
     size_t gone, come;                   /* kernels that only one side launches, in its loop */
-    double thinned_ns; /* saved by kernels that the slow side launches far less often */
-    uint32_t lead[2];  /* the shapes that bear most of the main factor, or TRACE_NO_ID */
+    double thinned_ns;          /* saved by kernels that the slow side launches far less often */
+    uint32_t lead[2];           /* the shapes that bear most of the main factor, or TRACE_NO_ID */
     struct host_breakdown host; /* left to the caller of breakdown_of() */
 };
 
 /* What there is for the host's activities to explain. */
 static inline double breakdown_idle_ns(const struct breakdown *breakdown)
 {
-    return breakdown->ns[FACTOR_HOST] + (breakdown->ns[FACTOR_WAIT] > 0 ? breakdown->ns[FACTOR_WAIT] : 0);
+    return breakdown->ns[FACTOR_HOST] +
+           (breakdown->ns[FACTOR_WAIT] > 0 ? breakdown->ns[FACTOR_WAIT] : 0);
 }
 
 /* Reorders the usages, by name. */

@@ -23,8 +23,8 @@ static void add_share(struct growth *growth, const struct host_share *share, int
     growth->ns[side] += share->ns / iterations[side];
     growth->count[side] += share->activity->is_call ? share->count / iterations[side] : 0;
     if (side == USUAL)
-        growth->variance += share->variance / iterations[USUAL] *
-                            (1 / iterations[USUAL] + 1 / iterations[SLOW]);
+        growth->variance +=
+            share->variance / iterations[USUAL] * (1 / iterations[USUAL] + 1 / iterations[SLOW]);
 }
 
 static double sure_ns(const struct growth *growth)
@@ -60,7 +60,8 @@ static void consider_lead(struct host_part *part, const struct host_share *share
 struct host_breakdown host_breakdown_of(const struct host_profile *const profiles[2],
                                         const double iterations[2], double lost_ns, bool same_build)
 {
-    struct host_breakdown breakdown = {.is_known = true, .lost_ns = lost_ns};
+    struct host_breakdown breakdown = {
+        .is_known = true, .has_usual = iterations[USUAL] > 0, .lost_ns = lost_ns};
     struct growth sums[DETAIL_COUNT] = {0};
 
     if (!profiles[SLOW]->is_known || !(iterations[SLOW] > 0) ||
@@ -98,6 +99,7 @@ static void add_growth(double sum[2], const double more[2], double times)
 void host_breakdown_add(struct host_breakdown *sum, const struct host_breakdown *more, double times)
 {
     sum->is_known |= more->is_known;
+    sum->has_usual |= more->has_usual;
     sum->lost_ns += times * more->lost_ns;
     for (enum detail detail = 0; detail < DETAIL_COUNT; detail++) {
         struct host_part *part = &sum->part[detail];

@@ -18,6 +18,7 @@ struct host_part {
 /* All figures are those of one mean iteration. It points into what the profiles point into. */
 struct host_breakdown {
     bool is_known; /* all zeros stands for one that was not recorded */
+    bool has_usual;
     double lost_ns; /* that there is to explain */
     struct host_part part[DETAIL_COUNT];
 };
@@ -29,7 +30,8 @@ struct host_breakdown host_breakdown_of(const struct host_profile *const profile
                                         bool same_build);
 
 /* Adds what so many iterations of another breakdown grew by. */
-void host_breakdown_add(struct host_breakdown *sum, const struct host_breakdown *more, double times);
+void host_breakdown_add(struct host_breakdown *sum, const struct host_breakdown *more,
+                        double times);
 
 /* Leaves out sampled time that was hidden behind the device's work: an activity keeps no larger a
  * share of the loss than it has in `gaps`, the breakdown of the longest gaps. */

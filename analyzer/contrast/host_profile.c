@@ -126,7 +126,8 @@ static void set_shares(struct host_profile *profile, const struct run *run,
     profile->shares.count = profile->shares.capacity = count;
 }
 
-/* A round may hold many rests, but it begins with one. What fills those is how the program rests. */
+/* A round may hold many rests, but it begins with one. What fills those is how the program rests.
+ */
 static size_t resting_activity(const struct run *run, uint32_t lane)
 {
     const struct iterations *iterations =

@@ -125,7 +125,7 @@ struct finding {
     char *advice;               /* what to try, as "check the limit with ..." */
     char *range;                /* the NVTX range */
     char *call_site;            /* the app's own frame */
-    const char *site_label; /* what happens there; NULL if it is the launch */
+    const char *site_label;     /* what happens there; NULL if it is the launch */
     double explained; /* the share of the host's lost time that its detail explains, or NAN */
     LIST(struct worst_launch) worst;
     struct slow_iterations worst_iterations;

@@ -57,7 +57,8 @@ static void add_stack(struct finding *finding, const struct run *run, const stru
         };
 }
 
-void stacks_add(struct finding *finding, const struct run *run, const struct symptom *symptom, const struct activity *culprit)
+void stacks_add(struct finding *finding, const struct run *run, const struct symptom *symptom,
+                const struct activity *culprit)
 {
     const struct capture *listed[MOST_STACKS], *next;
     size_t count = 0;

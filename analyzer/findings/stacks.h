@@ -6,6 +6,7 @@
 #include "analyzer/findings/report.h"
 
 /* Those of the launches that ended its longest stalls, or else that of its first kernel. */
-void stacks_add(struct finding *finding, const struct run *run, const struct symptom *symptom, const struct activity *culprit);
+void stacks_add(struct finding *finding, const struct run *run, const struct symptom *symptom,
+                const struct activity *culprit);
 
 #endif

@@ -92,7 +92,8 @@ static void join(struct spell *spell, const struct spell *later)
 static int by_activity_and_time(const void *left, const void *right)
 {
     const struct spell *a = left, *b = right;
-    uint64_t x = (uint64_t)a->activity << 32 | a->thread, y = (uint64_t)b->activity << 32 | b->thread;
+    uint64_t x = (uint64_t)a->activity << 32 | a->thread,
+             y = (uint64_t)b->activity << 32 | b->thread;
 
     return x != y ? (x > y) - (x < y) : stats_by_leading_key(a, b);
 }

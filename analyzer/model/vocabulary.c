@@ -62,10 +62,17 @@ const char *cause_name(enum cause cause)
 const char *detail_name(enum detail detail)
 {
     static const char *const names[DETAIL_COUNT] = {
-        [DETAIL_STARVED] = "starved",     [DETAIL_BLOCKED] = "blocked",
-        [DETAIL_COMPUTING] = "computing", [DETAIL_LAUNCHING] = "launching",
-        [DETAIL_INPUT] = "input", [DETAIL_GC] = "gc", [DETAIL_GIL] = "gil", [DETAIL_SYNC] = "sync", [DETAIL_ALLOCATION] = "allocation", [DETAIL_COMPILE] = "compile",
-[DETAIL_SHAPE] = "shape",
+        [DETAIL_STARVED] = "starved",
+        [DETAIL_BLOCKED] = "blocked",
+        [DETAIL_COMPUTING] = "computing",
+        [DETAIL_LAUNCHING] = "launching",
+        [DETAIL_INPUT] = "input",
+        [DETAIL_GC] = "gc",
+        [DETAIL_GIL] = "gil",
+        [DETAIL_SYNC] = "sync",
+        [DETAIL_ALLOCATION] = "allocation",
+        [DETAIL_COMPILE] = "compile",
+        [DETAIL_SHAPE] = "shape",
     };
     return names[detail];
 }

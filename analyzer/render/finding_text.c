@@ -141,7 +141,8 @@ void finding_reasons_text(const struct report_view *view, const struct finding *
                                                               : "The largest part comes before",
                            kernel_name_short(&view->names, finding->kernels.items[0]));
     if (finding->call_site)
-        terminal_paragraph(out, 0, INDENT, STYLE_PLAIN, "%s: %s", finding_site_label(finding), finding->call_site);
+        terminal_paragraph(out, 0, INDENT, STYLE_PLAIN, "%s: %s", finding_site_label(finding),
+                           finding->call_site);
     if (finding->range)
         terminal_paragraph(out, 0, INDENT, STYLE_PLAIN, "NVTX range: %s", finding->range);
     list_line("Ruled out", sentences_join(&finding->ruled_out), STYLE_DIM, out);

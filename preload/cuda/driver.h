@@ -25,6 +25,8 @@ CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device);
 CUresult cuEventElapsedTime_v2(float *milliseconds, CUevent start, CUevent end);
 CUresult cuFuncGetName(const char **name, CUfunction function);
 CUresult cuFuncLoad(CUfunction function);
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size);
+CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size);
 CUresult cuGraphExecNodeSetParams(CUgraphExec handle, CUgraphNode node,
                                   struct CUgraphNodeParams_st *contents);
 
@@ -200,11 +202,13 @@ CUDA_DECLARE_PTSZ(cuStreamBeginCaptureToGraph, CUDA_CAPTURE_TO_GRAPH);
     X(cuEventRecord)                               \
     X(cuFuncGetAttribute)                          \
     X(cuFuncGetName)                               \
+    X(cuFuncGetParamInfo)                          \
     X(cuGraphChildGraphNodeGetGraph)               \
     X(cuGraphGetNodes)                             \
     X(cuGraphKernelNodeGetParams)                  \
     X(cuGraphKernelNodeGetParams_v2)               \
     X(cuGraphNodeGetType)                          \
+    X(cuKernelGetParamInfo)                        \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
     X(cuPointerGetAttributes)                      \
     X(cuStreamCreate)                              \

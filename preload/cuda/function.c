@@ -3,6 +3,7 @@
 #include "preload/cuda/device.h"
 #include "preload/cuda/module.h"
 #include "preload/recorder/handle_map.h"
+#include "preload/recorder/recorder.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,19 +53,16 @@ static const char *name_of(CUfunction handle, CUfunction function)
 
 static struct kernel *kernel_of(CUfunction handle)
 {
+    int64_t began_ns = recorder_now_ns();
     CUfunction function = loaded_function(handle);
     if (!function)
         return NULL;
 
     uint32_t architecture = attribute(function, CU_FUNC_ATTRIBUTE_BINARY_VERSION);
-    struct fingerprint print = module_fingerprint(handle, architecture);
-    struct trace_code code = {
-        .hash = print.hash,
-        .registers = attribute(function, CU_FUNC_ATTRIBUTE_NUM_REGS),
-        .local_bytes = attribute(function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
-        .toolkit = print.toolkit,
-        .architecture = architecture,
-    };
+    module_count_loading(handle, recorder_now_ns() - began_ns);
+    struct trace_code code = module_code(handle, architecture);
+    code.registers = attribute(function, CU_FUNC_ATTRIBUTE_NUM_REGS);
+    code.local_bytes = attribute(function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
     struct kernel *kernel = kernel_intern(name_of(handle, function), &code,
                                           attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES));
     return kernel ? kernel : kernel_intern(UNNAMED_KERNEL, &(struct trace_code){0}, 0);

@@ -1,5 +1,6 @@
 /* The driver's calls that launch a kernel or a graph. */
 #include "preload/cuda/launch.h"
+#include "preload/cuda/parameters.h"
 
 #include <errno.h>
 
@@ -74,6 +75,24 @@ static struct call *begin_graph(CUgraphExec handle, CUstream stream, bool per_th
 #define GEOMETRY \
     ((struct geometry){{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, 0})
 
+/* As LAUNCH_HOOKS, for those whose parameters include a kernel's `function` and `values`. */
+#define KERNEL_HOOKS(symbol, parameters, arguments, extra, begin)   \
+    KERNEL_HOOK(symbol, false, parameters, arguments, extra, begin) \
+    KERNEL_HOOK(symbol##_ptsz, true, parameters, arguments, extra, begin)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define KERNEL_HOOK(symbol, is_twin, parameters, arguments, extra, begin)              \
+    EXPORT CUresult symbol parameters                                                  \
+    {                                                                                  \
+        const bool per_thread = is_twin;                                               \
+        struct call *call = begin;                                                     \
+        CUresult result = CU(symbol) arguments;                                        \
+        if (call && call->kernel && result == CUDA_SUCCESS && arguments_are_due(call)) \
+            parameters_sample(call, function, values, extra);                          \
+        return launch_end(call, result);                                               \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* The two that nearly all launches use go on the same pages. */
 /* NOLINTNEXTLINE(readability-redundant-declaration) */
 __attribute__((hot)) __typeof__(cuLaunchKernel) cuLaunchKernel;
@@ -81,17 +100,17 @@ __attribute__((hot)) __typeof__(cuLaunchKernel) cuLaunchKernel;
 __attribute__((hot)) __typeof__(cuLaunchKernelEx) cuLaunchKernelEx;
 
 /* clang-format off */
-LAUNCH_HOOKS(cuLaunchKernel, _ptsz,
+KERNEL_HOOKS(cuLaunchKernel,
              (CUfunction function, SIZE_PARAMETERS, CUstream stream, void **values, void **extra),
-             (function, SIZES, stream, values, extra),
+             (function, SIZES, stream, values, extra), extra,
              begin_kernel(function, GEOMETRY, stream, per_thread))
-LAUNCH_HOOKS(cuLaunchCooperativeKernel, _ptsz,
+KERNEL_HOOKS(cuLaunchCooperativeKernel,
              (CUfunction function, SIZE_PARAMETERS, CUstream stream, void **values),
-             (function, SIZES, stream, values),
+             (function, SIZES, stream, values), NULL,
              begin_kernel(function, GEOMETRY, stream, per_thread))
-LAUNCH_HOOKS(cuLaunchKernelEx, _ptsz,
+KERNEL_HOOKS(cuLaunchKernelEx,
              (const CUlaunchConfig *config, CUfunction function, void **values, void **extra),
-             (config, function, values, extra),
+             (config, function, values, extra), extra,
              begin_configured(config, function, per_thread))
 LAUNCH_HOOKS(cuGraphLaunch, _ptsz,
              (CUgraphExec graph, CUstream stream),

@@ -5,8 +5,10 @@
 #include "preload/recorder/activity.h"
 #include "preload/recorder/handle_map.h"
 #include "preload/recorder/recorder.h"
+#include "preload/trace/facts.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,6 +17,7 @@ struct module {
     struct fingerprint print;
     const void *unread_image; /* promised to outlive the module, so it is read only if needed */
     struct symbol *symbols;
+    int64_t loading_ns; /* that is not yet part of FACT_PTX_NS */
 };
 
 /* A handle that belongs to a module: its own (with no name), a function's or a kernel's. */
@@ -142,9 +145,10 @@ bool module_symbol_is_kernel(const void *handle)
     return is_kernel;
 }
 
-struct fingerprint module_fingerprint(const void *handle, uint32_t architecture)
+struct trace_code module_code(const void *handle, uint32_t architecture)
 {
-    struct fingerprint print = {0};
+    static int64_t all_ptx_ns;
+    struct trace_code code = {.architecture = architecture};
 
     pthread_mutex_lock(&lock);
     const struct symbol *symbol = handle_map_find(&symbols, handle);
@@ -153,20 +157,42 @@ struct fingerprint module_fingerprint(const void *handle, uint32_t architecture)
         if (module->unread_image)
             module->print = image_fingerprint(module->unread_image, architecture);
         module->unread_image = NULL;
-        print = module->print;
+        code = fingerprint_code(&module->print, architecture);
+        all_ptx_ns += code.flags & TRACE_CODE_FROM_PTX ? module->loading_ns : 0;
+        module->loading_ns = 0;
     }
+    int64_t ptx_ns = all_ptx_ns;
     pthread_mutex_unlock(&lock);
-    return print;
+    if (code.flags & TRACE_CODE_FROM_PTX)
+        recorder_fact(TRACE_WHOLE_RUN, FACT_PTX_NS, "%" PRId64, ptx_ns);
+    return code;
 }
 
-/* Defines a hook that calls the driver and then, if that succeeded, does one thing more. */
+void module_count_loading(const void *handle, int64_t duration_ns)
+{
+    if (!recorder_is_enabled(&cuda_source))
+        return;
+    pthread_mutex_lock(&lock);
+    const struct symbol *symbol = handle_map_find(&symbols, handle);
+    if (symbol)
+        symbol->module->loading_ns += duration_ns;
+    pthread_mutex_unlock(&lock);
+}
+
+/* Defines a hook that calls the driver and then, if that succeeded, notes the handle that it made.
+ * The driver may compile PTX in any of these calls, so each counts as the module's loading. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FIRST(first, ...) first
 #define AFTER(symbol, parameters, arguments, action)                    \
     EXPORT CUresult symbol parameters                                   \
     {                                                                   \
+        int64_t began_ns = recorder_now_ns();                           \
         CUresult result = TIMED(COMPILE, symbol, CU(symbol) arguments); \
-        if (result == CUDA_SUCCESS)                                     \
+        int64_t loading_ns = recorder_now_ns() - began_ns;              \
+        if (result == CUDA_SUCCESS) {                                   \
             (action);                                                   \
+            module_count_loading(*FIRST arguments, loading_ns);         \
+        }                                                               \
         return result;                                                  \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */

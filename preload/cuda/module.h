@@ -13,6 +13,12 @@ bool module_symbol_is_kernel(const void *handle);
 
 /* Valid until the app unloads the code. NULL if we did not see the handle being made. */
 const char *module_symbol_name(const void *handle);
-struct fingerprint module_fingerprint(const void *handle, uint32_t architecture);
+
+/* What the function's image says of it. The time that an image of PTX has taken to load is stated
+ * as a fact here, when it is first known to be such. */
+struct trace_code module_code(const void *handle, uint32_t architecture);
+
+/* Adds to the time that the driver has spent on the module of any known handle. */
+void module_count_loading(const void *handle, int64_t duration_ns);
 
 #endif

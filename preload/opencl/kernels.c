@@ -1,5 +1,6 @@
 #include "preload/opencl/kernels.h"
 
+#include "preload/opencl/argument_store.h"
 #include "preload/opencl/programs.h"
 #include "preload/opencl/timer.h"
 #include "preload/recorder/handle_map.h"
@@ -13,6 +14,7 @@
 struct kernel_object {
     _Atomic(struct kernel *) kernel; /* NULL since a release, which may have been the last */
     _Atomic uint32_t local_memory_bytes;
+    struct argument_store arguments;
 };
 
 static struct handle_map objects = HANDLE_MAP_INIT;
@@ -46,6 +48,20 @@ static struct kernel *describe(cl_kernel handle, cl_device_id device)
     return kernel ? kernel : &nameless;
 }
 
+/* NULL when memory runs out. Keeps errno. */
+static struct kernel_object *add_object(cl_kernel handle)
+{
+    int saved_errno = errno;
+    struct kernel_object *object = calloc(1, sizeof *object);
+
+    if (object && !handle_map_put(&objects, handle, object)) {
+        free(object);
+        object = NULL;
+    }
+    errno = saved_errno;
+    return object;
+}
+
 static struct kernel *look_again(cl_kernel handle, struct kernel_object *object,
                                  cl_device_id device, uint32_t *local_memory_bytes)
 {
@@ -53,13 +69,10 @@ static struct kernel *look_again(cl_kernel handle, struct kernel_object *object,
     if (!kernel && !(kernel = describe(handle, device)))
         return NULL;
     *local_memory_bytes = ask_size(handle, device, CL_KERNEL_LOCAL_MEM_SIZE);
-    bool is_new = !object;
-    if (is_new && !(object = malloc(sizeof *object)))
-        return kernel;
-    object->local_memory_bytes = *local_memory_bytes;
-    object->kernel = kernel;
-    if (is_new && !handle_map_put(&objects, handle, object))
-        free(object);
+    if (object || (object = add_object(handle))) {
+        object->local_memory_bytes = *local_memory_bytes;
+        object->kernel = kernel;
+    }
     return kernel;
 }
 
@@ -82,14 +95,30 @@ static struct kernel_object *find(cl_kernel handle)
     return handle && opencl_is_recorded() ? handle_map_find(&objects, handle) : NULL;
 }
 
-/* An argument without a value is the size of some local memory. No value is ever looked at. */
+void opencl_sample_arguments(const struct call *call, cl_kernel handle, const uint32_t grid[3])
+{
+    const struct kernel_object *object = arguments_are_due(call) ? find(handle) : NULL;
+    cl_uint count;
+
+    if (object && call->kernel != &nameless &&
+        CL(clGetKernelInfo)(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL) == CL_SUCCESS)
+        argument_store_sample(&object->arguments, count, call, grid);
+}
+
 EXPORT cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size,
                              const void *arg_value)
 {
-    struct kernel_object *object = arg_value ? NULL : find(kernel);
-    if (object)
+    cl_int status = CL(clSetKernelArg)(kernel, arg_index, arg_size, arg_value);
+    if (status != CL_SUCCESS || !opencl_is_recorded())
+        return status;
+
+    struct kernel_object *object = find(kernel);
+    if (!object && !(kernel && (object = add_object(kernel))))
+        return status;
+    if (!arg_value) /* it is the size of some local memory */
         atomic_store_explicit(&object->local_memory_bytes, UNKNOWN_BYTES, memory_order_relaxed);
-    return CL(clSetKernelArg)(kernel, arg_index, arg_size, arg_value);
+    argument_store_set(&object->arguments, arg_index, arg_size, arg_value);
+    return status;
 }
 
 EXPORT cl_int clReleaseKernel(cl_kernel kernel)

@@ -1,5 +1,6 @@
 /* The hooks that launch kernels. */
 #include "preload/opencl/enqueue.h"
+#include "preload/opencl/kernels.h"
 
 static uint32_t saturated(size_t size)
 {
@@ -28,6 +29,7 @@ EXPORT cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, c
                                                waits, wait_list, enqueue.event);
     if (enqueue_succeeded(&enqueue, status)) {
         describe_range(&enqueue.command, work_dim, global, local);
+        opencl_sample_arguments(enqueue.call, kernel, enqueue.command.launch.grid);
         enqueue_commit(&enqueue);
     }
     return status;
@@ -42,6 +44,7 @@ EXPORT cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint wa
     if (enqueue_succeeded(&enqueue, status)) {
         const size_t one = 1;
         describe_range(&enqueue.command, 1, &one, &one);
+        opencl_sample_arguments(enqueue.call, kernel, enqueue.command.launch.grid);
         enqueue_commit(&enqueue);
     }
     return status;

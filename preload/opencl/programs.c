@@ -18,6 +18,7 @@ struct program {
     _Atomic uint64_t text_hash;    /* of what it was made from */
     _Atomic uint64_t headers_hash; /* of those given to clCompileProgram */
     _Atomic uint64_t options_hash;
+    _Atomic uint32_t flags; /* enum trace_code_flag */
     _Atomic bool is_binary;
 };
 
@@ -36,6 +37,7 @@ struct trace_code opencl_program_code(cl_program handle)
     return (struct trace_code){
         .hash = program->text_hash + program->headers_hash,
         .options_hash = program->is_binary ? 0 : program->options_hash,
+        .flags = program->flags,
     };
 }
 
@@ -47,6 +49,15 @@ static uint64_t hash_on(uint64_t hash, const void *bytes, size_t size)
 static uint64_t hash_options(uint64_t hash, const char *options)
 {
     return hash_on(hash, options ? options : "", options ? strlen(options) : 0);
+}
+
+static void note_options(struct program *program, const char *options)
+{
+    program->options_hash = hash_options(0, options);
+    if (options && (strstr(options, "-cl-opt-disable") || strstr(options, "-O0")))
+        program->flags = TRACE_CODE_DEBUG;
+    else if (!program->is_binary)
+        program->flags = TRACE_CODE_OPTIMIZED;
 }
 
 static cl_program remember(cl_program handle, struct trace_code code, bool is_binary)
@@ -64,6 +75,7 @@ static cl_program remember(cl_program handle, struct trace_code code, bool is_bi
         program->text_hash = code.hash;
         program->headers_hash = 0;
         program->options_hash = code.options_hash;
+        program->flags = code.flags;
         program->is_binary = is_binary;
     }
     errno = saved_errno;
@@ -125,7 +137,7 @@ EXPORT cl_int clBuildProgram(cl_program handle, cl_uint num_devices,
 {
     struct program *program = find(handle);
     if (program)
-        program->options_hash = hash_options(0, options);
+        note_options(program, options);
     return TIMED(
         COMPILE, clBuildProgram,
         CL(clBuildProgram)(handle, num_devices, device_list, options, pfn_notify, user_data));
@@ -143,7 +155,7 @@ EXPORT cl_int clCompileProgram(cl_program handle, cl_uint num_devices,
         for (cl_uint i = 0; input_headers && i < num_input_headers; i++)
             hash += opencl_program_code(input_headers[i]).hash;
         program->headers_hash = hash;
-        program->options_hash = hash_options(0, options);
+        note_options(program, options);
     }
     return TIMED(COMPILE, clCompileProgram,
                  CL(clCompileProgram)(handle, num_devices, device_list, options, num_input_headers,
@@ -161,6 +173,7 @@ EXPORT cl_program clLinkProgram(cl_context context, cl_uint num_devices,
         struct trace_code input = opencl_program_code(input_programs[i]);
         code.hash += input.hash;
         code.options_hash += input.options_hash;
+        code.flags = code.flags == TRACE_CODE_DEBUG ? code.flags : input.flags;
         has_binary |= !input.options_hash;
     }
     code.options_hash = hash_options(code.options_hash, options);

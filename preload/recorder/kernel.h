@@ -12,6 +12,8 @@ struct kernel {
     _Atomic uint32_t typical_ns;   /* of recent timed launches, for the budget; 0 before any */
     _Atomic int64_t next_stack_ns; /* when its call site is next captured */
     _Atomic uint32_t stacks_taken;
+    _Atomic int64_t next_arguments_ns; /* when its arguments are next sampled, at the latest */
+    _Atomic(struct parameters *) parameters; /* of a CUDA kernel, once they have been asked for */
     char name[];
 };
 

@@ -1,5 +1,6 @@
 #include "preload/recorder/lifecycle.h"
 
+#include "preload/arguments/arguments.h"
 #include "preload/callsite/callsite.h"
 #include "preload/recorder/clock.h"
 #include "preload/recorder/facts.h"
@@ -78,6 +79,7 @@ static void reset_in_child(void)
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     recording_pid = exiting_thread = late_turns = 0;
     calls_after_fork();
+    arguments_after_fork();
     threads_after_fork();
     telemetry_after_fork();
     callsite_after_fork();

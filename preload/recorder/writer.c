@@ -1,5 +1,6 @@
 #include "preload/recorder/writer.h"
 
+#include "preload/arguments/arguments.h"
 #include "preload/callsite/callsite.h"
 #include "preload/recorder/activity_rows.h"
 #include "preload/recorder/clock.h"
@@ -102,6 +103,14 @@ void emit_span(enum trace_span_kind kind, int64_t time_ns, int64_t duration_ns, 
         trace_batch_add_spans(&frame->batch, &row, 1);
 }
 
+void emit_arguments(const char *kernel, struct trace_arguments row)
+{
+    struct frame *frame = frame_with_room();
+    row.kernel = frame_string(frame, kernel);
+    if (row.kernel != TRACE_NO_ID)
+        trace_batch_add_arguments(&frame->batch, &row, 1);
+}
+
 void emit_loss(enum trace_loss_reason reason, int64_t from_ns, int64_t until_ns, int64_t launches)
 {
     loss_tally_add(&writer.losses, &(struct trace_loss){from_ns, until_ns, reason, launches});
@@ -176,6 +185,7 @@ static bool drain(void)
 {
     int64_t began_ns = recorder_now_ns();
     bool has_called = queues_drain(accept_entry) > 0;
+    arguments_drain();
     uint64_t overflow = queues_take_overflow();
     if (overflow) {
         writer.overflow_ns = recorder_now_ns();
@@ -196,6 +206,7 @@ static void end_frame(bool is_last)
 {
     if (!writer.has_calls)
         return;
+    arguments_collect(is_last);
     struct frame *frame = frame_with_room();
     telemetry_collect(&frame->batch);
     callsite_collect(&frame->batch, frame->catalog);

@@ -146,6 +146,14 @@ static void run_node(CUstream stream, const struct CUgraphNode_st *node)
     schedule(stream, work, node->duration_ns);
 }
 
+/* Every kernel takes a duration and the address of a counter. */
+static CUresult parameter(size_t index, size_t *offset, size_t *size)
+{
+    *size = sizeof(uint64_t);
+    *offset = index * *size;
+    return index < 2 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
 static CUresult launch(const char *symbol, CUfunction function, const CUlaunchConfig *config,
                        void **values)
 {
@@ -362,6 +370,10 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 CUresult cuModuleUnload(CUmodule module) { module->function.name = NULL; OK; }
 CUresult cuFuncGetName(const char **name, CUfunction function)
 { if (getenv("FAKE_CUDA_OLD")) return CUDA_ERROR_NOT_FOUND; *name = function->name; OK; }
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size)
+{ return function->loaded ? CUDA_ERROR_INVALID_HANDLE : parameter(index, offset, size); }
+CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size)
+{ return ((CUfunction)kernel)->loaded ? parameter(index, offset, size) : CUDA_ERROR_INVALID_HANDLE; }
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction function)
 { if (function->loaded) return CUDA_ERROR_INVALID_HANDLE; *value = which == CU_FUNC_ATTRIBUTE_NUM_REGS ? 16 : 0; OK; }
 CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *jit_options, void **jit_values,

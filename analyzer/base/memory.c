@@ -60,3 +60,13 @@ void *list_grow(void *items, size_t *capacity, size_t item_size)
     *capacity = *capacity ? *capacity * 2 : 8;
     return xreallocarray(items, *capacity, item_size);
 }
+
+void list_sort(void *items, size_t count, size_t size, int (*order)(const void *, const void *))
+{
+    for (size_t i = 1; i < count; i++) {
+        if (order((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {
+            qsort(items, count, size, order);
+            return;
+        }
+    }
+}

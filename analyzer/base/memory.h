@@ -33,6 +33,10 @@ void xclose_memstream(FILE *stream);
          : NULL,                                                                                 \
      &(list)->items[(list)->count++])
 
+/* qsort(), unless the list is in order already. */
+#define LIST_SORT(list, order) list_sort((list)->items, (list)->count, sizeof *(list)->items, order)
+
+void list_sort(void *items, size_t count, size_t size, int (*order)(const void *, const void *));
 void *list_grow(void *items, size_t *capacity, size_t item_size) __attribute__((returns_nonnull));
 
 #endif

@@ -82,3 +82,15 @@ size_t text_columns(const char *text, size_t length)
     }
     return columns;
 }
+
+bool text_is_listed(const char *words, const char *text, size_t length)
+{
+    const char *end = words + strlen(words);
+
+    if (!length || memchr(text, ' ', length))
+        return false;
+    for (const char *at = words; (at = memmem(at, end - at, text, length)); at++)
+        if ((at == words || at[-1] == ' ') && (at + length == end || at[length] == ' '))
+            return true;
+    return false;
+}

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Decodes the UTF-8 character at `text` and returns its length, or 0 if it is malformed. */
 size_t text_decode(const char *text, size_t length, uint32_t *character);
@@ -19,5 +20,13 @@ char *text_printable(const char *text);  /* those, and control characters */
 
 /* The terminal columns that the first `length` bytes of a printable text take. */
 size_t text_columns(const char *text, size_t length);
+
+/* The texts of these two need not be terminated. `words` has a space between each two. */
+bool text_is_listed(const char *words, const char *text, size_t length);
+
+static inline bool text_begins_with(const char *text, size_t length, const char *start)
+{
+    return length >= strlen(start) && !memcmp(text, start, strlen(start));
+}
 
 #endif

@@ -17,9 +17,14 @@ struct work {
 
 struct call {
     int64_t correlation, time_ns;
-    uint32_t thread;
+    uint32_t thread, process, stack;
     uint32_t geometry : 31; /* a shape of the profile's own catalog; shape 0 is all zeros */
     uint32_t is_graph : 1;
+};
+
+struct async_copy {
+    int64_t correlation;
+    struct activity event;
 };
 
 struct profile {
@@ -27,7 +32,10 @@ struct profile {
     struct trace_catalog *shapes;
     LIST(struct work) works;
     LIST(struct call) calls;
-    bool has_kernels; /* or graphs */
+    LIST(struct async_copy) async_copies;
+    struct host host;
+    LIST(bool) has_call_site; /* by a kernel's name */
+    bool has_kernels;         /* or graphs */
     uint64_t launch_calls;
     bool has_device[TRACE_MAX_DEVICES];
 };
@@ -43,6 +51,7 @@ struct profile *profile_new(struct importer *importer)
     struct profile *profile = xcalloc(1, sizeof *profile);
 
     profile->importer = importer;
+    profile->host = host_new(importer);
     profile->shapes = input_catalog_new();
     add_shape(profile, &(struct trace_shape){0});
     return profile;
@@ -55,18 +64,15 @@ void profile_free(struct profile *profile)
     trace_catalog_free(profile->shapes);
     free(profile->works.items);
     free(profile->calls.items);
+    free(profile->async_copies.items);
+    free(profile->has_call_site.items);
+    host_free(&profile->host);
     free(profile);
 }
 
-enum profile_api profile_api_of(const char *function)
+struct host *profile_host(struct profile *profile)
 {
-    if (strstr(function, "GraphLaunch"))
-        return PROFILE_GRAPH_API;
-    if (strstr(function, "Launch") && !strstr(function, "HostFunc"))
-        return PROFILE_LAUNCH_API;
-    if (strstr(function, "Memcpy") || strstr(function, "Memset"))
-        return PROFILE_TRANSFER_API;
-    return PROFILE_OTHER_API;
+    return &profile->host;
 }
 
 void profile_add_work(struct profile *profile, const struct profile_work *work,
@@ -102,22 +108,48 @@ bool profile_has_kernels(const struct profile *profile)
     return profile->has_kernels;
 }
 
+static void add_activity(struct profile *profile, const struct profile_call *call)
+{
+    const struct function *function = &call->function;
+    struct activity event = {
+        .when = call->when,
+        .process = call->process,
+        .name = importer_string(profile->importer, function->name, function->length),
+        .stack = call->stack,
+        .kind = function->activity,
+    };
+
+    if (function->is_async)
+        *LIST_ADD(&profile->async_copies) = (struct async_copy){call->correlation, event};
+    else
+        activities_add(&profile->host.activities, &event);
+}
+
 void profile_add_call(struct profile *profile, const struct profile_call *call,
                       const struct trace_shape *geometry)
 {
-    if (call->api == PROFILE_OTHER_API || call->correlation == PROFILE_NO_CORRELATION ||
-        !importer_is_time(call->time_ns))
+    enum function_work queues = call->function.queues;
+    struct thread_interval when = call->when;
+    int64_t duration_ns = importer_time_between(when.start_ns, when.end_ns);
+
+    if (call->function.activity != NO_ACTIVITY)
+        add_activity(profile, call);
+    if (queues == QUEUES_NOTHING || call->correlation == PROFILE_NO_CORRELATION ||
+        !importer_is_time(when.start_ns))
         return;
-    profile->launch_calls += call->api != PROFILE_TRANSFER_API;
-    if (call->api != PROFILE_TRANSFER_API && call->duration_ns >= SLOW_CALL_NS)
-        importer_span(profile->importer, TRACE_SPAN_SLOW_CALL, call->time_ns, call->duration_ns,
-                      call->thread);
+    activities_note_launch(&profile->host.activities, call->process, when);
+    profile->launch_calls += queues != QUEUES_TRANSFER;
+    if (queues != QUEUES_TRANSFER && duration_ns >= SLOW_CALL_NS)
+        importer_span(profile->importer, TRACE_SPAN_SLOW_CALL, when.start_ns, duration_ns,
+                      when.thread);
     *LIST_ADD(&profile->calls) = (struct call){
         .correlation = call->correlation,
-        .time_ns = call->time_ns,
-        .thread = call->thread,
+        .time_ns = when.start_ns,
+        .thread = when.thread,
+        .process = call->process,
         .geometry = geometry ? add_shape(profile, geometry) : 0,
-        .is_graph = call->api == PROFILE_GRAPH_API,
+        .stack = call->stack,
+        .is_graph = queues == QUEUES_GRAPH,
     };
 }
 
@@ -162,28 +194,52 @@ static const struct call *call_of(const struct profile *profile, const struct wo
     return &unknown;
 }
 
-/* Many files are in order already. */
-static void sort_list(void *items, size_t count, size_t size,
-                      int (*order)(const void *, const void *))
+static int compare_correlations(const void *left, const void *right)
 {
-    for (size_t i = 1; i < count; i++) {
-        if (order((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {
-            qsort(items, count, size, order);
-            return;
-        }
+    return compare(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+/* The driver copies pageable memory through a buffer of its own, and its caller waits for that. */
+static void add_pageable_copies(struct profile *profile)
+{
+    LIST(int64_t) pageable = {0};
+
+    for (size_t i = 0; i < profile->works.count; i++)
+        if (profile->works.items[i].flags & TRACE_LANE_PAGEABLE)
+            *LIST_ADD(&pageable) = profile->works.items[i].correlation;
+    LIST_SORT(&pageable, compare_correlations);
+    for (size_t i = 0; pageable.count && i < profile->async_copies.count; i++) {
+        const struct async_copy *copy = &profile->async_copies.items[i];
+
+        if (copy->correlation != PROFILE_NO_CORRELATION &&
+            bsearch(&copy->correlation, pageable.items, pageable.count, sizeof *pageable.items,
+                    compare_correlations))
+            activities_add(&profile->host.activities, &copy->event);
     }
+    free(pageable.items);
 }
 
 static void sort(struct profile *profile)
 {
-    sort_list(profile->calls.items, profile->calls.count, sizeof(struct call), compare_calls);
+    LIST_SORT(&profile->calls, compare_calls);
     for (size_t i = 0; i < profile->works.count; i++) {
         struct work *work = &profile->works.items[i];
 
         if (work->duration_ns == TRACE_UNKNOWN)
             work->start_ns = call_of(profile, work)->time_ns;
     }
-    sort_list(profile->works.items, profile->works.count, sizeof(struct work), compare_works);
+    LIST_SORT(&profile->works, compare_works);
+}
+
+static void add_call_site(struct profile *profile, const struct call *call, uint32_t kernel)
+{
+    while (profile->has_call_site.count <= kernel)
+        *LIST_ADD(&profile->has_call_site) = false;
+    if (!profile->has_call_site.items[kernel])
+        profile->has_call_site.items[kernel] = host_write_call_site(
+            &profile->host, call->stack,
+            (struct trace_stack_frame){
+                .call_ns = call->time_ns, .thread = call->thread, .kernel = kernel});
 }
 
 static void add_launch(struct profile *profile, const struct work *work, enum trace_timer timer)
@@ -197,6 +253,7 @@ static void add_launch(struct profile *profile, const struct work *work, enum tr
         .device = work->device,
         .stream = work->stream,
         .thread = call->thread,
+        .range = host_step_at(&profile->host, call->process, call->time_ns),
         .timer = is_timed ? timer : TRACE_UNTIMED_FAILED,
         .flags = work->flags | (is_node ? TRACE_LANE_IN_GRAPH : 0),
     };
@@ -206,6 +263,8 @@ static void add_launch(struct profile *profile, const struct work *work, enum tr
         memcpy(shape.block, shapes[call->geometry].block, sizeof shape.block);
         shape.shared_bytes = shapes[call->geometry].shared_bytes;
     }
+    if (shape.kind == TRACE_KERNEL && call->time_ns != TRACE_UNKNOWN)
+        add_call_site(profile, call, shape.name);
 
     struct trace_launch launch = {
         .call_ns = call->time_ns,
@@ -246,9 +305,12 @@ void profile_finish(struct profile *profile, enum trace_timer timer)
         return;
     drop_facts_of_idle_devices(profile);
     sort(profile);
+    add_pageable_copies(profile);
+    host_settle(&profile->host);
     for (size_t i = 0; i < profile->works.count && !importer->failed; i++) {
         add_launch(profile, &profile->works.items[i], timer);
         if (importer->batch.launches.count == IMPORTER_BATCH_LAUNCHES)
-            importer_flush(importer);
+            host_flush(&profile->host, profile->works.items[i].start_ns);
     }
+    host_flush(&profile->host, INT64_MAX);
 }

@@ -1,22 +1,16 @@
 /* Profilers list the device's work apart from the host's calls, in no useful order. This
- * gathers both, at 64 bytes a launch, and hands on launches in order, each with its call. */
+ * gathers both, at 72 bytes a launch, and hands on launches in order, each with its call. */
 #ifndef KWATCH_INPUT_PROFILE_H
 #define KWATCH_INPUT_PROFILE_H
 
-#include "analyzer/input/importer.h"
+#include "analyzer/input/host/functions.h"
+#include "analyzer/input/host/host.h"
 
 /* What ties work to its call; any value that is the same in both, other than this. */
 #define PROFILE_NO_CORRELATION TRACE_UNKNOWN
 
 /* Each process numbers its streams from 0. Those of the next one on a GPU are this much higher. */
 #define PROFILE_STREAMS_PER_PROCESS 1000000
-
-enum profile_api {
-    PROFILE_OTHER_API, /* it queues no work */
-    PROFILE_TRANSFER_API,
-    PROFILE_LAUNCH_API,
-    PROFILE_GRAPH_API,
-};
 
 struct profile_work {
     int64_t correlation;
@@ -27,9 +21,10 @@ struct profile_work {
 
 struct profile_call {
     int64_t correlation;
-    int64_t time_ns, duration_ns;
-    uint32_t thread;
-    enum profile_api api;
+    struct thread_interval when;
+    uint32_t process; /* 0 in a file of one */
+    uint32_t stack;   /* as from host_add_stack(), or 0 */
+    struct function function;
 };
 
 struct profile;
@@ -37,8 +32,7 @@ struct profile;
 struct profile *profile_new(struct importer *importer);
 void profile_free(struct profile *profile);
 
-/* By the name of a CUDA or HIP function. */
-enum profile_api profile_api_of(const char *function);
+struct host *profile_host(struct profile *profile);
 
 void profile_add_work(struct profile *profile, const struct profile_work *work,
                       const struct trace_shape *shape);
@@ -51,8 +45,8 @@ bool profile_has_kernels(const struct profile *profile);
 void profile_add_call(struct profile *profile, const struct profile_call *call,
                       const struct trace_shape *geometry);
 
-/* Gives the importer all launches, and takes from it the facts of devices that have none.
- * Fails if there were launch calls, and no kernel has a record. */
+/* Gives the importer all launches and activities, and takes from it the facts of devices that have
+ * none. Fails if there were launch calls, and no kernel has a record. */
 void profile_finish(struct profile *profile, enum trace_timer timer);
 
 #endif

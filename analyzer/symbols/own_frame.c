@@ -65,6 +65,14 @@ static bool is_python(const struct frame *frame)
     return strcmp(frame->build_id, TRACE_PYTHON_FRAME) == 0;
 }
 
+/* The function, if another tool has named it; otherwise NULL. */
+static const char *given_name(const struct frame *frame)
+{
+    size_t length = strlen(TRACE_NAMED_FRAME);
+
+    return strncmp(frame->build_id, TRACE_NAMED_FRAME, length) ? NULL : frame->build_id + length;
+}
+
 /* A return address may already belong to the next line, or the next function. */
 static uint64_t call_address(const struct frame *frame)
 {
@@ -122,17 +130,21 @@ static enum worth worth_in_app(struct search *search, const struct location *loc
 
 static void consider_app(struct search *search, const struct frame *frame)
 {
-    struct location locations[MAX_INLINED];
-    size_t count =
-        binary_locate(binary_of(search, frame), call_address(frame), locations, MAX_INLINED);
+    struct location locations[MAX_INLINED] = {{.function = given_name(frame)}};
+    size_t count = 1;
 
+    if (!given_name(frame))
+        count =
+            binary_locate(binary_of(search, frame), call_address(frame), locations, MAX_INLINED);
     for (size_t i = 0; i < count; i++)
         offer(search, worth_in_app(search, &locations[i]), frame, locations[i]);
 }
 
 static void consider_library(struct search *search, const struct frame *frame)
 {
-    const char *function = binary_function(binary_of(search, frame), call_address(frame));
+    const char *function = given_name(frame)
+                               ? given_name(frame)
+                               : binary_function(binary_of(search, frame), call_address(frame));
     bool is_node = function && strstr(function, "autograd") && strstr(function, "Backward");
 
     offer(search,
@@ -148,6 +160,8 @@ static char *describe_place(const struct search *search)
 
     if (is_python(frame))
         return xasprintf("%s:%" PRIu64, source_path_shorten(frame->module), frame->offset);
+    if (given_name(frame))
+        return xstrdup(basename(frame->module));
     if (search->location.file && search->location.line > 0)
         return xasprintf("%s:%d", source_path_shorten(search->location.file),
                          search->location.line);

@@ -132,6 +132,8 @@ struct trace_span {
 
 /* As a stack frame's build id: the module is a Python file, and the offset its line. */
 #define TRACE_PYTHON_FRAME "python"
+/* As the start of one: the rest names the function, and the offset is not the module's own. */
+#define TRACE_NAMED_FRAME "function "
 
 /* One frame of the host stack of a launch or an activity.
  * A stack is a run of these, from depth 0, the innermost. */

@@ -1,15 +1,11 @@
 /* What ONNX Runtime writes under SessionOptions.enable_profiling. Every build times its operators,
  * on the host. One with GPU profiling adds the kernels, which then take their place. */
+#include "analyzer/base/text.h"
 #include "analyzer/input/json/tool.h"
 
 #include <string.h>
 
 #define OPERATOR_SUFFIX "_kernel_time"
-
-static bool starts_with(const struct json_value *value, const char *prefix)
-{
-    return value->length >= strlen(prefix) && !memcmp(value->text, prefix, strlen(prefix));
-}
 
 static void add_work(struct json_reader *reader, const struct json_value *event, uint32_t stream,
                      const struct trace_shape *shape)
@@ -35,7 +31,8 @@ static void take_kernel(struct json_reader *reader, const struct json_value *eve
     if (!reader->has_known_event)
         profile_drop_work(reader->profile);
     reader->has_known_event = true;
-    if (!has_grid && (starts_with(name, "Memcpy") || starts_with(name, "Copy"))) {
+    if (!has_grid && (text_begins_with(name->text, name->length, "Memcpy") ||
+                      text_begins_with(name->text, name->length, "Copy"))) {
         shape.kind = TRACE_COPY;
         shape.name = importer_copy_name(importer, name->text, name->length, false);
     } else {

@@ -1,5 +1,6 @@
 /* What the PyTorch profiler (Kineto) exports. */
 #include "analyzer/input/decimal.h"
+#include "analyzer/input/json/python_calls.h"
 #include "analyzer/input/json/tool.h"
 #include "preload/trace/facts.h"
 
@@ -32,7 +33,7 @@ static struct trace_shape geometry_of(const struct json_value *event)
 }
 
 static void add_work(struct json_reader *reader, const struct json_value *event,
-                     const struct trace_shape *shape)
+                     const struct trace_shape *shape, uint32_t flags)
 {
     struct profile_work work = {
         .correlation = json_value_scaled(&event[FIELD_CORRELATION], 1),
@@ -40,6 +41,7 @@ static void add_work(struct json_reader *reader, const struct json_value *event,
         .duration_ns = json_value_scaled(&event[FIELD_DURATION], NS_PER_US),
         .device = json_value_count(&event[event[FIELD_DEVICE].length ? FIELD_DEVICE : FIELD_PID]),
         .stream = json_value_count(&event[event[FIELD_STREAM].length ? FIELD_STREAM : FIELD_TID]),
+        .flags = flags,
     };
 
     profile_add_work(reader->profile, &work, shape);
@@ -54,7 +56,15 @@ static void take_kernel(struct json_reader *reader, const struct json_value *eve
     shape.code.registers = json_value_count(&event[FIELD_REGISTERS]);
     if (shape.code.registers) /* the profilers of other makers' GPUs give none */
         reader->timer = TRACE_TIMER_CUPTI;
-    add_work(reader, event, &shape);
+    add_work(reader, event, &shape, 0);
+}
+
+/* The lane's flag for a copy of that name. */
+static uint32_t host_memory(const struct json_value *name)
+{
+    if (memmem(name->text, name->length, "Pageable", strlen("Pageable")))
+        return TRACE_LANE_PAGEABLE;
+    return memmem(name->text, name->length, "Pinned", strlen("Pinned")) ? TRACE_LANE_PINNED : 0;
 }
 
 static void add_transfer(struct json_reader *reader, const struct json_value *event,
@@ -67,7 +77,7 @@ static void add_transfer(struct json_reader *reader, const struct json_value *ev
         .bytes = bytes > 0 ? bytes : 0,
     };
 
-    add_work(reader, event, &shape);
+    add_work(reader, event, &shape, kind == TRACE_COPY ? host_memory(&event[FIELD_NAME]) : 0);
 }
 
 static void take_copy(struct json_reader *reader, const struct json_value *event)
@@ -87,6 +97,28 @@ static void take_fill(struct json_reader *reader, const struct json_value *event
     add_transfer(reader, event, TRACE_FILL, IMPORTER_FILL_NAME, strlen(IMPORTER_FILL_NAME));
 }
 
+static struct thread_interval interval_of(const struct json_value *event)
+{
+    int64_t start_ns = json_value_scaled(&event[FIELD_TIME], NS_PER_US);
+    int64_t duration_ns = json_value_scaled(&event[FIELD_DURATION], NS_PER_US);
+    bool has_end = importer_is_time(start_ns) && importer_is_time(duration_ns);
+
+    return (struct thread_interval){start_ns, has_end ? start_ns + duration_ns : TRACE_UNKNOWN,
+                                    json_value_count(&event[FIELD_TID])};
+}
+
+static void take_annotation(struct json_reader *reader, const struct json_value *event)
+{
+    host_add_annotation(profile_host(reader->profile), 0, interval_of(event),
+                        event[FIELD_NAME].text, event[FIELD_NAME].length);
+}
+
+static void take_python_call(struct json_reader *reader, const struct json_value *event)
+{
+    python_calls_add(profile_host(reader->profile), interval_of(event), event[FIELD_NAME].text,
+                     event[FIELD_NAME].length);
+}
+
 static void take_call(struct json_reader *reader, const struct json_value *event)
 {
     const struct json_value *name = &event[FIELD_NAME];
@@ -97,10 +129,8 @@ static void take_call(struct json_reader *reader, const struct json_value *event
 
     struct profile_call call = {
         .correlation = json_value_scaled(&event[FIELD_CORRELATION], 1),
-        .time_ns = json_value_scaled(&event[FIELD_TIME], NS_PER_US),
-        .duration_ns = json_value_scaled(&event[FIELD_DURATION], NS_PER_US),
-        .thread = json_value_count(&event[FIELD_TID]),
-        .api = profile_api_of(function),
+        .when = interval_of(event),
+        .function = function_of(function),
     };
     struct trace_shape geometry = geometry_of(event); /* AMD's profiles have it here */
 
@@ -140,10 +170,18 @@ static event_taker *taker_of(const struct json_value *event)
         const char *name;
         event_taker *take;
     } categories[] = {
-        {"kernel", take_kernel},     {"cuda_runtime", take_call}, {"cuda_driver", take_call},
-        {"xpu_runtime", take_call},  {"runtime", take_call},      {"gpu_memcpy", take_copy},
-        {"memcpy", take_copy},       {"gpu_memset", take_fill},   {"memset", take_fill},
+        {"kernel", take_kernel},
+        {"cuda_runtime", take_call},
+        {"cuda_driver", take_call},
+        {"xpu_runtime", take_call},
+        {"runtime", take_call},
+        {"gpu_memcpy", take_copy},
+        {"memcpy", take_copy},
+        {"gpu_memset", take_fill},
+        {"memset", take_fill},
         {"overhead", take_overhead},
+        {"user_annotation", take_annotation},
+        {"python_function", take_python_call},
     };
 
     if (event[FIELD_PHASE].length && !json_value_is(&event[FIELD_PHASE], "X"))
@@ -166,7 +204,9 @@ static void take_event(struct json_reader *reader, const struct json_value *even
 /* Kineto has written names with their quotes unescaped, and inf or N/A as numbers. */
 static void take_broken_event(struct json_reader *reader, const struct json_value *event)
 {
-    if (!taker_of(event))
+    event_taker *take = taker_of(event);
+
+    if (!take || take == take_annotation || take == take_python_call)
         return;
     if (!event[FIELD_TIME].length || !event[FIELD_DURATION].length)
         importer_fail(&reader->importer,
@@ -213,6 +253,10 @@ static void take_device(struct json_reader *reader, const struct json_value *pro
 
 static void take_run(struct json_reader *reader, const struct json_value *run)
 {
+    if (profile_host(reader->profile)->python_calls.list.count)
+        importer_note(&reader->importer, "lines",
+                      "A PyTorch profile gives the line at which a function begins, so each call "
+                      "site here is somewhere in the function that begins at that line.");
     importer_number_fact(&reader->importer, TRACE_WHOLE_RUN, FACT_EPOCH_NS,
                          json_value_scaled(&run[FIELD_BASE_TIME], 1));
     add_fact(reader, TRACE_WHOLE_RUN, FACT_HOST, &run[FIELD_HOST]);

@@ -1,6 +1,7 @@
 #include "analyzer/input/sqlite/lookup.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int compare_ids(const void *left, const void *right)
 {
@@ -17,15 +18,20 @@ struct lookup lookup_read(struct database *database, const char *table, const ch
     database_scan(database, table, (const char *[]){"id", text_column, number_column, NULL});
     while (database_next(database)) {
         const char *text = database_text(database, 1);
+        struct lookup_row row = {.id = database_integer(database, 0),
+                                 .number = database_integer(database, 2),
+                                 .text = *text ? xstrdup(text) : NULL};
 
-        *LIST_ADD(&lookup.rows) = (struct lookup_row){.id = database_integer(database, 0),
-                                                      .number = database_integer(database, 2),
-                                                      .text = *text ? xstrdup(text) : NULL,
-                                                      .api = profile_api_of(text)};
+        row.function = function_of(row.text ? row.text : "");
+        *LIST_ADD(&lookup.rows) = row;
     }
-    if (lookup.rows.count)
-        qsort(lookup.rows.items, lookup.rows.count, sizeof(struct lookup_row), compare_ids);
+    lookup_sort(&lookup);
     return lookup;
+}
+
+void lookup_sort(struct lookup *lookup)
+{
+    LIST_SORT(&lookup->rows, compare_ids);
 }
 
 void lookup_free(struct lookup *lookup)
@@ -42,4 +48,11 @@ struct lookup_row *lookup_find(const struct lookup *lookup, int64_t id)
     if (!lookup->rows.count)
         return NULL;
     return bsearch(&wanted, lookup->rows.items, lookup->rows.count, sizeof wanted, compare_ids);
+}
+
+uint32_t lookup_name(struct lookup_row *row, struct importer *importer)
+{
+    if (row->text && !row->name)
+        row->name = importer_string(importer, row->text, strlen(row->text));
+    return row->name;
 }

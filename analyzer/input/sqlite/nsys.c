@@ -1,5 +1,6 @@
 /* What `nsys export --type sqlite` writes. */
-#include "analyzer/input/sqlite/lookup.h"
+#include "analyzer/input/sqlite/nsys.h"
+
 #include "analyzer/input/sqlite/tool.h"
 
 #include <stdio.h>
@@ -7,10 +8,6 @@
 #include <string.h>
 
 #define KERNEL_TABLE "CUPTI_ACTIVITY_KIND_KERNEL"
-
-/* A global id is a machine, a process and a thread, the last two in 24 bits each. */
-#define ID_BITS 24
-#define ID_MASK ((1u << ID_BITS) - 1)
 
 #define MAX_TENANTS 4096
 
@@ -90,22 +87,12 @@ static void move_in(const struct reader *reader, struct tenant *tenant)
     tenant->has_work = true;
 }
 
-static uint32_t pid_of(int64_t global_id)
-{
-    return (uint64_t)global_id >> ID_BITS & ID_MASK;
-}
-
-/* Each process counts its correlation ids for itself. */
-static int64_t correlation_of(int64_t id, uint32_t pid)
-{
-    return id == TRACE_UNKNOWN ? PROFILE_NO_CORRELATION : (int64_t)pid << 32 | (uint32_t)id;
-}
-
 /* `own_stream` is for work that is on none of the program's streams, or 0. */
-static void add_work(struct reader *reader, const struct trace_shape *shape, uint32_t own_stream)
+static void add_work(struct reader *reader, const struct trace_shape *shape, uint32_t own_stream,
+                     uint32_t flags)
 {
     struct database *database = reader->database;
-    uint32_t pid = pid_of(database_integer(database, PROCESS));
+    uint32_t pid = nsys_process(database_integer(database, PROCESS));
     struct tenant *tenant = tenant_of(reader, pid, database_count(database, DEVICE));
     int64_t start_ns = database_integer(database, START);
 
@@ -113,13 +100,13 @@ static void add_work(struct reader *reader, const struct trace_shape *shape, uin
         move_in(reader, tenant);
 
     struct profile_work work = {
-        .correlation = correlation_of(database_integer(database, CORRELATION), pid),
+        .correlation = nsys_correlation(database_integer(database, CORRELATION), pid),
         .start_ns = start_ns,
         .duration_ns = importer_time_between(start_ns, database_integer(database, END)),
         .device = tenant->gpu,
         .stream =
             tenant->first_stream + (own_stream ? own_stream : database_count(database, STREAM)),
-        .flags = database_integer(database, GRAPH_NODE) > 0 ? TRACE_LANE_IN_GRAPH : 0,
+        .flags = flags | (database_integer(database, GRAPH_NODE) > 0 ? TRACE_LANE_IN_GRAPH : 0),
     };
     profile_add_work(reader->profile, &work, shape);
 }
@@ -166,19 +153,16 @@ static void read_kernels(struct reader *reader)
         for (int column = NAMES; column < GRID && !shape.name; column++) {
             struct lookup_row *string = string_at(reader, column);
 
-            if (string && string->text && !string->name)
-                string->name =
-                    importer_string(reader->importer, string->text, strlen(string->text));
-            shape.name = string ? string->name : 0;
+            shape.name = string ? lookup_name(string, reader->importer) : 0;
         }
         if (!shape.name)
             importer_fail(reader->importer, "has a kernel whose name is not in StringIds");
-        add_work(reader, &shape, 0);
+        add_work(reader, &shape, 0, 0);
     }
 }
 
 static void add_named_work(struct reader *reader, enum trace_kind kind, const char *name,
-                           int64_t bytes)
+                           int64_t bytes, uint32_t flags)
 {
     struct trace_shape shape = {
         .kind = kind,
@@ -191,7 +175,20 @@ static void add_named_work(struct reader *reader, enum trace_kind kind, const ch
         own_stream = IMPORTER_MIGRATION_STREAM;
     else if (!strcmp(name, IMPORTER_FAULTS_NAME))
         own_stream = IMPORTER_FAULTS_STREAM;
-    add_work(reader, &shape, own_stream);
+    add_work(reader, &shape, own_stream, flags);
+}
+
+/* The lane's flag for a copy between two of ENUM_CUDA_MEM_KIND. */
+static uint32_t host_memory(int64_t source, int64_t target)
+{
+    enum {
+        PAGEABLE,
+        PINNED
+    };
+
+    if (source == PAGEABLE || target == PAGEABLE)
+        return TRACE_LANE_PAGEABLE;
+    return source == PINNED || target == PINNED ? TRACE_LANE_PINNED : 0;
 }
 
 static void read_copies_and_fills(struct reader *reader)
@@ -211,10 +208,13 @@ static void read_copies_and_fills(struct reader *reader)
                                              "HtoD" IMPORTER_MIGRATION_SUFFIX,
                                              "DtoH" IMPORTER_MIGRATION_SUFFIX,
                                              "DtoD" IMPORTER_MIGRATION_SUFFIX};
-    static const char *const columns[] = {WORK_COLUMNS, "bytes", "copyKind", NULL};
+    static const char *const columns[] = {WORK_COLUMNS, "bytes",   "copyKind",
+                                          "srcKind",    "dstKind", NULL};
     enum {
         BYTES = WORK_COLUMN_COUNT,
-        DIRECTION
+        DIRECTION,
+        SOURCE,
+        TARGET
     };
     struct database *database = reader->database;
 
@@ -222,16 +222,18 @@ static void read_copies_and_fills(struct reader *reader)
     while (database_next(database)) {
         uint32_t direction = database_count(database, DIRECTION);
 
-        add_named_work(reader, TRACE_COPY,
-                       directions[direction < COUNT_OF(directions) ? direction : 0],
-                       database_integer(database, BYTES));
+        add_named_work(
+            reader, TRACE_COPY, directions[direction < COUNT_OF(directions) ? direction : 0],
+            database_integer(database, BYTES),
+            host_memory(database_integer(database, SOURCE), database_integer(database, TARGET)));
     }
     database_scan(database, "CUPTI_ACTIVITY_KIND_MEMSET", columns);
     while (database_next(database))
-        add_named_work(reader, TRACE_FILL, IMPORTER_FILL_NAME, database_integer(database, BYTES));
+        add_named_work(reader, TRACE_FILL, IMPORTER_FILL_NAME, database_integer(database, BYTES),
+                       0);
     database_scan(database, "CUDA_UM_GPU_PAGE_FAULT_EVENTS", columns);
     while (database_next(database))
-        add_named_work(reader, TRACE_COPY, IMPORTER_FAULTS_NAME, 0);
+        add_named_work(reader, TRACE_COPY, IMPORTER_FAULTS_NAME, 0, 0);
 }
 
 /* Without --cuda-graph-trace=node, nsys times each replay as a whole. */
@@ -244,39 +246,7 @@ static void read_graphs(struct reader *reader)
 
         snprintf(name, sizeof name, "graph %u",
                  database_count(reader->database, WORK_COLUMN_COUNT));
-        add_named_work(reader, TRACE_GRAPH, name, 0);
-    }
-}
-
-static void read_calls(struct reader *reader)
-{
-    enum {
-        CALL_START,
-        CALL_END,
-        CALL_THREAD,
-        CALL_CORRELATION,
-        CALL_NAME
-    };
-    struct database *database = reader->database;
-    bool has_pids = database_has(database, KERNEL_TABLE, "globalPid") ||
-                    !database_has(database, KERNEL_TABLE, "start");
-
-    database_scan(database, "CUPTI_ACTIVITY_KIND_RUNTIME",
-                  (const char *[]){"start", "end", "globalTid", "correlationId", "nameId", NULL});
-    while (database_next(database)) {
-        const struct lookup_row *function = string_at(reader, CALL_NAME);
-        int64_t thread = database_integer(database, CALL_THREAD);
-        int64_t start_ns = database_integer(database, CALL_START);
-        struct profile_call call = {
-            .correlation = correlation_of(database_integer(database, CALL_CORRELATION),
-                                          has_pids ? pid_of(thread) : 0),
-            .time_ns = start_ns,
-            .duration_ns = importer_time_between(start_ns, database_integer(database, CALL_END)),
-            .thread = thread & ID_MASK,
-            .api = function ? function->api : PROFILE_TRANSFER_API,
-        };
-
-        profile_add_call(reader->profile, &call, NULL);
+        add_named_work(reader, TRACE_GRAPH, name, 0, 0);
     }
 }
 
@@ -296,7 +266,8 @@ static void read_overheads(struct reader *reader, const char *table)
     while (database_next(database)) {
         int64_t start_ns = database_integer(database, 0);
         int64_t duration_ns = importer_time_between(start_ns, database_integer(database, 1));
-        uint32_t thread = database_count(database, 2) & ID_MASK, type = database_count(database, 3);
+        uint32_t thread = nsys_thread(database_count(database, 2)),
+                 type = database_count(database, 3);
         enum trace_span_kind kind = type == COMPILER        ? TRACE_SPAN_JIT
                                     : type < MODULE_LOADING ? TRACE_SPAN_RECORDER
                                                             : TRACE_SPAN_LOADING;
@@ -328,7 +299,9 @@ void nsys_read(struct database *database, struct importer *importer, struct prof
     read_kernels(&reader);
     read_copies_and_fills(&reader);
     read_graphs(&reader);
-    read_calls(&reader);
+    nsys_read_host(database, profile, &reader.strings,
+                   database_has(database, KERNEL_TABLE, "globalPid") ||
+                       !database_has(database, KERNEL_TABLE, "start"));
     read_overheads(&reader, "CUPTI_ACTIVITY_KIND_OVERHEAD");
     read_overheads(&reader, "PROFILER_OVERHEAD");
     nsys_read_facts(database, importer);

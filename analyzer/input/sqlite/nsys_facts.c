@@ -1,4 +1,4 @@
-#include "analyzer/input/sqlite/tool.h"
+#include "analyzer/input/sqlite/nsys.h"
 #include "preload/trace/facts.h"
 
 #include <stdlib.h>

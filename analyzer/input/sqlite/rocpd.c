@@ -157,15 +157,16 @@ static void read_calls(struct process *process)
                   (const char *[]){CALL_COLUMNS, "name_id", NULL});
     while (database_next(database)) {
         const struct lookup_row *function = row_at(process, &process->strings, name_column);
-        int64_t start_ns = database_integer(database, START);
+
+        if (!function)
+            continue;
+
         struct profile_call call = {
             .correlation = correlation_of(process),
-            .time_ns = start_ns,
-            .duration_ns = importer_time_between(start_ns, database_integer(database, END)),
-            .thread = database_count(database, THREAD),
-            .api = function ? function->api : PROFILE_OTHER_API,
+            .when = {database_integer(database, START), database_integer(database, END),
+                     database_count(database, THREAD)},
+            .function = function->function,
         };
-
         profile_add_call(process->profile, &call, NULL);
     }
 }

@@ -13,7 +13,4 @@ typedef void sqlite_reader(struct database *database, struct importer *importer,
 
 sqlite_reader nsys_read, rocpd_read;
 
-/* What an nsys export says of the machine and its GPUs. */
-void nsys_read_facts(struct database *database, struct importer *importer);
-
 #endif

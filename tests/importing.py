@@ -34,6 +34,13 @@ def facts(trace, device):
     return {fact["key"]: fact["value"] for fact in trace["facts"] if fact["device"] == device}
 
 
+def stack_of(frame, activity):
+    """The modules and offsets of an activity's stack."""
+    key = activity["thread"], activity["stack_ns"]
+    rows = [row for row in frame["stack_frames"] if (row["thread"], row["call"]) == key]
+    return pick(rows, "module", "offset")
+
+
 def saved(folder, name, content):
     path = folder / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())

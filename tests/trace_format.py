@@ -149,9 +149,13 @@ def read_frame(piece):
     return frame | {"launches": read_launches(tables, strings, MARKER.unpack_from(piece)[6])}
 
 
+def read_frames(path):
+    return [read_frame(piece) for piece in split(Path(path).read_bytes())[1:]]
+
+
 def read(path):
     """All the frames of a file, joined into one."""
-    frames = [read_frame(piece) for piece in split(Path(path).read_bytes())[1:]]
+    frames = read_frames(path)
     return {name: sum((f[name] for f in frames), []) for name in ["launches", *SIDE_TABLES]}
 
 

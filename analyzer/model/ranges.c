@@ -32,7 +32,8 @@ static struct range_name *name_of(struct ranges *ranges, const struct trace_cata
     while (stem > 0 && isdigit((unsigned char)text[stem - 1]))
         stem--;
     /* The recorder writes # for the numbers of all but the first such names. */
-    char *common = xasprintf("%.*s%s", (int)stem, text, stem < length ? "#" : "");
+    bool lacks_mark = stem < length && (stem == 0 || text[stem - 1] != '#');
+    char *common = xasprintf("%.*s%s", (int)stem, text, lacks_mark ? "#" : "");
     while (i < ranges->list.count && strcmp(ranges->list.items[i].name, common) != 0)
         i++;
     if (i == ranges->list.count && i < MOST_RANGES)

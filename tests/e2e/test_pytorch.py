@@ -22,17 +22,7 @@ from importing import (
     refusal,
     saved,
 )
-
-
-def event(category, name, time, duration=1, thread=7, **args):
-    head = {"ph": "X", "cat": category, "name": name, "pid": 0, "tid": thread}
-    return head | {"ts": time, "dur": duration, "args": args}
-
-
-def profile(folder, events, **keys):
-    text = json.dumps({"schemaVersion": 1, "traceEvents": events} | keys)
-    return saved(folder, "profile.json", text)
-
+from profiles import event, profile
 
 GEOMETRY = {"grid": [8, 2, 1], "block": [128, 1, 3], "shared memory": 1024}
 EVENTS = [

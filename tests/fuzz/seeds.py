@@ -25,7 +25,16 @@ def sample_frame():
         gpu_samples=[dict(time=i * 90000, sm_mhz=1900 - 200 * i, processes=1) for i in range(4)],
         host_samples=[dict(time=i * 90000, thread=11, cpu_ns=i * 80000) for i in range(4)],
         spans=[dict(time=kind * 9000, duration=99, kind=kind, text="why") for kind in range(6)],
-        stack_frames=[dict(kernel="_Z4gemmPf", module="a.py", build_id="python", offset=3)],
+        stack_frames=[
+            dict(kernel="_Z4gemmPf", module="a.py", build_id="python", offset=3),
+            dict(call=7, thread=11, module="/torch/utils/data/a.py", build_id="python", offset=4),
+            dict(call=7, thread=11, depth=1, module="app", build_id="function main", offset=4),
+        ],
+        activities=[
+            dict(time=i * 9000, duration=900, busy_ns=800, count=2, kind=i % 9, thread=11)
+            | dict(name="cuMemAlloc", stack_ns=7)
+            for i in range(COUNT)
+        ],
         losses=[{"from": 500000, "until": 600000, "reason": 0, "launches": 5}],
         facts=[dict(device=-1, key="epoch_ns", value="9"), dict(key="max_sm_mhz", value="1980")],
     )
@@ -100,12 +109,24 @@ def telemetry():
 
 def pytorch():
     events = []
-    kinds = [("kernel", "gemm")] * 3 + [("gpu_memcpy", "Memcpy HtoD"), ("gpu_memset", "Memset")]
+    kinds = [("kernel", "gemm")] * 3 + [("gpu_memcpy", "Memcpy HtoD (Pageable)"), ("gpu_memset", "Memset")]
     for i, (category, name) in enumerate([*kinds, ("overhead", "Driver Compiler")]):
         work = dict(correlation=i, device=0, stream=7, grid=[4, 1, 1], block=[64, 1, 1], bytes=8)
         call = dict(ph="X", cat="cuda_runtime", name="cudaLaunchKernel", pid=1, tid=2, ts=i * 9.5)
         events.append(call | dict(dur=3, args=dict(correlation=i)))
         events.append(call | dict(cat=category, name=name, ts=i * 9.5 + 4, dur=2.125, args=work))
+    on_host = [
+        ("user_annotation", "ProfilerStep#1"),
+        ("python_function", "torch/a.py(3): f"),
+        ("user_annotation", "enumerate(DataLoader)#next"),
+        ("python_function", "<built-in function sleep>"),
+        ("python_function", "Python GC"),
+        ("cuda_runtime", "cudaMemcpyAsync"),
+        ("cuda_driver", "cuMemAlloc_v2"),
+    ]
+    for i, (category, name) in enumerate(on_host):
+        times = dict(ts=i * 30, dur=900 - i * 90, args=dict(correlation=3))
+        events.append(dict(ph="X", cat=category, name=name, pid=1, tid=2) | times)
     profile = dict(
         schemaVersion=1,
         deviceProperties=[dict(id=0, name="GPU", computeMajor=9, computeMinor=0, numSms=132)],
@@ -118,12 +139,19 @@ def pytorch():
 
 def nsys():
     work = dict(start=500, end=900, deviceId=0, streamId=7, correlationId=1, globalPid=1 << 24)
+    call = dict(start=9, end=20, globalTid=1 << 24, correlationId=1, nameId=2, callchainId=1)
+    texts = ["gemm", "cudaLaunchKernel_v7000", "cudaMemcpyAsync_v3020", "read", "Waiting for GIL"]
+    backtrace = [dict(id=1, symbol=4, module=1, originalIP=4096, unresolved=0)]
     tables = dict(
-        StringIds=[dict(id=1, value="gemm"), dict(id=2, value="cudaLaunchKernel_v7000")],
+        StringIds=[dict(id=i, value=text) for i, text in enumerate(texts, 1)],
         CUPTI_ACTIVITY_KIND_KERNEL=[work | dict(shortName=1, gridX=4, blockX=64, graphNodeId=0)],
-        CUPTI_ACTIVITY_KIND_MEMCPY=[work | dict(bytes=4096, copyKind=1, correlationId=2)],
+        CUPTI_ACTIVITY_KIND_MEMCPY=[work | dict(bytes=4096, copyKind=1, srcKind=0, correlationId=2)],
         CUPTI_ACTIVITY_KIND_GRAPH_TRACE=[work | dict(graphId=3, correlationId=3)],
-        CUPTI_ACTIVITY_KIND_RUNTIME=[dict(start=9, globalTid=1 << 24, correlationId=1, nameId=2)],
+        CUPTI_ACTIVITY_KIND_RUNTIME=[call, call | dict(correlationId=2, nameId=3)],
+        CUDA_CALLCHAINS=backtrace,
+        OSRT_API=[call | dict(start=1000, end=900000, nameId=4)],
+        OSRT_CALLCHAINS=backtrace,
+        NVTX_EVENTS=[dict(start=5000, end=9000, globalTid=1 << 24, textId=5, text="Python GC")],
         PROFILER_OVERHEAD=[dict(start=1, end=8, globalTid=1 << 24, overheadType=2)],
         TARGET_INFO_CUDA_DEVICE=[dict(pid=1, cudaId=0, gpuId=1)],
         TARGET_INFO_GPU=[dict(id=1, name="GPU", uuid="1-2", computeMajor=9, smCount=132)],

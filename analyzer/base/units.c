@@ -93,6 +93,13 @@ struct label format_count(uint64_t count)
     return result;
 }
 
+struct label format_rate(double count)
+{
+    if (!isfinite(count))
+        return no_value;
+    return count < 10 ? label("%.2g", count) : format_count((uint64_t)fmin(round(count), 0x1p63));
+}
+
 struct label format_share(double share)
 {
     double percent = share * 100;

@@ -14,6 +14,7 @@ struct label {
 struct label format_duration(double ns);   /* 577 ns, 1.37 ms, 12.5 min */
 struct label format_moment(double ns);     /* since the start: 850 us, 2.00 s, 1 h 02 min 03 s */
 struct label format_count(uint64_t count); /* 1,234,567 */
+struct label format_rate(double count);    /* a mean count: 0.25, 3.5, 1,234 */
 struct label format_share(double share);   /* 0.08 gives 8%; then 0.4%, <0.1% */
 struct label format_ratio(double ratio);   /* 1.15 gives +15%; 0.8 gives -20%; 5.2 gives 5.2x */
 struct label format_bytes(double bytes);   /* 512 B, 1.50 MiB */

@@ -30,29 +30,27 @@ static const double RESTART_NS = 500e3;
 static const double LEAST_SPELL_NS = 30e6;
 
 static const struct {
-    const char *reason, *noun, *site_label, *advice;
+    const char *reason, *site_label, *advice;
 } WORDS[DETAIL_COUNT] = {
-    [DETAIL_INPUT] = {"the program waits for its input", "loading input", "Waits at",
+    [DETAIL_INPUT] = {"the program waits for its input", "Waits at",
                       "load ahead, in more worker processes, or make each sample cheaper to read."},
-    [DETAIL_GC] = {"Python collects garbage", "garbage collection", "Set off at",
+    [DETAIL_GC] = {"Python collects garbage", "Set off at",
                    "call gc.freeze() once the program is set up, so that collections skip what "
                    "lasts; or gc.disable(), and collect at a time that you choose."},
-    [DETAIL_GIL] = {"another Python thread holds the GIL", "waiting for the GIL", "Held at",
+    [DETAIL_GIL] = {"another Python thread holds the GIL", "Held at",
                     "move that thread's work to a process of its own, or into code that releases "
                     "the GIL."},
-    [DETAIL_SYNC] = {"the host waits for the device, and its queue runs dry",
-                     "waiting for the device", "Waits at",
+    [DETAIL_SYNC] = {"the host waits for the device, and its queue runs dry", "Waits at",
                      "gather the values on the device and read them once, or less often; order "
                      "work with streams and events instead of waits."},
-    [DETAIL_ALLOCATION] = {"the host allocates and frees memory", "allocating and freeing",
-                           "Called at",
+    [DETAIL_ALLOCATION] = {"the host allocates and frees memory", "Called at",
                            "allocate once and reuse the buffers, or take them from a pool."},
-    [DETAIL_COMPILE] = {"code is compiled or loaded", "compiling and loading", "Called at",
+    [DETAIL_COMPILE] = {"code is compiled or loaded", "Called at",
                         "build or load it once, outside the loop, and pass what varies as an "
                         "argument."},
-    [DETAIL_COMPUTING] = {"the host thread is busy computing", "computing", "Busy at",
+    [DETAIL_COMPUTING] = {"the host thread is busy computing", "Busy at",
                           "move that work off the launching thread, or launch ahead of it."},
-    [DETAIL_BLOCKED] = {"the host thread is blocked", "sleeping", "Blocked at",
+    [DETAIL_BLOCKED] = {"the host thread is blocked", "Blocked at",
                         "move that wait off the launching thread, or fetch ahead."},
 };
 
@@ -114,15 +112,6 @@ enum detail host_activity_find(const struct contrast *contrast)
     return waits_more ? DETAIL_SYNC : DETAIL_NONE;
 }
 
-static struct label format_calls(double count)
-{
-    struct label label = format_count((uint64_t)llround(count));
-
-    if (count < 10)
-        snprintf(label.text, sizeof label.text, "%.2g", count);
-    return label;
-}
-
 static void quote_calls(struct inquiry *inquiry, const struct host_part *part)
 {
     const double *count = part->lead_count, *ns = part->lead_ns;
@@ -130,11 +119,11 @@ static void quote_calls(struct inquiry *inquiry, const struct host_part *part)
 
     if (!inquiry->contrast->breakdown.host.has_usual)
         argue(inquiry, "Calls of %s from there: %s, taking %s.", name,
-              format_calls(count[SLOW]).text, format_duration(ns[SLOW]).text);
+              format_rate(count[SLOW]).text, format_duration(ns[SLOW]).text);
     else
         argue(inquiry, "Calls of %s from there, in an iteration: %s -> %s, taking %s -> %s.", name,
-              format_calls(count[inquiry->contrast->slow_first]).text,
-              format_calls(count[!inquiry->contrast->slow_first]).text,
+              format_rate(count[inquiry->contrast->slow_first]).text,
+              format_rate(count[!inquiry->contrast->slow_first]).text,
               format_duration(ns[inquiry->contrast->slow_first]).text,
               format_duration(ns[!inquiry->contrast->slow_first]).text);
 }
@@ -154,7 +143,7 @@ static void quote_share(struct inquiry *inquiry, enum detail named, double expla
               format_share(explained).text);
     else
         argue(inquiry, "Of the lost time, %s went to %s%s%s%s.", format_share(explained).text,
-              WORDS[named].noun, *within ? " in " : "", within, spell);
+              detail_noun(named), *within ? " in " : "", within, spell);
     free(spell);
 }
 
@@ -167,7 +156,7 @@ static void quote_others(struct inquiry *inquiry, enum detail named, double expl
             lesser(own_ns(host, detail, named == DETAIL_SYNC) / host->lost_ns, 1 - explained);
 
         if (detail != named && share >= LEAST_QUOTED)
-            argue(inquiry, "Another %s went to %s.", format_share(share).text, WORDS[detail].noun);
+            argue(inquiry, "Another %s went to %s.", format_share(share).text, detail_noun(detail));
     }
 }
 

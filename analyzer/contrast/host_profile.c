@@ -249,29 +249,37 @@ static uint32_t main_lane(const struct run *run, uint32_t device)
     return most ? most->points.items[most->points.count / 2].lane : TRACE_NO_ID;
 }
 
-void host_profile_add_device(struct host_profile *sum, const struct run *run, uint32_t device)
+struct host_profile host_profile_of_loop(const struct run *run, uint32_t device)
 {
     const struct iterations *iterations = &run->devices.items[device].iterations;
     uint32_t lane = main_lane(run, device);
 
     if (run->host_log.spells.count == 0 || lane == TRACE_NO_ID)
-        return;
+        return (struct host_profile){0};
 
     float *weights = xcalloc(iterations->rounds.count, sizeof *weights);
     for (size_t i = 0; i < iterations->rounds.count; i++)
         weights[i] = round_is_judged(iterations, &iterations->rounds.items[i]);
 
-    struct host_profile more = host_profile_of_rounds(run, lane, weights);
-    qsort(more.shares.items, more.shares.count, sizeof(struct host_share), by_falling_time);
+    struct host_profile profile = host_profile_of_rounds(run, lane, weights);
+    qsort(profile.shares.items, profile.shares.count, sizeof(struct host_share), by_falling_time);
+    free(weights);
+    return profile;
+}
+
+void host_profile_add_device(struct host_profile *sum, const struct run *run, uint32_t device)
+{
+    struct host_profile more = host_profile_of_loop(run, device);
+
     for (size_t i = 0; i < MIN_OF(more.shares.count, MOST_KEPT); i++)
         add_share(sum, more.shares.items[i]);
     if (sum->shares.count > 1)
         qsort(sum->shares.items, sum->shares.count, sizeof(struct host_share), by_key);
     sum->iterations += more.iterations;
     sum->working_ns += more.working_ns;
-    sum->is_known = sum->owns_activities = true;
+    sum->is_known |= more.is_known;
+    sum->owns_activities = true;
     host_profile_free(&more);
-    free(weights);
 }
 
 const struct host_share *host_profile_find(const struct host_profile *profile,

@@ -27,7 +27,10 @@ struct host_profile host_profile_of_rounds(const struct run *run, uint32_t lane,
 struct host_profile host_profile_of_gaps(const struct run *run, const struct point *const *points,
                                          size_t count);
 
-/* Adds the regular iterations of a device's main loop. The sum outlives the run. */
+/* Of the regular iterations of a device's main loop. Its shares are by falling time instead. */
+struct host_profile host_profile_of_loop(const struct run *run, uint32_t device);
+
+/* Adds the largest of those. The sum outlives the run. */
 void host_profile_add_device(struct host_profile *sum, const struct run *run, uint32_t device);
 
 /* The share of the same activity, which may be another run's; or NULL. */

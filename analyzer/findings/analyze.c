@@ -7,6 +7,7 @@
 #include "analyzer/findings/collective.h"
 #include "analyzer/findings/examples.h"
 #include "analyzer/findings/finding.h"
+#include "analyzer/findings/host_table.h"
 #include "analyzer/findings/notes.h"
 #include "analyzer/findings/overview.h"
 #include "analyzer/findings/pace.h"
@@ -66,6 +67,8 @@ bool report_analyze(struct report *report, const struct run *run,
         return false;
     collectives_excuse(report);
     pace_fill(report, run, options->plots);
+    if (report->iterations.count)
+        host_table_fill(&report->iterations, run, pace_device(run), !options->skip_call_sites);
     overview_fill(report, run);
     notes_add(report, run);
     table_fill(report, run, options);

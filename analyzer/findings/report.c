@@ -196,6 +196,11 @@ void report_free(struct report *report)
         free(report->unfinished.items[i].kernel);
     for (size_t i = 0; i < report->ranges.count; i++)
         free(report->ranges.items[i].name);
+    for (size_t i = 0; i < report->iterations.host.count; i++) {
+        free(report->iterations.host.items[i].name);
+        free(report->iterations.host.items[i].call_site);
+    }
+    free(report->iterations.host.items);
     for (size_t i = 0; i < report->copy_sizes.count; i++)
         free(report->copy_sizes.items[i].name);
     free(report->ranges.items);

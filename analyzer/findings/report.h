@@ -146,6 +146,14 @@ static inline double finding_iteration_ns(const struct finding *finding, int sid
     return account_working_ns(&finding->account[side]);
 }
 
+/* One thing that the host does in a mean iteration. */
+struct report_activity {
+    enum detail detail;
+    char *name; /* of the function, the system call or the tool; or NULL */
+    char *call_site;
+    double ns, calls; /* the last is NAN if it was sampled */
+};
+
 /* The program's main loop. Its times leave out rest, kwatch's own time and the start-up. */
 struct report_iterations {
     int64_t count; /* 0 without a loop; then the rest means nothing */
@@ -155,6 +163,7 @@ struct report_iterations {
     double period_ns;  /* of a clock */
     double rest_ratio; /* of the last quarter's rest to the first's, or NAN */
     struct account mean;
+    LIST(struct report_activity) host; /* the longest first */
     struct slow_iterations worst;
     double sparkline[SPARKLINE_CELLS];
     struct plot plot;

@@ -76,3 +76,18 @@ const char *detail_name(enum detail detail)
     };
     return names[detail];
 }
+
+const char *detail_noun(enum detail detail)
+{
+    static const char *const nouns[DETAIL_COUNT] = {
+        [DETAIL_BLOCKED] = "sleeping",
+        [DETAIL_COMPUTING] = "computing",
+        [DETAIL_INPUT] = "loading input",
+        [DETAIL_GC] = "garbage collection",
+        [DETAIL_GIL] = "waiting for the GIL",
+        [DETAIL_SYNC] = "waiting for the device",
+        [DETAIL_ALLOCATION] = "allocating and freeing",
+        [DETAIL_COMPILE] = "compiling and loading",
+    };
+    return nouns[detail];
+}

@@ -82,4 +82,7 @@ const char *finding_kind_name(enum finding_kind kind);
 const char *cause_name(enum cause cause);
 const char *detail_name(enum detail detail); /* NULL for DETAIL_NONE */
 
+/* Of the details that an activity can have: "garbage collection". */
+const char *detail_noun(enum detail detail);
+
 #endif

@@ -122,6 +122,24 @@ static size_t rows_shown(const struct report_view *view, size_t count)
     return view->in_full || count < ROWS_SHOWN ? count : ROWS_SHOWN;
 }
 
+void host_text(const struct report_view *view, FILE *out)
+{
+    const struct report_iterations *pace = &view->report->iterations;
+
+    if (pace->host.count == 0 || view->in_detail)
+        return;
+    putc('\n', out);
+    terminal_line(out, STYLE_DIM, "%8s %8s  %s", "calls", "time", "the host, in a mean iteration");
+    for (size_t i = 0; i < rows_shown(view, pace->host.count); i++) {
+        const struct report_activity *row = &pace->host.items[i];
+
+        terminal_line(out, STYLE_PLAIN, "%8s %8s  %s%s%s%s%s", format_rate(row->calls).text,
+                      format_duration(row->ns).text, detail_noun(row->detail),
+                      row->name ? " in " : "", row->name ? row->name : "",
+                      row->call_site ? ", at " : "", row->call_site ? row->call_site : "");
+    }
+}
+
 void ranges_text(const struct report_view *view, FILE *out)
 {
     const struct report *report = view->report;

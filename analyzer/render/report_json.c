@@ -291,6 +291,24 @@ static void ranges_json(struct json *json, const struct report *report)
     json_end_array(json);
 }
 
+static void host_json(struct json *json, const struct report_iterations *pace)
+{
+    json_begin_array(json, "host");
+    for (size_t i = 0; i < pace->host.count; i++) {
+        const struct report_activity *row = &pace->host.items[i];
+
+        json_begin_object(json, NULL);
+        json_string(json, "detail", detail_name(row->detail));
+        json_string(json, "what", detail_noun(row->detail));
+        json_string(json, "name", row->name);
+        json_string(json, "call_site", row->call_site);
+        json_rounded(json, "ns", row->ns);
+        json_number(json, "calls", row->calls);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void copy_sizes_json(struct json *json, const struct report *report)
 {
     json_begin_array(json, "copy_sizes");
@@ -321,6 +339,7 @@ void summary_json(struct json *json, const struct report_view *view)
     iterations_json(json, &report->iterations);
     account_json(json, "time", &report->account);
     ranges_json(json, report);
+    host_json(json, &report->iterations);
     copy_sizes_json(json, report);
 
     json_integer(json, "launches", report->launches);

@@ -121,6 +121,7 @@ void report_text(const struct report_view *view, FILE *out)
     notes_text(&report->notes, out);
     overview_text(report, out);
     kernels_text(view, out);
+    host_text(view, out);
     ranges_text(view, out);
     copies_text(view, out);
 }

@@ -28,6 +28,7 @@ void accounts_text(const char *title, const struct account *before, const struct
 char *slow_iterations_text(const struct slow_iterations *worst, size_t most);
 
 void ranges_text(const struct report_view *view, FILE *out);
+void host_text(const struct report_view *view, FILE *out);
 void copies_text(const struct report_view *view, FILE *out);
 
 /* The table of kernels and transfers, or each kernel in detail. */

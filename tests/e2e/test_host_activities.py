@@ -104,6 +104,16 @@ def test_the_text_says_how_long_a_collection_takes_and_what_set_it_off(tmp_path)
     assert f"Set off at: train.py:{LINE}" in text
 
 
+def test_a_healthy_report_lists_what_the_host_does_in_an_iteration(tmp_path):
+    result = training().report(tmp_path)
+    assert result["findings"] == []
+    work, wait = result["host"]
+    assert (work["detail"], work["call_site"], work["calls"]) == ("computing", "train.py:20", None)
+    assert work["ns"] == approx(12 * MS, rel=0.05)
+    assert (wait["name"], wait["call_site"]) == ("cuStreamSynchronize", "train.py:21")
+    assert (wait["calls"], wait["ns"]) == approx((1, 4.1 * MS), rel=0.05)
+
+
 def test_a_new_wait_is_blamed_and_not_the_work_that_it_lays_bare(tmp_path):
     story = HostStory()
     for number in range(STEPS):

@@ -102,6 +102,23 @@ function copySizesSection() {
   );
 }
 
+function hostSection() {
+  const columns = [
+    {
+      title: "activity",
+      text: true,
+      value: ({ what, name }) => (name ? `${what} in ${name}` : what),
+    },
+    { title: "line", text: true, value: (row) => row.call_site, show: code },
+    { title: "calls", value: (row) => row.calls, show: (calls) => calls?.toPrecision(3) ?? "" },
+    { title: "time", value: (row) => row.ns, show: formatDuration },
+  ];
+  return (
+    data.host.length > 0 &&
+    section("The host, in a mean iteration", "host", plainTable(columns, data.host))
+  );
+}
+
 function rangesSection() {
   const columns = [
     { title: "range", text: true, value: (row) => row.name, show: code },
@@ -175,6 +192,7 @@ showPage(
   leftOut(data.findings_left_out, "findings"),
   examplesSection(),
   accountSection(),
+  hostSection(),
   tableSection("Kernels", "kernels", kernelsTable),
   tableSection("Copies and fills", "transfers", transfersTable),
   copySizesSection(),

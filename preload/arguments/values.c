@@ -45,7 +45,7 @@ static bool has_come(const struct value *value)
     if (!value->absent || value->count < LEAST_SIGHTINGS || value->count > MOST_NEW_SIGHTINGS)
         return false;
     for (uint64_t i = 0; i < value->count; i++)
-        chance *= (since_first - (double)i) / (since_first + (double)(value->absent - i));
+        chance *= (since_first - (double)i) / (since_first + (double)value->absent - (double)i);
     return chance < CHANGE_CHANCE;
 }
 

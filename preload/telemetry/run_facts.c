@@ -33,9 +33,15 @@ static const struct launcher {
 /* Not the process's own start, which may lie before a shell or a launcher called exec. */
 static _Atomic int64_t started_ns;
 
-__attribute__((constructor)) static void note_start(void)
+static void note_start(void)
 {
     started_ns = recorder_now_ns();
+}
+
+__attribute__((constructor)) static void note_each_start(void)
+{
+    note_start();
+    pthread_atfork(NULL, NULL, note_start);
 }
 
 static const char *text_of(const char *variable)

@@ -14,6 +14,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -95,6 +96,50 @@ static void forms(void)
 static void spin(void)
 {
     launch(load("spin"), 50, MS, new_stream());
+}
+
+/* Halfway, the first argument of `listed` and of `packed` changes. Those of `in_turns` take turns
+ * throughout. */
+static void arguments(void)
+{
+    const int rounds = 2000;
+    CUfunction listed = load("listed"), in_turns = load("in_turns");
+    char text[sizeof ptx + 32];
+    CUlibrary library;
+    CUkernel packed;
+
+    snprintf(text, sizeof text, ptx, "packed");
+    CHECK(cuLibraryLoadData(&library, text, NULL, NULL, 0, NULL, NULL, 0));
+    CHECK(cuLibraryGetKernel(&packed, library, "packed"));
+    for (int i = 0; i < rounds; i++) {
+        unsigned long long buffer[] = {i < rounds / 2 ? 20000 : 60000, counter};
+        size_t bytes = sizeof buffer;
+        void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, buffer, CU_LAUNCH_PARAM_BUFFER_SIZE,
+                         &bytes, CU_LAUNCH_PARAM_END};
+
+        launch(listed, 1, buffer[0], NULL);
+        CHECK(cuLaunchKernel((CUfunction)packed, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, extra));
+        launch(in_turns, 1, i % 3, NULL);
+    }
+}
+
+/* Launches `spin` of the image that IMAGE names, loaded from memory and then from its file. */
+static void image(void)
+{
+    static unsigned long long content[1 << 15];
+    const char *path = getenv("IMAGE");
+    FILE *file = path ? fopen(path, "r") : NULL;
+    CUmodule modules[2];
+    CUfunction function;
+
+    if (!file || !fread(content, 1, sizeof content - 1, file) || fclose(file))
+        errx(3, "IMAGE cannot be read");
+    CHECK(cuModuleLoadData(&modules[0], content));
+    SUCCEED(((PFN_cuModuleLoad_v2000)driver_find("cuModuleLoad", 12000))(&modules[1], path));
+    for (int i = 0; i < 2; i++) {
+        CHECK(cuModuleGetFunction(&function, modules[i], "spin"));
+        launch(function, 1, 0, NULL);
+    }
 }
 
 static void *launch_many(void *function)
@@ -724,6 +769,8 @@ static const struct {
     {"forms", forms, false},
     {"spin", spin, false},
     {"threads", threads, false},
+    {"arguments", arguments, false},
+    {"image", image, false},
     {"graph", graph, false},
     {"changed-graphs", changed_graphs, false},
     {"change-beside-loading", change_beside_loading, false},

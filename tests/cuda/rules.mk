@@ -58,6 +58,18 @@ $(CUDA_TESTS)/libplugin.so: tests/cuda/plugin.cu
 	@mkdir -p $(@D)
 	$(NVCC) -Wno-deprecated-gpu-targets -shared -Xcompiler -fPIC -o $@ $<
 
+IMAGE_FLAGS_release := -arch=all-major
+IMAGE_FLAGS_lineinfo := -arch=sm_80 -lineinfo
+IMAGE_FLAGS_debug := -arch=sm_80 -G
+IMAGE_FLAGS_older := -arch=sm_75
+IMAGES := release.fatbin debug.fatbin older.fatbin lineinfo.cubin debug.cubin lineinfo.ptx debug.ptx
+
+test-programs: $(IMAGES:%=$(CUDA_TESTS)/images/%)
+
+$(CUDA_TESTS)/images/%: tests/cuda/spin.cu
+	@mkdir -p $(@D)
+	$(NVCC) -Wno-deprecated-gpu-targets $(IMAGE_FLAGS_$(basename $*)) $(subst .,-,$(suffix $*)) -o $@ $<
+
 $(CUDA_TESTS)/runtime_app_%: tests/cuda/runtime_app.cu $(DRIVER_API)
 	@mkdir -p $(@D)
 	$(NVCC) -I. -O2 -Wno-deprecated-gpu-targets $(RUNTIME_FLAGS_$*) -o $@ $^ -lcublas \

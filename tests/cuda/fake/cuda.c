@@ -155,7 +155,7 @@ static CUresult parameter(size_t index, size_t *offset, size_t *size)
 }
 
 static CUresult launch(const char *symbol, CUfunction function, const CUlaunchConfig *config,
-                       void **values)
+                       void **values, void **extra)
 {
     announce(symbol);
     if (!function || !config)
@@ -166,8 +166,8 @@ static CUresult launch(const char *symbol, CUfunction function, const CUlaunchCo
     CUstream stream = resolve(config->hStream, strstr(symbol, "_ptsz"));
     struct CUgraphNode_st node = {
         .sizes = {.func = function},
-        .duration_ns = *(uint64_t *)values[0],
-        .counter = *(unsigned **)values[1],
+        .duration_ns = *(uint64_t *)(values ? values[0] : extra[1]),
+        .counter = values ? *(unsigned **)values[1] : ((unsigned **)extra[1])[1],
     };
     memcpy(&node.sizes.gridDimX, &config->gridDimX, 7 * sizeof(unsigned));
     if (stream->capture)
@@ -308,11 +308,11 @@ static int attribute(CUdevice_attribute which)
     CUresult name parameters { return result; } CUresult name##suffix parameters { return result; }
 
 TWINS(cuLaunchKernel, _ptsz, (CUfunction f, SIZES, CUstream stream, void **values, void **extra),
-      launch(__func__, f, CONFIG, values))
+      launch(__func__, f, CONFIG, values, extra))
 TWINS(cuLaunchCooperativeKernel, _ptsz, (CUfunction f, SIZES, CUstream stream, void **values),
-      launch(__func__, f, CONFIG, values))
+      launch(__func__, f, CONFIG, values, NULL))
 TWINS(cuLaunchKernelEx, _ptsz, (const CUlaunchConfig *config, CUfunction f, void **values, void **extra),
-      launch(__func__, f, config, values))
+      launch(__func__, f, config, values, extra))
 TWINS(cuGraphLaunch, _ptsz, (CUgraphExec graph, CUstream stream), replay(__func__, (CUgraph)graph, stream))
 TWINS(cuMemcpyHtoD_v2, _ptds, (CUdeviceptr to, const void *from, size_t bytes),
       transfer(__func__, 1, (void *)to, from, bytes))
@@ -363,6 +363,7 @@ CUresult cuCtxSynchronize(void) { return wait_until(stack[depth]->idle_ns); }
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 { pthread_mutex_lock(&lock); for (*module = modules; (*module)->function.name;) ++*module;
   (*module)->function.name = ""; pthread_mutex_unlock(&lock); OK; }
+CUresult cuModuleLoad(CUmodule *module, const char *path) { return cuModuleLoadData(module, path); }
 CUresult cuGetExportTable(const void **table, const CUuuid *id)
 { static void *const for_the_runtime[] = {cuModuleLoadData}; *table = for_the_runtime; OK; }
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
@@ -375,7 +376,8 @@ CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, s
 CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size)
 { return ((CUfunction)kernel)->loaded ? parameter(index, offset, size) : CUDA_ERROR_INVALID_HANDLE; }
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction function)
-{ if (function->loaded) return CUDA_ERROR_INVALID_HANDLE; *value = which == CU_FUNC_ATTRIBUTE_NUM_REGS ? 16 : 0; OK; }
+{ if (function->loaded) return CUDA_ERROR_INVALID_HANDLE; *value = which == CU_FUNC_ATTRIBUTE_NUM_REGS ? 16 :
+                                                            which == CU_FUNC_ATTRIBUTE_BINARY_VERSION ? 87 : 0; OK; }
 CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *jit_options, void **jit_values,
                            unsigned jit_count, CUlibraryOption *options, void **values, unsigned count)
 { return cuModuleLoadData((CUmodule *)library, image); }

@@ -1,9 +1,10 @@
 #include "preload/callsite/callsite.h"
 
 #include "preload/callsite/native_stack.h"
-#include "preload/callsite/peek.h"
+#include "preload/callsite/python_layout.h"
 #include "preload/callsite/python_stack.h"
 #include "preload/callsite/schedule.h"
+#include "preload/callsite/walk_memory.h"
 #include "preload/recorder/clock.h"
 #include "preload/recorder/threads.h"
 #include "preload/telemetry/loader.h"
@@ -11,9 +12,8 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* Of 10 KB each, should the writer stop collecting. */
+/* Of 19 KB each, should the writer stop collecting. */
 #define MAX_WAITING 256
 
 #define FIRST_STACK_PATIENCE_NS (100 * MILLISECOND_NS)
@@ -46,7 +46,7 @@ static bool walkers_are_ready(void)
 
     if (!atomic_compare_exchange_strong(&walkers, &expected, WALKERS_LOADING))
         return expected == WALKERS_READY;
-    interpreter = python_stack_load();
+    interpreter = python_load();
     thread_is_borrowed = true;
     bool can_walk = native_stack_load() || interpreter;
     thread_is_borrowed = false;
@@ -74,9 +74,9 @@ capture(struct kernel *kernel, struct stratum *stratum, int64_t now_ns, int64_t 
         if (site) {
             site->kernel = kernel;
             site->stall_ns = stall_ns;
-            site->stack.depth = site->stack.text_used = 0;
-            capture_pages = (struct known_pages){0};
-            native_stack_walk(&site->stack, interpreter);
+            stack_clear(&site->stack);
+            peek_afresh();
+            native_stack_walk(&site->stack, NULL, interpreter);
             python_stack_walk(&site->stack);
         }
         int64_t cost_ns = thread_cpu_ns(THIS_THREAD) - began_ns;
@@ -88,6 +88,14 @@ capture(struct kernel *kernel, struct stratum *stratum, int64_t now_ns, int64_t 
     }
     errno = saved_errno;
     return site;
+}
+
+bool callsite_can_walk(uintptr_t *in_python)
+{
+    if (walkers != WALKERS_READY)
+        return false;
+    *in_python = interpreter;
+    return true;
 }
 
 struct callsite *callsite_capture(struct kernel *kernel, int64_t now_ns)
@@ -118,32 +126,17 @@ void callsite_submit(struct callsite *site, uint32_t thread, int64_t call_ns)
         continue;
 }
 
-static uint32_t add_text(struct trace_catalog *catalog, const char *text)
-{
-    uint32_t id = trace_catalog_add_string(catalog, text, strlen(text));
-
-    return id == TRACE_NO_ID ? 0 : id;
-}
-
 static void add_site(const struct callsite *site, struct trace_batch *batch,
                      struct trace_catalog *catalog)
 {
     struct trace_stack_frame row = {
         .call_ns = site->call_ns,
         .thread = site->thread,
-        .kernel = site->kernel ? add_text(catalog, site->kernel->name) : 0,
+        .kernel = site->kernel ? stack_add_text(catalog, site->kernel->name) : 0,
         .stall_ns = site->stall_ns,
     };
 
-    for (; row.depth < (int64_t)site->stack.depth; row.depth++) {
-        const struct stack_frame *frame = &site->stack.frames[row.depth];
-
-        row.module = add_text(catalog, frame->module);
-        row.build_id = add_text(catalog, frame->build_id);
-        row.offset = (int64_t)frame->offset;
-        if (!trace_batch_add_stack_frames(batch, &row, 1))
-            return;
-    }
+    stack_write(&site->stack, row, batch, catalog);
 }
 
 void callsite_write(struct callsite *site, uint32_t thread, int64_t call_ns,

@@ -28,6 +28,10 @@ void callsite_write(struct callsite *site, uint32_t thread, int64_t call_ns,
 /* The writer calls this before each frame. Adds the stacks since the last one to the batch. */
 void callsite_collect(struct trace_batch *batch, struct trace_catalog *catalog);
 
+/* Whether a capture has loaded what walks stacks. Then gives an address in Python's interpreter,
+ * or 0. */
+bool callsite_can_walk(uintptr_t *in_python);
+
 /* In the child of a fork. */
 void callsite_after_fork(void);
 

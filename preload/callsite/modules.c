@@ -94,8 +94,10 @@ static char *absolute_path(const char *name)
 struct search {
     uintptr_t address;
     struct module module;
-    const char *name;
 };
+
+/* A copy, since a module on another thread's stack can be unloaded once the search is over. */
+static char found_name[PATH_MAX];
 
 /* Allocates nothing: a profiling allocator takes the walk's lock while it holds its own. */
 static int describe_if_holds(struct dl_phdr_info *loaded, size_t size, void *context)
@@ -119,7 +121,7 @@ static int describe_if_holds(struct dl_phdr_info *loaded, size_t size, void *con
     }
     module_read_build_id(loaded, module.build_id);
     search->module = module;
-    search->name = loaded->dlpi_name;
+    strncpy(found_name, loaded->dlpi_name, sizeof found_name - 1);
     return 1;
 }
 
@@ -132,7 +134,7 @@ const struct module *modules_find(uintptr_t address)
             return &modules[i];
     if (!dl_iterate_phdr(describe_if_holds, &search))
         return NULL;
-    search.module.path = absolute_path(search.name);
+    search.module.path = absolute_path(found_name);
     if (!search.module.path)
         return NULL;
     if (module_count == MAX_MODULES)

@@ -25,7 +25,7 @@ bool modules_refresh(void);
 /* NULL for code made at run time. Valid until the next call. */
 const struct module *modules_find(uintptr_t address);
 
-/* The module's readable segment that holds the address, or NULL. */
+/* The module's readable segment that holds the address, or NULL. The module must stay loaded. */
 const ElfW(Phdr) * module_segment(const struct module *module, uintptr_t address);
 
 /* Within a walk of the loader's list. In hexadecimal, or "". */

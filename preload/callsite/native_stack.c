@@ -6,6 +6,7 @@
 #include "preload/callsite/libunwind_loader.h"
 #include "preload/callsite/modules.h"
 #include "preload/callsite/peek.h"
+#include "preload/callsite/walk_memory.h"
 
 #include <string.h>
 #include <ucontext.h>
@@ -25,6 +26,9 @@ static unw_addr_space_t space;
 static ucontext_t registers;
 static unw_cursor_t cursor;
 static const struct module *frame_module;
+static const struct stack_top *sleeper; /* in place of the registers, for another thread's stack */
+
+static bool is_release_known, is_newer_release;
 
 static bool holds(const struct module *module, uintptr_t address)
 {
@@ -37,6 +41,10 @@ static int read_register(unw_addr_space_t as, unw_regnum_t number, unw_word_t *v
     (void)as, (void)context;
     if (write || number < 0)
         return -UNW_EBADREG;
+    if (sleeper) {
+        *value = number == UNW_REG_IP ? sleeper->pc : sleeper->sp;
+        return number == UNW_REG_IP || number == UNW_REG_SP ? 0 : -UNW_EBADREG;
+    }
 #if defined(__x86_64__)
     static const int in_dwarf_order[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
                                          REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
@@ -61,18 +69,20 @@ static int refuse_float_register(unw_addr_space_t as, unw_regnum_t number, unw_f
     return -UNW_EBADREG;
 }
 
-/* Most reads are of the tables of the frame's module, which cannot go while it is on the stack. */
+/* Most reads are of the tables of the frame's module, which cannot go while it is on the
+ * calling thread's stack. */
 static int read_memory(unw_addr_space_t as, unw_word_t address, unw_word_t *value, int write,
                        void *context)
 {
     (void)as, (void)context;
     if (write || address % sizeof *value)
         return -UNW_EINVAL;
-    if (frame_module && holds(frame_module, address) && module_segment(frame_module, address)) {
+    if (!sleeper && frame_module && holds(frame_module, address) &&
+        module_segment(frame_module, address)) {
         *value = peek_unchecked(address);
         return 0;
     }
-    return peek_word(address, value) ? 0 : -UNW_EINVAL;
+    return peek(address, value, sizeof *value) ? 0 : -UNW_EINVAL;
 }
 
 /* The index of a module's rules, .eh_frame_hdr, in the one form that linkers write. */
@@ -87,18 +97,20 @@ struct rule_index {
 
 static int search_index(unw_word_t address, unw_proc_info_t *rules, int with_details, bool is_newer)
 {
-    const struct rule_index *index = frame_module->rule_index;
+    uintptr_t index = (uintptr_t)frame_module->rule_index;
+    struct rule_index header;
     /* The second is room for the longer form, should our header have the shorter. */
     unw_dyn_info_t table[2] = {{.start_ip = frame_module->start,
                                 .end_ip = frame_module->end,
                                 .format = UNW_INFO_FORMAT_REMOTE_TABLE}};
 
-    if (!index || memcmp(index->version_and_encodings, "\x01\x1b\x03\x3b", 4) != 0)
+    if (!peek(index, &header, sizeof header) ||
+        memcmp(header.version_and_encodings, "\x01\x1b\x03\x3b", 4) != 0)
         return -UNW_ENOINFO;
     unw_dyn_remote_table_info_t place = {
-        .segbase = (unw_word_t)index,
-        .table_len = index->count * sizeof *index->entries / sizeof(unw_word_t),
-        .table_data = (unw_word_t)index->entries,
+        .segbase = index,
+        .table_len = header.count * sizeof *header.entries / sizeof(unw_word_t),
+        .table_data = index + sizeof header,
     };
     /* Release 1.6 put a word before this member, and kept the library's name. */
     size_t offset = offsetof(unw_dyn_info_t, pad) + sizeof table->pad;
@@ -111,16 +123,14 @@ static int search_index(unw_word_t address, unw_proc_info_t *rules, int with_det
 static int find_rules(unw_addr_space_t as, unw_word_t address, unw_proc_info_t *rules,
                       int with_details, void *context)
 {
-    static bool is_release_known, is_newer;
-
     (void)as, (void)context;
     if (!frame_module || !holds(frame_module, address))
         return -UNW_ESTOPUNWIND;
     if (!is_release_known)
-        is_newer = search_index(address, rules, false, true) == 0;
+        is_newer_release = search_index(address, rules, false, true) == 0;
     is_release_known = true;
     /* Without rules, libunwind would go on by guessing. */
-    return search_index(address, rules, with_details, is_newer) == 0 ? 0 : -UNW_ESTOPUNWIND;
+    return search_index(address, rules, with_details, is_newer_release) == 0 ? 0 : -UNW_ESTOPUNWIND;
 }
 
 static void keep_rules(unw_addr_space_t as, unw_proc_info_t *rules, void *context)
@@ -158,14 +168,12 @@ bool native_stack_load(void)
     return true;
 }
 
-void native_stack_walk(struct stack *stack, uintptr_t stop_at)
+static void walk(struct stack *stack, uintptr_t stop_at)
 {
-    if (!space)
-        return;
     if (modules_refresh())
         libunwind.flush_cache(space, 0, 0);
     frame_module = NULL;
-    if (getcontext(&registers) != 0 || libunwind.begin(&cursor, space, NULL) != 0)
+    if ((!sleeper && getcontext(&registers) != 0) || libunwind.begin(&cursor, space, NULL) != 0)
         return;
 
     for (int steps = 0; steps < STACK_MAX_NATIVE_FRAMES + MAX_OWN_FRAMES; steps++) {
@@ -185,6 +193,13 @@ void native_stack_walk(struct stack *stack, uintptr_t stop_at)
     }
 }
 
+void native_stack_walk(struct stack *stack, const struct stack_top *top, uintptr_t stop_at)
+{
+    sleeper = top;
+    if (space && (!top || is_release_known))
+        walk(stack, stop_at);
+}
+
 #else
 
 bool native_stack_load(void)
@@ -192,9 +207,9 @@ bool native_stack_load(void)
     return false;
 }
 
-void native_stack_walk(struct stack *stack, uintptr_t stop_at)
+void native_stack_walk(struct stack *stack, const struct stack_top *top, uintptr_t stop_at)
 {
-    (void)stack, (void)stop_at;
+    (void)stack, (void)top, (void)stop_at;
 }
 
 #endif

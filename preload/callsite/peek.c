@@ -7,8 +7,6 @@
 
 #define SMALLEST_PAGE_BYTES 4096
 
-struct known_pages capture_pages;
-
 /* The kernel copies a signal mask in before it looks at the operation, which here is none. That
  * needs no descriptor and no handler, and every sandbox allows it. */
 static bool kernel_can_read(uintptr_t address)

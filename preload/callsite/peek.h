@@ -14,16 +14,6 @@ struct known_pages {
 /* False if any of the bytes is not readable. Changes errno. */
 bool peek_bytes(struct known_pages *pages, uintptr_t address, void *bytes, size_t size);
 
-/* The pages of the call site that is being captured, under the loader's lock (telemetry/loader.h).
- * Each capture starts by clearing them. */
-extern struct known_pages capture_pages;
-
-/* For a capture. False also if the word is not aligned. */
-static inline bool peek_word(uintptr_t address, uintptr_t *word)
-{
-    return address % sizeof *word == 0 && peek_bytes(&capture_pages, address, word, sizeof *word);
-}
-
 /* For a word that is known to be readable, though it may be any part of any object. */
 __attribute__((no_sanitize("address", "thread"))) static inline uintptr_t
 peek_unchecked(uintptr_t address)

@@ -1,11 +1,11 @@
 #include "preload/callsite/python_lines.h"
 
-#include "preload/callsite/peek.h"
+#include "preload/callsite/walk_memory.h"
 
 static bool take(struct line_table *table, void *bytes, size_t size)
 {
     table->at += size;
-    return table->at <= table->end && peek_bytes(&capture_pages, table->at - size, bytes, size);
+    return table->at <= table->end && peek(table->at - size, bytes, size);
 }
 
 struct step {

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* Where the content of a bytes object lies. It is read with peek_bytes(). */
+/* Where the content of a bytes object lies. It is read with peek(). */
 struct line_table {
     uintptr_t at, end;
 };

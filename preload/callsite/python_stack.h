@@ -1,14 +1,19 @@
-/* Reads the files and lines that the calling thread is at in CPython. */
+/* Reads the files and lines that a thread is at in CPython. Both walks add a frame for each file
+ * that the thread is in. */
 #ifndef KWATCH_CALLSITE_PYTHON_STACK_H
 #define KWATCH_CALLSITE_PYTHON_STACK_H
 
 #include "preload/callsite/stack.h"
 
-/* Once, and not under the loader's lock. Returns an address within the interpreter, or 0 if the
- * process has none of a release that is known here. */
-uintptr_t python_stack_load(void);
-
-/* Under the loader's lock. Adds a frame for each file that the thread is in. */
+/* Of the calling thread, under the loader's lock. */
 void python_stack_walk(struct stack *stack);
+
+/* These are for the sampler, with the state of another thread (python_runtime.h). */
+
+/* Inner frames that come and go during the walk are left out. True if the thread is in Python code
+ * and stayed at one instruction of it. */
+bool python_stack_sample(struct stack *stack, uintptr_t state);
+
+bool python_stack_is_empty(uintptr_t state);
 
 #endif

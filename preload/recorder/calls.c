@@ -6,6 +6,7 @@
 #include "preload/recorder/queue.h"
 #include "preload/recorder/quick_clock.h"
 #include "preload/recorder/threads.h"
+#include "preload/telemetry/launchers.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -20,6 +21,7 @@
 
 static THREAD_LOCAL struct {
     struct queue *queue;
+    struct launcher *launcher; /* open while there is a queue */
     int64_t delayed_ns;
     uint32_t thread;
     bool is_in_hook;
@@ -30,8 +32,10 @@ static pthread_key_t thread_end_key;
 static void at_thread_end(void *unused)
 {
     (void)unused;
-    if (local.queue)
+    if (local.queue) {
         queue_abandon(local.queue);
+        launcher_close(local.launcher);
+    }
     local.queue = NULL;
 }
 
@@ -47,6 +51,8 @@ __attribute__((cold, noinline)) static bool open_queue(void)
     pthread_once(&once, make_key);
     local.thread = (uint32_t)gettid();
     local.queue = queue_new();
+    if (local.queue)
+        local.launcher = launcher_open();
     pthread_setspecific(thread_end_key, &local);
     errno = saved_errno;
     return local.queue != NULL;
@@ -101,6 +107,7 @@ struct call *recorder_begin_many(const struct source *source, uint32_t launches)
         local.is_in_hook = false;
         return NULL;
     }
+    launcher_set_in_call(local.launcher, true);
     entry->call.source = source;
     entry->call.kernel = NULL;
     entry->call.thread = local.thread;
@@ -141,6 +148,8 @@ void recorder_commit(struct call *call)
     struct entry *entry = (struct entry *)call;
     entry->delayed_ns = local.delayed_ns;
     entry->ended_ns = quick_now_ns();
+    launcher_set_launched(local.launcher, entry->ended_ns);
+    launcher_set_in_call(local.launcher, false);
     /* There is no queue in a child that the real function forked. */
     if (local.queue)
         queue_commit(local.queue);
@@ -150,5 +159,6 @@ void recorder_commit(struct call *call)
 void recorder_cancel(struct call *call)
 {
     (void)call;
+    launcher_set_in_call(local.launcher, false);
     local.is_in_hook = false;
 }

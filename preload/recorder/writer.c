@@ -9,6 +9,7 @@
 #include "preload/recorder/queue.h"
 #include "preload/recorder/settings.h"
 #include "preload/recorder/threads.h"
+#include "preload/telemetry/launchers.h"
 #include "preload/telemetry/telemetry.h"
 
 #include <string.h>
@@ -77,6 +78,7 @@ void emit_launch(const struct emitted_launch *launch)
     struct frame *frame = frame_with_room();
     struct trace_shape shape = launch->shape;
     struct trace_lane lane = launch->lane;
+    launchers_note_device(lane.thread, lane.device);
     shape.name = frame_string(frame, launch->name);
     lane.range = frame_string(frame, launch->range);
     if (shape.name != TRACE_NO_ID && lane.range != TRACE_NO_ID) {
@@ -208,7 +210,7 @@ static void end_frame(bool is_last)
         return;
     arguments_collect(is_last);
     struct frame *frame = frame_with_room();
-    telemetry_collect(&frame->batch);
+    telemetry_collect(&frame->batch, frame->catalog, is_last);
     callsite_collect(&frame->batch, frame->catalog);
     frame->is_last = is_last;
     submit_frame();

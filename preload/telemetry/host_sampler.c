@@ -5,9 +5,11 @@
 #include "preload/recorder/recorder.h"
 #include "preload/telemetry/cgroup.h"
 #include "preload/telemetry/sampling.h"
+#include "preload/telemetry/stall_sampler.h"
 #include "preload/telemetry/thread_times.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The stalls that people notice last 10 ms and more. With many threads the period is stretched, so
@@ -24,8 +26,8 @@
 /* A thread that sleeps is still given a sample this often. */
 #define MAX_SILENCE_NS SECOND_NS
 
-/* Parts of a microsecond tell nothing here, and do not compress. */
-#define NOISE_BITS INT64_C(1023)
+/* Deep Python stacks stretch it too, so that looking at stalls takes at most a 20th of a core. */
+#define REST_PER_LOOK 20
 
 struct watched {
     uint32_t thread; /* 0 in a free place */
@@ -130,14 +132,20 @@ static size_t sample_threads(struct history *histories, struct cgroup *cgroup)
 static void *run(void *unused)
 {
     struct history histories[MAX_THREADS] = {0};
+    unsigned short seed[3] = {(unsigned short)recorder_now_ns()};
 
     (void)unused;
     descriptors_make_private();
     struct cgroup *cgroup = cgroup_open("");
-    for (;;) {
-        size_t count = sample_threads(histories, cgroup);
+    for (int64_t period_ns = PERIOD_NS;;) {
+        int64_t cost_ns = stall_sampler_tick(period_ns);
+        int64_t count = (int64_t)sample_threads(histories, cgroup);
 
-        sampling_sleep(count > THREADS_A_PERIOD ? PERIOD_NS * count / THREADS_A_PERIOD : PERIOD_NS);
+        period_ns = count > THREADS_A_PERIOD ? PERIOD_NS * count / THREADS_A_PERIOD : PERIOD_NS;
+        if (period_ns < cost_ns * REST_PER_LOOK)
+            period_ns = cost_ns * REST_PER_LOOK;
+        /* At random, since a fixed period could fall in step with the app's. */
+        sampling_sleep(period_ns / 2 + (int64_t)(erand48(seed) * (double)period_ns));
     }
     return NULL;
 }

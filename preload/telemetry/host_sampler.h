@@ -1,4 +1,4 @@
-/* Samples how the threads that launch are scheduled. */
+/* Samples how the threads that launch are scheduled, and sets the pace of stall_sampler.h. */
 #ifndef KWATCH_TELEMETRY_HOST_SAMPLER_H
 #define KWATCH_TELEMETRY_HOST_SAMPLER_H
 

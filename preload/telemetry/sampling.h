@@ -4,6 +4,9 @@
 
 #include "preload/trace/batch.h"
 
+/* Parts of a microsecond tell nothing in a sample, and do not compress. */
+#define NOISE_BITS INT64_C(1023)
+
 /* The app has made a call: samplers that had backed off go back to their pace. */
 void sampling_note_activity(void);
 

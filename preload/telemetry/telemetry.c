@@ -2,9 +2,12 @@
 
 #include "preload/telemetry/gpu_sampler.h"
 #include "preload/telemetry/host_sampler.h"
+#include "preload/telemetry/launchers.h"
 #include "preload/telemetry/libraries.h"
 #include "preload/telemetry/run_facts.h"
 #include "preload/telemetry/sampling.h"
+#include "preload/telemetry/stall_log.h"
+#include "preload/telemetry/stall_sampler.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -42,9 +45,10 @@ void telemetry_note_call(uint32_t thread)
     host_sampler_watch(thread);
 }
 
-void telemetry_collect(struct trace_batch *batch)
+void telemetry_collect(struct trace_batch *batch, struct trace_catalog *catalog, bool is_last)
 {
     sampling_collect(batch);
+    stall_log_collect(batch, catalog, is_last);
 }
 
 void telemetry_after_fork(void)
@@ -52,4 +56,7 @@ void telemetry_after_fork(void)
     sampled_gpus = 0;
     sampling_after_fork();
     host_sampler_after_fork();
+    launchers_after_fork();
+    stall_sampler_after_fork();
+    stall_log_after_fork();
 }

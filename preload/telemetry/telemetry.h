@@ -5,6 +5,7 @@
 
 #include "preload/telemetry/gpu.h"
 #include "preload/trace/batch.h"
+#include "preload/trace/catalog.h"
 
 /* Once, at the first launch, on the app's thread. */
 void telemetry_start(void);
@@ -17,7 +18,7 @@ void telemetry_add_gpu(uint32_t device, const struct gpu_identity *identity);
 void telemetry_note_call(uint32_t thread);
 
 /* The writer calls this before each frame. Adds the samples since the last one to the batch. */
-void telemetry_collect(struct trace_batch *batch);
+void telemetry_collect(struct trace_batch *batch, struct trace_catalog *catalog, bool is_last);
 
 /* In the child of a fork: forgets everything, so that telemetry_start() can be called again. */
 void telemetry_after_fork(void);

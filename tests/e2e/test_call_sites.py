@@ -186,7 +186,7 @@ threading.Thread(target=work).start()
 def test_each_python_release_gives_its_lines(tmp_path, python, name):
     (tmp_path / name).write_text(WINDING_PROGRAM)
     record(tmp_path / "traces", python, tmp_path / name, env={"PYTHONUTF8": 1})
-    frames = evidence(tmp_path / "traces").stack_frames
+    frames = [f for f in evidence(tmp_path / "traces").stack_frames if f["kernel"]]
     found = {f["kernel"]: f["offset"] for f in frames if f["module"] == str(tmp_path / name)}
     assert found == {"top": 6, "far": 5013, "back": 5014, "threaded": 5318}
 

@@ -27,6 +27,7 @@ int64_t activity_begin(void)
     if (!is_the_apps_own())
         return 0;
     local.is_inside = true;
+    recorder_set_in_call(true);
     return quick_now_ns();
 }
 
@@ -35,6 +36,7 @@ void activity_end(struct timed_function *function, int64_t began_ns)
     if (!began_ns)
         return;
     local.is_inside = false;
+    recorder_set_in_call(false);
     activity_record(function, began_ns);
 }
 

@@ -24,7 +24,7 @@ static THREAD_LOCAL struct {
     struct launcher *launcher; /* open while there is a queue */
     int64_t delayed_ns;
     uint32_t thread;
-    bool is_in_hook;
+    bool is_in_hook, is_launch;
 } local;
 
 static pthread_key_t thread_end_key;
@@ -94,6 +94,12 @@ bool recorder_is_outside_hooks(void)
     return !local.is_in_hook && !thread_is_ours;
 }
 
+void recorder_set_in_call(bool is_in_call)
+{
+    if (local.queue)
+        launcher_set_in_call(local.launcher, is_in_call);
+}
+
 struct call *recorder_begin_many(const struct source *source, uint32_t launches)
 {
     if (!recorder_is_outside_hooks())
@@ -107,6 +113,7 @@ struct call *recorder_begin_many(const struct source *source, uint32_t launches)
         local.is_in_hook = false;
         return NULL;
     }
+    local.is_launch = launches > 0;
     launcher_set_in_call(local.launcher, true);
     entry->call.source = source;
     entry->call.kernel = NULL;
@@ -148,7 +155,8 @@ void recorder_commit(struct call *call)
     struct entry *entry = (struct entry *)call;
     entry->delayed_ns = local.delayed_ns;
     entry->ended_ns = quick_now_ns();
-    launcher_set_launched(local.launcher, entry->ended_ns);
+    if (local.is_launch)
+        launcher_set_launched(local.launcher, entry->ended_ns);
     launcher_set_in_call(local.launcher, false);
     /* There is no queue in a child that the real function forked. */
     if (local.queue)

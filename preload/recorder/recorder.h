@@ -57,6 +57,9 @@ void recorder_expect_delay(void);
 /* Sets call_ns and range, right before the real function. Captures a call site if one is due. */
 void recorder_stamp(struct call *call);
 
+/* Around a call that is timed outside begin and commit, so that it is not sampled as well. */
+void recorder_set_in_call(bool is_in_call);
+
 void recorder_commit(struct call *call);
 void recorder_cancel(struct call *call);
 

@@ -92,7 +92,7 @@ static void stall_now_and_then(const char *how)
         else if (strcmp(how, "starved") == 0)
             starve();
         else
-            usleep(STALL_MS * 1000);
+            usleep(STALL_MS * 1000); /* site: sleep */
         LAUNCH(step); /* site: resume */
     }
     launch_for(60);

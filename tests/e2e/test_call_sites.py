@@ -203,7 +203,8 @@ def test_a_host_finding_says_what_the_thread_did_and_where(tmp_path, how):
     share_on_core = float(record(tmp_path, PROGRAMS / "host_work", how).stdout.split()[1])
     # On a loaded machine, a thread that wants to compute really is starved as well.
     expected = "computing|starved" if how == "computing" and share_on_core < 0.8 else how
-    site = place("host_work.c", "resume")
+    # Only a thread that sleeps shows its machine frames.
+    site = place("host_work.c", "sleep" if how == "blocked" else "resume")
     findings = report(tmp_path, cwd=SOURCES)["findings"]
     finding = next(each for each in findings if site in (each["call_site"] or ""))
     assert (finding["cause"], finding["metric"]) == ("host", "gap")

@@ -10,7 +10,8 @@
 enum {
     MOST_SPELLS = 1 << 19, /* 16 MiB */
     /* Past this many activities, new lines are no longer told apart; past twice as many, names. */
-    MOST_LINES = 1 << 13,
+    MOST_LINES = 1 << 12,
+    MOST_THREADS = 32, /* that are told apart; the others count as thread 0 */
     FIRST_GRAIN_NS = 1 << 26,
     GRAINS_A_LONG_SPELL = 4, /* one of this part of a grain keeps its place, as a stall must */
 };
@@ -107,8 +108,6 @@ static bool may_join(const struct spell *a, const struct spell *b, int64_t grain
            a->from_ns / grain_ns == b->from_ns / grain_ns;
 }
 
-/* Where threads come and go, or lines never recur, joining cannot make room. The older half of what
- * is left then goes. */
 static void make_room(struct host_log *log)
 {
     struct spell *spells = log->spells.items;
@@ -127,13 +126,17 @@ static void make_room(struct host_log *log)
         if (kept <= MOST_SPELLS / 2)
             return;
     }
-    qsort(spells, log->spells.count, sizeof *spells, stats_by_leading_key);
-    memmove(spells, spells + log->spells.count - MOST_SPELLS / 2, MOST_SPELLS / 2 * sizeof *spells);
-    log->spells.count = MOST_SPELLS / 2;
-    log->grain_ns = 0;
 }
 
-static struct spell spell_of(const struct trace_activity *row, uint32_t activity)
+static uint32_t thread_of(struct host_log *log, uint32_t thread)
+{
+    for (size_t i = 0; i < log->threads.count; i++)
+        if (log->threads.items[i] == thread)
+            return thread;
+    return log->threads.count < MOST_THREADS ? (*LIST_ADD(&log->threads) = thread) : 0;
+}
+
+static struct spell spell_of(const struct trace_activity *row, uint32_t activity, uint32_t thread)
 {
     bool is_sampled = row->kind >= TRACE_ACTIVITY_RUNNING;
     double each_ns = (double)row->busy_ns / (double)MAX_OF(row->count, 1);
@@ -143,7 +146,7 @@ static struct spell spell_of(const struct trace_activity *row, uint32_t activity
         .busy_ns = (float)row->busy_ns,
         .count = (float)row->count,
         .activity = activity,
-        .thread = (uint32_t)row->thread,
+        .thread = thread,
     };
 
     if (is_sampled)
@@ -164,10 +167,11 @@ void host_log_add(struct host_log *log, const struct trace_batch *batch,
     }
     blame_read(log->blame, batch);
     for (size_t i = 0; i < batch->activities.count; i++) {
-        if (log->spells.count == MOST_SPELLS)
+        if (log->spells.count == MOST_SPELLS && log->grain_ns < TRACE_MAX_DURATION_NS)
             make_room(log);
-        if (trace_is_time(rows[i].time_ns))
-            *LIST_ADD(&log->spells) = spell_of(&rows[i], activity_of(log, &rows[i], catalog));
+        if (log->spells.count < MOST_SPELLS && trace_is_time(rows[i].time_ns))
+            *LIST_ADD(&log->spells) = spell_of(&rows[i], activity_of(log, &rows[i], catalog),
+                                               thread_of(log, (uint32_t)rows[i].thread));
     }
 }
 
@@ -177,6 +181,7 @@ void host_log_free(struct host_log *log)
         activity_free(&log->activities.items[i]);
     free(log->activities.items);
     free(log->spells.items);
+    free(log->threads.items);
     trace_catalog_free(log->keys);
     blame_free(log->blame);
 }

@@ -18,6 +18,7 @@ struct spell {
 struct host_log {
     LIST(struct activity) activities;
     LIST(struct spell) spells;
+    LIST(uint32_t) threads;
     int64_t grain_ns; /* short spells that are closer have been joined */
 
     struct trace_catalog *keys; /* its string i + 1 is the key of activity i */

@@ -109,7 +109,10 @@ def telemetry():
 
 def pytorch():
     events = []
-    kinds = [("kernel", "gemm")] * 3 + [("gpu_memcpy", "Memcpy HtoD (Pageable)"), ("gpu_memset", "Memset")]
+    kinds = [("kernel", "gemm")] * 3 + [
+        ("gpu_memcpy", "Memcpy HtoD (Pageable)"),
+        ("gpu_memset", "Memset"),
+    ]
     for i, (category, name) in enumerate([*kinds, ("overhead", "Driver Compiler")]):
         work = dict(correlation=i, device=0, stream=7, grid=[4, 1, 1], block=[64, 1, 1], bytes=8)
         call = dict(ph="X", cat="cuda_runtime", name="cudaLaunchKernel", pid=1, tid=2, ts=i * 9.5)
@@ -145,7 +148,9 @@ def nsys():
     tables = dict(
         StringIds=[dict(id=i, value=text) for i, text in enumerate(texts, 1)],
         CUPTI_ACTIVITY_KIND_KERNEL=[work | dict(shortName=1, gridX=4, blockX=64, graphNodeId=0)],
-        CUPTI_ACTIVITY_KIND_MEMCPY=[work | dict(bytes=4096, copyKind=1, srcKind=0, correlationId=2)],
+        CUPTI_ACTIVITY_KIND_MEMCPY=[
+            work | dict(bytes=4096, copyKind=1, srcKind=0, correlationId=2)
+        ],
         CUPTI_ACTIVITY_KIND_GRAPH_TRACE=[work | dict(graphId=3, correlationId=3)],
         CUPTI_ACTIVITY_KIND_RUNTIME=[call, call | dict(correlationId=2, nameId=3)],
         CUDA_CALLCHAINS=backtrace,

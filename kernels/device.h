@@ -35,6 +35,10 @@ struct device {
     void (*launch)(const struct launch *launch);
     void (*copy)(void *to, void *from, size_t bytes, enum stream stream);
     void (*wait)(enum stream stream);
+    /* CUDA only. */
+    void (*release)(void *buffer);
+    void *(*allocate_pinned)(size_t bytes);
+    void (*upload)(void *to, const void *from, size_t bytes, enum stream stream);
 };
 
 #define GPU_BLOCK_THREADS 256

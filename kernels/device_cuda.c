@@ -21,6 +21,9 @@
     X(cuModuleLoadData)         \
     X(cuModuleGetFunction)      \
     X(cuMemAlloc)               \
+    X(cuMemAllocHost)           \
+    X(cuMemFree)                \
+    X(cuMemcpyHtoDAsync)        \
     X(cuMemcpyDtoDAsync)        \
     X(cuLaunchKernel)
 
@@ -70,6 +73,18 @@ static void *allocate(size_t bytes)
     return (void *)(uintptr_t)address;
 }
 
+static void release(void *buffer)
+{
+    CALL(cuMemFree, (uintptr_t)buffer);
+}
+
+static void *allocate_pinned(size_t bytes)
+{
+    void *memory;
+    CALL(cuMemAllocHost, &memory, bytes);
+    return memory;
+}
+
 static void launch_kernel(const struct launch *launch)
 {
     struct launch values = *launch;
@@ -85,6 +100,11 @@ static void launch_kernel(const struct launch *launch)
 static void copy(void *to, void *from, size_t bytes, enum stream stream)
 {
     CALL(cuMemcpyDtoDAsync, (uintptr_t)to, (uintptr_t)from, bytes, streams[stream]);
+}
+
+static void upload(void *to, const void *from, size_t bytes, enum stream stream)
+{
+    CALL(cuMemcpyHtoDAsync, (uintptr_t)to, from, bytes, streams[stream]);
 }
 
 static void wait_for(enum stream stream)
@@ -107,6 +127,9 @@ const char *cuda_open(struct device *device, unsigned index)
     int units;
     CALL(cuDeviceGetAttribute, &units, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, handle);
     *device = DEVICE_WITH_UNITS(units);
+    device->release = release;
+    device->allocate_pinned = allocate_pinned;
+    device->upload = upload;
     CALL(cuDeviceGetName, device->name, sizeof device->name, handle);
     CUcontext context;
     CALL(cuDevicePrimaryCtxRetain, &context, handle);

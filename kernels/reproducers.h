@@ -20,6 +20,9 @@ enum course {
     X(power, ONE_RUN, "a matrix product goes from zeros to random values (CUDA)")         \
     X(neighbour, ONE_RUN, "a second process starts to compute beside short kernels")      \
     X(overlap, ONE_RUN, "for a while, a second stream competes for memory bandwidth")     \
-    X(host, ONE_RUN, "the host starts to stall between rounds of launches")
+    X(host, ONE_RUN, "the host starts to stall between rounds of launches")               \
+    X(sync, ONE_RUN, "the host starts to wait for each of many short kernels")            \
+    X(allocation, ONE_RUN, "each round starts to allocate and free its memory (CUDA)")    \
+    X(pageable, ONE_RUN, "uploads go from pinned to pageable memory (CUDA)")
 
 #endif

@@ -3,7 +3,9 @@
 #include "kernels/scripts.h"
 #include "kernels/neighbours.h"
 
+#include <err.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 /* The times are those of an H200. */
@@ -156,6 +158,95 @@ const struct script host_script = {
     .prepare = steady_prepare,
     .round = host_round,
     .disturbance = "the host computes for 20 ms before each round",
+    .from = 0.5,
+    .until = 1,
+};
+
+static void allocation_round(bool disturbed)
+{
+    void *lasting = compute.buffers[0];
+    if (disturbed)
+        compute.buffers[0] = new_buffer();
+    steady_round(false);
+    if (disturbed)
+        device.release(compute.buffers[0]);
+    compute.buffers[0] = lasting;
+}
+
+const struct script allocation_script = {
+    .api = ONLY_CUDA,
+    .prepare = steady_prepare,
+    .round = allocation_round,
+    .disturbance = "each round allocates a buffer and frees it",
+    .from = 0.5,
+    .until = 1,
+};
+
+/* sync: while the host waits for one kernel, it cannot launch the next. */
+
+enum {
+    BRIEF_ITERATIONS = 1000,
+    BRIEF_KERNELS = 32, /* a round */
+};
+
+static void sync_prepare(void)
+{
+    steady_prepare();
+    compute.numbers[0] = BRIEF_ITERATIONS;
+}
+
+static void sync_round(bool disturbed)
+{
+    device.launch(&histogram);
+    for (int i = 0; i < BRIEF_KERNELS; i++) {
+        device.launch(&compute);
+        if (disturbed)
+            device.wait(MAIN_STREAM);
+    }
+    device.launch(&stream_copy);
+    device.wait(MAIN_STREAM);
+}
+
+const struct script sync_script = {
+    .prepare = sync_prepare,
+    .round = sync_round,
+    .disturbance = "the host waits after each short kernel",
+    .from = 0.5,
+    .until = 1,
+};
+
+/* pageable: the driver has to copy such memory into pinned memory of its own first. */
+
+static void *pinned_input, *pageable_input;
+
+static size_t input_bytes(void)
+{
+    return buffer_bytes() / 4;
+}
+
+static void pageable_prepare(void)
+{
+    pinned_input = device.allocate_pinned(input_bytes());
+    pageable_input = malloc(input_bytes());
+    if (!pageable_input)
+        errx(2, "out of memory");
+    memset(pinned_input, 1, input_bytes());
+    memset(pageable_input, 1, input_bytes());
+    steady_prepare();
+}
+
+static void pageable_round(bool disturbed)
+{
+    device.upload(stream_copy.buffers[1], disturbed ? pageable_input : pinned_input, input_bytes(),
+                  MAIN_STREAM);
+    steady_round(false);
+}
+
+const struct script pageable_script = {
+    .api = ONLY_CUDA,
+    .prepare = pageable_prepare,
+    .round = pageable_round,
+    .disturbance = "each round's input is uploaded from pageable memory",
     .from = 0.5,
     .until = 1,
 };

@@ -36,8 +36,9 @@ def rows(folder):
 
 def test_without_a_name_it_lists_the_reproducers():
     names = [line.split()[0] for line in kwatch("repro").stdout.splitlines()]
-    assert (
-        names == "steady atomics registers sudden empty swings power neighbour overlap host".split()
+    assert " ".join(names) == (
+        "steady atomics registers sudden empty swings power neighbour overlap host "
+        "sync allocation pageable"
     )
 
 
@@ -70,6 +71,7 @@ def test_a_mistake_gets_one_line_and_no_trace(tmp_path, arguments, cause):
         ("sudden", {"compute": 1, "compute_long": 1}),
         ("empty", {"empty": 1}),
         ("swings", {"stream_copy": 3}),
+        ("sync", {"compute": 32, "stream_copy": 1, "histogram": 1}),
         ("overlap", {"compute": 1, "stream_copy": 1}),
     ],
 )

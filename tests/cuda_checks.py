@@ -2,16 +2,19 @@
 
 import csv
 import signal
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import pairwise
 from statistics import median
 
 import pytest
+import trace_format
 from harness import BUILD, counts, kwatch, record, report, run, traces
 
 PROGRAMS = BUILD / "tests/cuda"
 TIMERS = ["cupti", "events"]
 FORMS = {"plain": 100, "extended": 20, "cooperative": 3}
+ACTIVITY_KINDS = defaultdict(lambda: "sample", enumerate(["sync", "copy", "allocation", "compile"]))
+PAGEABLE, PINNED, LEGACY_STREAM = 4, 8, 16
 
 each_timer = pytest.mark.parametrize("timer", TIMERS)
 needs_cuda_13 = pytest.mark.skipif(
@@ -202,8 +205,40 @@ class DriverChecks:
         assert all(b - a > length - 150_000 for (a, length), (b, _) in pairwise(spans))
 
     @each_timer
-    def test_failed_launches_keep_their_errors_and_do_not_count(self, play, timer):
+    def test_failed_launches_keep_their_errors_and_do_not_count(self, play, timer, tmp_path):
         check_all_timed(play("errors", timer), timer, {"plain": 4})
+        failures = Counter()
+        for row in trace_format.read(*traces(tmp_path))["failures"]:
+            failures[row["kernel"], row["error"]] += row["count"]
+        assert (failures["plain", "CUDA_ERROR_INVALID_VALUE"], failures.total()) == (3, 12)
+
+    @pytest.mark.parametrize("timer, how", [("cupti", "getproc"), ("events", "per-thread")])
+    def test_calls_that_block_or_are_slow_are_counted(self, play, timer, how, tmp_path):
+        play("slow-calls", timer, how)
+        trace = trace_format.read(*traces(tmp_path))
+        calls, busy_ns = Counter(), Counter()
+        for row in trace["activities"]:
+            calls[ACTIVITY_KINDS[row["kind"]], row["name"]] += row["count"]
+            busy_ns[row["name"]] += row["busy_ns"]
+        assert {key: count for key, count in calls.items() if key[0] != "sample"} == {
+            ("sync", "cuCtxSynchronize"): 2,
+            ("sync", "cuStreamSynchronize"): 10,
+            ("copy", "cuMemcpyHtoDAsync"): 10,
+            ("copy", "cuMemcpyDtoH"): 1,
+            ("allocation", "cuMemAlloc"): 11,
+            ("allocation", "cuMemAllocHost"): 1,
+            ("allocation", "cuMemFree"): 10,
+            ("compile", "cuModuleLoadData"): 1,
+            ("compile", "cuModuleGetFunction"): 1,
+            ("compile", "cuStreamEndCapture"): 10,
+            ("compile", "cuGraphInstantiate"): 10,
+            ("compile", "cuGraphExecDestroy"): 10,
+        }
+        assert busy_ns["cuStreamSynchronize"] > 20e6
+        uploads = Counter(row["flags"] for row in trace["launches"] if row["name"] == "HtoD")
+        assert uploads == {PAGEABLE: 10, PINNED: 10}
+        (fill,) = [row for row in trace["launches"] if row["name"] == "fill"]
+        assert fill["flags"] == (0 if how == "per-thread" else LEGACY_STREAM)
 
     @each_timer
     def test_an_endless_kernel_holds_up_neither_exit_nor_other_records(self, play, timer):

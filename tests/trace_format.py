@@ -23,6 +23,7 @@ SIDE_TABLES = dict(
     facts=11,
     activities=12,
     arguments=13,
+    failures=14,
 )
 FIELDS = {
     SHAPES: "name kind grid_x grid_y grid_z block_x block_y block_z shared_bytes blocks_per_sm "
@@ -37,8 +38,9 @@ FIELDS = {
     11: "device key value",
     12: "time duration busy_ns count kind thread name stack_ns",
     13: "time duration kind kernel blocks samples numbers addresses",
+    14: "time duration count kind thread kernel error stack_ns",
 }
-STRING_FIELDS = {"name", "range", "text", "kernel", "module", "build_id", "key", "value"}
+STRING_FIELDS = {"name", "range", "text", "kernel", "error", "module", "build_id", "key", "value"}
 
 
 def wrap(number):

@@ -193,6 +193,28 @@ static size_t redact_arguments(struct redaction *redaction, struct trace_argumen
     return count;
 }
 
+/* Only what has the form of an API's own name for an error is kept. */
+static uint32_t redact_error(struct redaction *redaction, uint32_t id)
+{
+    const char *text = original_text(redaction, id);
+    bool is_plain =
+        fnmatch("@(@(CL|CUDA_ERROR)_+([A-Z_])|error ?(-)+([0-9]))", text, FNM_EXTMATCH) == 0;
+
+    return add_text(redaction,
+                    is_plain ? text : pseudonym_of(redaction->pseudonyms, "error", text));
+}
+
+static size_t redact_failures(struct redaction *redaction, struct trace_failure *rows, size_t count)
+{
+    for (struct trace_failure *failure = rows; failure < rows + count; failure++) {
+        enum role role = failure->kind == TRACE_KERNEL ? ROLE_KERNEL : ROLE_OPERATION;
+        failure->kernel = redact_string(redaction, role, failure->kernel);
+        failure->error = redact_error(redaction, failure->error);
+        failure->thread = redact_thread(redaction, failure->thread);
+    }
+    return count;
+}
+
 static bool is_python(const struct redaction *redaction, const struct trace_stack_frame *frame)
 {
     return strcmp(original_text(redaction, frame->build_id), TRACE_PYTHON_FRAME) == 0;

@@ -203,6 +203,7 @@ CUDA_DECLARE_PTSZ(cuStreamBeginCaptureToGraph, CUDA_CAPTURE_TO_GRAPH);
     X(cuFuncGetAttribute)                          \
     X(cuFuncGetName)                               \
     X(cuFuncGetParamInfo)                          \
+    X(cuGetErrorName)                              \
     X(cuGraphChildGraphNodeGetGraph)               \
     X(cuGraphGetNodes)                             \
     X(cuGraphKernelNodeGetParams)                  \

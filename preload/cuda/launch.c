@@ -1,5 +1,6 @@
 #include "preload/cuda/launch.h"
 
+#include "preload/callsite/schedule.h"
 #include "preload/cuda/cupti_library.h"
 #include "preload/cuda/cupti_timer.h"
 #include "preload/cuda/device.h"
@@ -7,6 +8,7 @@
 #include "preload/cuda/event_timer.h"
 #include "preload/cuda/timer.h"
 #include "preload/recorder/clock.h"
+#include "preload/recorder/failure.h"
 #include "preload/recorder/handle_map.h"
 
 #include <assert.h>
@@ -95,8 +97,21 @@ struct call *launch_begin(enum trace_kind kind, uint32_t launches, CUstream stre
     return call;
 }
 
+/* Gets a stack, now and then, for a call that goes to the legacy default stream from another. It
+ * may be the one that makes the other streams take turns. */
+static void watch_legacy_stream(CUstream stream)
+{
+    static struct stratum crossings;
+    static THREAD_LOCAL bool was_elsewhere;
+
+    if (was_elsewhere && stream == CU_STREAM_LEGACY)
+        recorder_enter_draw(&crossings);
+    was_elsewhere = stream != CU_STREAM_LEGACY;
+}
+
 void launch_start(struct call *call)
 {
+    watch_legacy_stream(launch_of(call)->stream);
     if (launch_of(call)->timer == TRACE_TIMER_CUPTI) {
         recorder_stamp(call);
         cupti_correlation = 0;
@@ -105,10 +120,30 @@ void launch_start(struct call *call)
     }
 }
 
+/* The call is NULL if it was not being recorded, as when an earlier kernel has ruined the context.
+ */
+__attribute__((cold, noinline)) static CUresult fail(struct call *call, CUresult result)
+{
+    enum trace_kind kind = call ? launch_of(call)->kind : TRACE_KERNEL;
+    const char *name = call ? launch_name(call) : NULL, *error = NULL;
+    int saved_errno = errno;
+
+    if (call) {
+        launch_done(call);
+        recorder_cancel(call);
+    }
+    if (recorder_is_enabled(&cuda_source) && result != CUDA_ERROR_DEINITIALIZED) {
+        CU(cuGetErrorName)(result, &error);
+        failure_record(kind, name, error, (int)result);
+    }
+    errno = saved_errno;
+    return result;
+}
+
 __attribute__((hot, flatten)) CUresult launch_end(struct call *call, CUresult result)
 {
     if (!call)
-        return result;
+        return result == CUDA_SUCCESS ? result : fail(NULL, result);
 
     struct launch *launch = launch_of(call);
     if (launch->timer == TRACE_TIMER_CUPTI) {
@@ -121,12 +156,9 @@ __attribute__((hot, flatten)) CUresult launch_end(struct call *call, CUresult re
         event_timer_stop(call, result == CUDA_SUCCESS);
     }
 
-    if (result == CUDA_SUCCESS) {
-        recorder_commit(call);
-    } else {
-        launch_done(call);
-        recorder_cancel(call);
-    }
+    if (result != CUDA_SUCCESS)
+        return fail(call, result);
+    recorder_commit(call);
     return result;
 }
 

@@ -6,7 +6,11 @@
 
 static struct call *start_transfer(struct call *call, const char *name, uint64_t bytes)
 {
+    static struct stratum pinned_copies; /* pageable ones get their stacks as activities */
+
     if (call) {
+        if (launch_of(call)->transfer.memory == TRACE_LANE_PINNED)
+            recorder_enter_draw(&pinned_copies);
         launch_of(call)->transfer.name = name;
         launch_of(call)->transfer.bytes = bytes;
         launch_start(call);

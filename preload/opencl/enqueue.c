@@ -1,10 +1,12 @@
 #include "preload/opencl/enqueue.h"
 
+#include "preload/opencl/errors.h"
 #include "preload/opencl/kernels.h"
 #include "preload/opencl/receipts.h"
 #include "preload/opencl/release.h"
 #include "preload/recorder/activity.h"
 #include "preload/recorder/budget.h"
+#include "preload/recorder/failure.h"
 #include "preload/recorder/threads.h"
 
 #include <string.h>
@@ -27,7 +29,7 @@ static void keep_pace(void)
 void enqueue_begin(struct enqueue *enqueue, cl_command_queue queue, enum trace_kind kind,
                    cl_kernel kernel, cl_event *event)
 {
-    *enqueue = (struct enqueue){.event = event};
+    *enqueue = (struct enqueue){.event = event, .command.kind = kind};
     struct call *call = recorder_begin(&opencl_source);
     if (!call)
         return;
@@ -43,7 +45,6 @@ void enqueue_begin(struct enqueue *enqueue, cl_command_queue queue, enum trace_k
     enqueue->call = call;
     command->stream = route->stream;
     command->device = route->device;
-    command->kind = kind;
     command->flags = route->is_unordered ? TRACE_LANE_UNORDERED : 0;
 
     keep_pace();
@@ -59,10 +60,22 @@ void enqueue_begin(struct enqueue *enqueue, cl_command_queue queue, enum trace_k
         enqueue->event = &command->event;
 }
 
+static void fail(const struct enqueue *enqueue, cl_int status)
+{
+    static const char *const names[TRACE_KIND_COUNT] = {
+        [TRACE_COPY] = "copy", [TRACE_FILL] = "fill"};
+    enum trace_kind kind = enqueue->command.kind;
+    const struct kernel *kernel = enqueue->call ? enqueue->call->kernel : NULL;
+
+    if (enqueue->call)
+        recorder_cancel(enqueue->call);
+    failure_record(kind, kernel ? kernel->name : names[kind], opencl_error_name(status), status);
+}
+
 bool enqueue_succeeded(struct enqueue *enqueue, cl_int status)
 {
-    if (enqueue->call && status != CL_SUCCESS)
-        recorder_cancel(enqueue->call);
+    if (status != CL_SUCCESS)
+        fail(enqueue, status);
     return enqueue->call && status == CL_SUCCESS;
 }
 

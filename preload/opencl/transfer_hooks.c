@@ -87,12 +87,19 @@ static const cl_bool blocking = CL_FALSE;
         return CL_INVALID_COMMAND_QUEUE;                                      \
     TRANSFER_BY(real, function, __VA_ARGS__)
 
+static cl_int map_status(const void *mapped, const cl_int *told)
+{
+    if (mapped)
+        return CL_SUCCESS;
+    return told && *told != CL_SUCCESS ? *told : CL_MAP_FAILURE;
+}
+
 #define MAP(function, bytes, ...)                                                            \
     struct enqueue enqueue;                                                                  \
     enqueue_begin(&enqueue, queue, TRACE_COPY, NULL, event);                                 \
     void *mapped =                                                                           \
         CL_MAKE(function)(queue, __VA_ARGS__, waits, wait_list, enqueue.event, errcode_ret); \
-    if (enqueue_succeeded(&enqueue, mapped ? CL_SUCCESS : CL_MAP_FAILURE))                   \
+    if (enqueue_succeeded(&enqueue, map_status(mapped, errcode_ret)))                        \
         COMMIT(function, "map", bytes);                                                      \
     return mapped
 

@@ -17,6 +17,7 @@ static_assert(sizeof(struct timed_call) <= CALL_DETAIL_BYTES, "a timed call must
 static struct sum {
     struct timed_call first;
     int64_t until_ns, busy_ns, count;
+    int64_t stack_ns; /* when the call with the stack began */
     uint32_t thread;
 } sums[MOST_SUMS];
 static size_t sum_count;
@@ -46,6 +47,7 @@ static void emit_sum(const struct sum *sum)
         .count = sum->count,
         .kind = sum->first.function->kind,
         .thread = sum->thread,
+        .stack_ns = sum->stack_ns,
     };
     emit_activity(row, sum->first.function->symbol, sum->first.site);
 }
@@ -95,7 +97,8 @@ static void accept_call(const struct call *call)
 {
     const struct timed_call *timed = (const struct timed_call *)call->detail;
     const int64_t until_ns = timed->began_ns + timed->duration_ns;
-    const struct sum alone = {*timed, until_ns, timed->duration_ns, 1, call->thread};
+    const struct sum alone = {*timed, until_ns,        timed->duration_ns,
+                              1,      timed->began_ns, call->thread};
 
     if (timed->length == CALL_LONG && !doublings()) {
         emit_sum(&alone);
@@ -104,7 +107,10 @@ static void accept_call(const struct call *call)
     struct sum *sum = find_sum(timed, call->thread);
     if (sum && until_ns - sum->first.began_ns <= REACH_NS << doublings() &&
         !(timed->site && sum->first.site)) {
-        sum->first.site = timed->site ? timed->site : sum->first.site;
+        if (timed->site) {
+            sum->first.site = timed->site;
+            sum->stack_ns = timed->began_ns;
+        }
         sum->until_ns = until_ns;
         sum->busy_ns += timed->duration_ns;
         sum->count++;

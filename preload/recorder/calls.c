@@ -22,6 +22,7 @@
 static THREAD_LOCAL struct {
     struct queue *queue;
     struct launcher *launcher; /* open while there is a queue */
+    struct stratum *stratum; /* of the call that is about to be stamped, or NULL */
     int64_t delayed_ns;
     uint32_t thread;
     bool is_in_hook, is_launch;
@@ -128,11 +129,19 @@ void recorder_keep_pace(void)
         lifecycle_request(COLLECT_ALL, PACE_PATIENCE_NS);
 }
 
+void recorder_enter_draw(struct stratum *stratum)
+{
+    local.stratum = stratum;
+}
+
 void recorder_stamp(struct call *call)
 {
     call->range = nvtx_range();
     call->call_ns = quick_now_ns();
     struct callsite *site = callsite_capture(call->kernel, call->call_ns);
+    if (local.stratum && !site)
+        site = callsite_draw(local.stratum, call->kernel, call->call_ns, 0);
+    local.stratum = NULL;
     if (site) {
         local.delayed_ns = local.delayed_ns ? local.delayed_ns : call->call_ns;
         call->call_ns = quick_now_ns();

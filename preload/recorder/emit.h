@@ -23,6 +23,10 @@ void emit_loss(enum trace_loss_reason reason, int64_t from_ns, int64_t until_ns,
 struct callsite;
 void emit_activity(struct trace_activity row, const char *symbol, struct callsite *site);
 
+/* The kernel and the stack may be NULL. The stack is freed. */
+void emit_failure(struct trace_failure row, const char *kernel, const char *error,
+                  struct callsite *site);
+
 /* How many activities the frame has so far. */
 size_t emit_activity_count(void);
 

@@ -54,6 +54,10 @@ void recorder_keep_pace(void);
  * notable, it is recorded as ours. */
 void recorder_expect_delay(void);
 
+/* Between begin and stamp. The call may also be drawn for a stack, as one of these (schedule.h). */
+struct stratum;
+void recorder_enter_draw(struct stratum *stratum);
+
 /* Sets call_ns and range, right before the real function. Captures a call site if one is due. */
 void recorder_stamp(struct call *call);
 
@@ -68,7 +72,6 @@ void recorder_cancel(struct call *call);
 struct call *recorder_begin_note(const struct source *source);
 
 /* In place of recorder_stamp(). Returns the stack, if the note is drawn for one (callsite.h). */
-struct stratum;
 struct callsite *recorder_stamp_note(struct call *call, struct stratum *stratum, int64_t now_ns,
                                      int64_t duration_ns);
 

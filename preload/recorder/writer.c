@@ -5,6 +5,7 @@
 #include "preload/recorder/activity_rows.h"
 #include "preload/recorder/clock.h"
 #include "preload/recorder/emit.h"
+#include "preload/recorder/failure.h"
 #include "preload/recorder/output.h"
 #include "preload/recorder/queue.h"
 #include "preload/recorder/settings.h"
@@ -118,16 +119,37 @@ void emit_loss(enum trace_loss_reason reason, int64_t from_ns, int64_t until_ns,
     loss_tally_add(&writer.losses, &(struct trace_loss){from_ns, until_ns, reason, launches});
 }
 
+/* Returns the time by which a row of the frame names the stack. */
+static int64_t add_stack(struct frame *frame, struct callsite *site, int64_t thread,
+                         int64_t time_ns)
+{
+    if (!site)
+        return TRACE_UNKNOWN;
+    callsite_write(site, (uint32_t)thread, time_ns, &frame->batch, frame->catalog);
+    return time_ns;
+}
+
 void emit_activity(struct trace_activity row, const char *symbol, struct callsite *site)
 {
     struct frame *frame = frame_with_room();
 
     row.name = trace_catalog_add_string(frame->catalog, symbol, strcspn(symbol, "_"));
-    row.stack_ns = site ? row.time_ns : TRACE_UNKNOWN;
-    if (site)
-        callsite_write(site, (uint32_t)row.thread, row.stack_ns, &frame->batch, frame->catalog);
+    row.stack_ns = add_stack(frame, site, row.thread, row.stack_ns);
     if (row.name != TRACE_NO_ID)
         trace_batch_add_activities(&frame->batch, &row, 1);
+}
+
+void emit_failure(struct trace_failure row, const char *kernel, const char *error,
+                  struct callsite *site)
+{
+    struct frame *frame = frame_with_room();
+
+    writer.has_calls = true;
+    row.kernel = frame_string(frame, kernel);
+    row.error = frame_string(frame, error);
+    row.stack_ns = add_stack(frame, site, row.thread, row.time_ns);
+    if (row.kernel != TRACE_NO_ID && row.error != TRACE_NO_ID)
+        trace_batch_add_failures(&frame->batch, &row, 1);
 }
 
 size_t emit_activity_count(void)
@@ -202,6 +224,7 @@ static void collect(enum collect how)
     for (size_t i = 0; i < MAX_SOURCES && writer.sources[i] && !writer.is_stopped; i++)
         writer.sources[i]->collect(how);
     activity_source.collect(how);
+    failure_source.collect(how);
 }
 
 static void end_frame(bool is_last)
@@ -276,6 +299,7 @@ bool writer_start(void)
 {
     memset(&writer, 0, sizeof writer);
     activity_rows_forget();
+    failures_forget();
     writer.drained_ns = recorder_now_ns();
     return queues_start() && output_start() && recorder_spawn("kwatch-writer", run_writer, NULL);
 }

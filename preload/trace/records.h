@@ -207,6 +207,18 @@ struct trace_arguments {
     int64_t addresses;
 };
 
+/* Launches of one thread that the driver refused with the same error. They never ran. */
+struct trace_failure {
+    int64_t time_ns;
+    int64_t duration_ns; /* from the first to the last */
+    int64_t count;
+    int64_t kind; /* enum trace_kind */
+    int64_t thread;
+    int64_t kernel;   /* string: as a shape's name; 0 if unknown */
+    int64_t error;    /* string: as CL_INVALID_WORK_GROUP_SIZE */
+    int64_t stack_ns; /* as an activity's */
+};
+
 enum trace_loss_reason {
     TRACE_LOSS_QUEUE_FULL, /* the app outran the writer */
     TRACE_LOSS_TIMER,      /* CUPTI dropped records */
@@ -243,6 +255,7 @@ struct trace_fact {
     X(struct trace_loss, losses)              \
     X(struct trace_fact, facts)               \
     X(struct trace_activity, activities)      \
-    X(struct trace_arguments, arguments)
+    X(struct trace_arguments, arguments)      \
+    X(struct trace_failure, failures)
 
 #endif

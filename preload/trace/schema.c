@@ -128,6 +128,19 @@ static const struct trace_field arguments_fields[] = {
 };
 #undef ROW
 
+#define ROW struct trace_failure
+static const struct trace_field failure_fields[] = {
+    TIME(time_ns),
+    FIELD(duration_ns, RANGE, 0, TRACE_MAX_DURATION_NS),
+    FIELD(count, RANGE, 1, UINT32_MAX),
+    BELOW(kind, TRACE_KIND_COUNT),
+    BITS(thread),
+    STRING(kernel),
+    STRING(error),
+    TIME(stack_ns),
+};
+#undef ROW
+
 #define GROWN_SCHEMA(row, fields, later_count)                                  \
     {                                                                           \
         sizeof(row), (fields), sizeof(fields) / sizeof *(fields), (later_count) \
@@ -146,6 +159,7 @@ const struct trace_schema trace_schemas[TRACE_TABLE_COUNT] = {
     [TRACE_TABLE_facts] = SCHEMA(struct trace_fact, fact_fields),
     [TRACE_TABLE_activities] = SCHEMA(struct trace_activity, activity_fields),
     [TRACE_TABLE_arguments] = SCHEMA(struct trace_arguments, arguments_fields),
+    [TRACE_TABLE_failures] = SCHEMA(struct trace_failure, failure_fields),
 };
 
 bool trace_schema_allows(const struct trace_schema *schema, const void *row)

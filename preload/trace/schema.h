@@ -23,6 +23,7 @@ enum trace_table_id {
     TRACE_TABLE_facts,
     TRACE_TABLE_activities,
     TRACE_TABLE_arguments,
+    TRACE_TABLE_failures,
     TRACE_TABLE_COUNT
 };
 

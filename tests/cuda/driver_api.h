@@ -31,8 +31,11 @@
     X(cuLibraryGetKernel)             \
     X(cuLibraryLoadData)              \
     X(cuMemAlloc)                     \
+    X(cuMemAllocHost)                 \
+    X(cuMemFree)                      \
     X(cuMemcpyDtoH)                   \
     X(cuMemcpyHtoD)                   \
+    X(cuMemcpyHtoDAsync)              \
     X(cuMemsetD32)                    \
     X(cuModuleGetFunction)            \
     X(cuModuleLoadData)               \

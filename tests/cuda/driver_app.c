@@ -483,6 +483,28 @@ static void errors(void)
     }
 }
 
+/* Ten times: one call of each kind that blocks or is slow, and an upload that does not. */
+static void slow_calls(void)
+{
+    CUfunction function = load("plain");
+    CUstream stream = new_stream();
+    static char pageable[1024];
+    void *pinned;
+
+    CHECK(cuMemAllocHost(&pinned, sizeof pageable));
+    for (int i = 0; i < 10; i++) {
+        CUdeviceptr scratch;
+        CUgraph source;
+        CHECK(cuMemAlloc(&scratch, sizeof pageable));
+        CHECK(cuMemcpyHtoDAsync(scratch, pinned, sizeof pageable, stream));
+        CHECK(cuMemcpyHtoDAsync(scratch, pageable, sizeof pageable, stream));
+        launch(function, 1, 5 * MS, stream);
+        CHECK(cuStreamSynchronize(stream));
+        CHECK(cuMemFree(scratch));
+        CHECK(cuGraphExecDestroy(capture(stream, function, function, 1, 0, &source)));
+    }
+}
+
 static void hang(bool in_graph)
 {
     CUfunction before = load("before"), endless = load("endless"), beside = load("beside");
@@ -786,6 +808,7 @@ static const struct {
     {"profile-beside", profile_beside, false},
     {"devices", devices, false},
     {"errors", errors, false},
+    {"slow-calls", slow_calls, false},
     {"endless-exit", endless_exit, true},
     {"endless-graph-exit", endless_graph_exit, true},
     {"endless-kill", endless_kill, true},

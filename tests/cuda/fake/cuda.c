@@ -85,6 +85,7 @@ static _Thread_local CUcontext stack[8];
 static _Thread_local int depth;
 static _Thread_local bool has_built_a_graph;
 static _Atomic(CUstream) freed_stream;
+static void *pinned; /* the latest such allocation: all other memory passes for pageable */
 static _Thread_local struct CUstream_st own_stream;
 static _Thread_local CUstreamCaptureMode capture_mode;
 
@@ -207,6 +208,17 @@ static CUresult transfer(const char *symbol, int kind, void *to, const void *fro
     return wait_until(stream->idle_ns);
 }
 
+/* It moves nothing. From pageable memory it takes four times as long, and holds its caller. */
+static CUresult upload(const char *symbol, const void *from, size_t bytes, CUstream handle)
+{
+    CUstream stream = resolve(handle, strstr(symbol, "_ptsz"));
+
+    announce(symbol);
+    schedule(stream, (struct fake_work){.copy_kind = 1, .bytes = bytes},
+             from == pinned ? bytes : 4 * bytes);
+    return from == pinned ? CUDA_SUCCESS : wait_until(stream->idle_ns);
+}
+
 #if CUDA_VERSION >= 13000
 /* `how` is CUPTI's kind of copy. An array is its memory. */
 #define COPY(how, to, from, bytes) \
@@ -316,6 +328,8 @@ TWINS(cuLaunchKernelEx, _ptsz, (const CUlaunchConfig *config, CUfunction f, void
 TWINS(cuGraphLaunch, _ptsz, (CUgraphExec graph, CUstream stream), replay(__func__, (CUgraph)graph, stream))
 TWINS(cuMemcpyHtoD_v2, _ptds, (CUdeviceptr to, const void *from, size_t bytes),
       transfer(__func__, 1, (void *)to, from, bytes))
+TWINS(cuMemcpyHtoDAsync_v2, _ptsz, (CUdeviceptr to, const void *from, size_t bytes, CUstream stream),
+      upload(__func__, from, bytes, stream))
 TWINS(cuMemcpyDtoH_v2, _ptds, (void *to, CUdeviceptr from, size_t bytes),
       transfer(__func__, 2, to, (void *)from, bytes))
 TWINS(cuMemsetD32_v2, _ptds, (CUdeviceptr to, unsigned value, size_t count),
@@ -338,7 +352,13 @@ CUresult cuDeviceGetCount(int *count) { *count = DEVICES; OK; }
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) { snprintf(name, size, "Fake GPU"); OK; }
 CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) { memset(uuid, RELEASE < 11000 ? 0xa0 + device : 0x90, sizeof *uuid); OK; }
 CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) { memset(uuid, 0xa0 + device, sizeof *uuid); OK; }
+CUresult cuGetErrorName(CUresult error, const char **name)
+{ *name = error == CUDA_ERROR_INVALID_VALUE ? "CUDA_ERROR_INVALID_VALUE" : NULL; return *name ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE; }
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) { *address = (CUdeviceptr)malloc(bytes); OK; }
+CUresult cuMemFree_v2(CUdeviceptr address) { wait_until(stack[depth]->idle_ns); free((void *)address); OK; }
+CUresult cuMemAllocHost_v2(void **memory, size_t bytes) { *memory = pinned = malloc(bytes); OK; }
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *which, void **values, CUdeviceptr address)
+{ *(unsigned *)*values = (void *)address == pinned ? CU_MEMORYTYPE_HOST : 0; OK; }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 { *context = &contexts[device]; hold(*context, 1); OK; }

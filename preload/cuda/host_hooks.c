@@ -30,6 +30,7 @@ static THREAD_LOCAL int64_t capturing_since_ns;
     EXPORT CUresult symbol parameters                \
     {                                                \
         capturing_since_ns = recorder_now_ns();      \
+        recorder_set_in_call(true);                  \
         return CU(symbol) arguments;                 \
     }
 

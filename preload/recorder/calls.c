@@ -22,7 +22,7 @@
 static THREAD_LOCAL struct {
     struct queue *queue;
     struct launcher *launcher; /* open while there is a queue */
-    struct stratum *stratum; /* of the call that is about to be stamped, or NULL */
+    struct stratum *stratum;   /* of the call that is about to be stamped, or NULL */
     int64_t delayed_ns;
     uint32_t thread;
     bool is_in_hook, is_launch;

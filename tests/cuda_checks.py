@@ -160,6 +160,21 @@ class DriverChecks:
         assert (whole["timed"], result["launches"], result["lost"]) == (40, 190, 0)
         assert whole["min_ns"] >= 390_000
 
+    def test_short_graphs_are_timed_whole_and_now_and_then_by_node(self, play, tmp_path):
+        result = play("short-graphs")
+        assert (kernel_counts(result), result["lost"]) == ({"first": 7000, "second": 63000}, 0)
+        assert 0 < result["by_timer"]["cupti"] < 35000 and "failed" not in result["by_timer"]
+        graphs = sorted(k["min_ns"] for k in result["kernels"] if k["kind"] == "graph")
+        assert graphs == [pytest.approx(110e3, rel=0.2), pytest.approx(200e3, rel=0.2)]
+
+        replays = defaultdict(list)
+        for row in trace_format.read(traces(tmp_path)[0])["node_samples"]:
+            replays[row["graph"], row["time"]].append((row["place"], row["kernel"]))
+        assert len({graph for graph, _ in replays}) == 2 and len(replays) < 70
+        assert all(
+            nodes == list(enumerate(["first"] + 9 * ["second"])) for nodes in replays.values()
+        )
+
     @each_timer
     def test_many_threads_change_their_graphs(self, play, timer):
         result = play("changed-graphs", timer)

@@ -24,6 +24,7 @@ SIDE_TABLES = dict(
     activities=12,
     arguments=13,
     failures=14,
+    node_samples=15,
 )
 FIELDS = {
     SHAPES: "name kind grid_x grid_y grid_z block_x block_y block_z shared_bytes blocks_per_sm "
@@ -39,8 +40,9 @@ FIELDS = {
     12: "time duration busy_ns count kind thread name stack_ns",
     13: "time duration kind kernel blocks samples numbers addresses",
     14: "time duration count kind thread kernel error stack_ns",
+    15: "time duration graph place kernel",
 }
-STRING_FIELDS = {"name", "range", "text", "kernel", "error", "module", "build_id", "key", "value"}
+STRING_FIELDS = set("name range text kernel error graph module build_id key value".split())
 
 
 def wrap(number):

@@ -215,6 +215,16 @@ static size_t redact_failures(struct redaction *redaction, struct trace_failure 
     return count;
 }
 
+static size_t redact_node_samples(struct redaction *redaction, struct trace_node_sample *rows,
+                                  size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        rows[i].graph = redact_string(redaction, ROLE_OPERATION, rows[i].graph);
+        rows[i].kernel = redact_string(redaction, ROLE_KERNEL, rows[i].kernel);
+    }
+    return count;
+}
+
 static bool is_python(const struct redaction *redaction, const struct trace_stack_frame *frame)
 {
     return strcmp(original_text(redaction, frame->build_id), TRACE_PYTHON_FRAME) == 0;

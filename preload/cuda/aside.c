@@ -150,7 +150,7 @@ CUresult call_aside(struct graph_call call)
     CUcontext context;
     CUresult result;
 
-    if (is_marked || cupti_major_in_use() < FIRST_LEAKING_MAJOR ||
+    if (is_marked || cupti_major_attached() < FIRST_LEAKING_MAJOR ||
         !recorder_is_enabled(&cuda_source) || CU(cuCtxGetCurrent)(&context) || !context)
         return make(&call);
 

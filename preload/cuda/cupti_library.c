@@ -17,6 +17,9 @@
 /* Above the driver's highest callback id in any release so far. */
 #define CALLBACK_ID_LIMIT 2048
 
+/* Before 12.6, CUPTI could crash a program with graphs that attached it again. */
+#define FIRST_DETACHABLE_MAJOR 13
+
 #define FUNCTIONS(X)                          \
     X(cuptiActivityDisable)                   \
     X(cuptiActivityEnable)                    \
@@ -27,6 +30,8 @@
     X(cuptiActivityRegisterTimestampCallback) \
     X(cuptiActivitySetAttribute)              \
     X(cuptiEnableCallback)                    \
+    X(cuptiEnableDomain)                      \
+    X(cuptiFinalize)                          \
     X(cuptiGetCallbackName)                   \
     X(cuptiGetLastError)                      \
     X(cuptiGetVersion)                        \
@@ -51,7 +56,8 @@ THREAD_LOCAL uint32_t cupti_correlation;
 
 static struct cupti_found found;
 static CUpti_SubscriberHandle subscriber;
-static atomic_bool is_ours;
+static atomic_bool is_ours, is_attached;
+static THREAD_LOCAL bool is_detaching;
 static _Atomic uint64_t dropped_records;
 
 /* CUPTI gets a clock that never jumps, but starts at the time of its default one: a later client
@@ -145,7 +151,7 @@ const char *cupti_start(void)
         return "another profiler is using it";
     if (result != CUPTI_SUCCESS)
         return "it does not work with this driver or device";
-    is_ours = true;
+    is_ours = is_attached = true;
     if (!enable_records()) {
         cupti_stop();
         return "it cannot time kernels on this device";
@@ -156,9 +162,9 @@ const char *cupti_start(void)
     return NULL;
 }
 
-int cupti_major_in_use(void)
+int cupti_major_attached(void)
 {
-    return is_ours ? found.major : 0;
+    return is_attached ? found.major : 0;
 }
 
 void cupti_stop(void)
@@ -175,6 +181,30 @@ void cupti_stop(void)
     cupti.cuptiGetLastError();
     is_ours = false;
     pthread_mutex_unlock(&flush_lock);
+}
+
+/* CUPTI's manual names the end of a call into the driver as the safe place for this. */
+static void finalize_at_exit(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                             const void *data)
+{
+    (void)unused, (void)domain, (void)id;
+    if (is_detaching && ((const CUpti_CallbackData *)data)->callbackSite == CUPTI_API_EXIT) {
+        is_detaching = false;
+        is_attached = cupti.cuptiFinalize() != CUPTI_SUCCESS;
+    }
+}
+
+void cupti_detach(void)
+{
+    if (found.major < FIRST_DETACHABLE_MAJOR ||
+        cupti.cuptiSubscribe(&subscriber, finalize_at_exit, NULL))
+        return;
+    cupti.cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
+    is_detaching = true;
+    CU(cuCtxGetCurrent)(&(CUcontext){0});
+    is_detaching = false;
+    if (is_attached)
+        cupti.cuptiUnsubscribe(subscriber);
 }
 
 void cupti_flush(bool forced)

@@ -13,11 +13,15 @@ extern THREAD_LOCAL uint32_t cupti_correlation;
 /* NULL, or why CUPTI cannot be used. */
 const char *cupti_start(void);
 
-/* As 13; 0 before the start and after the stop. */
-int cupti_major_in_use(void);
+/* As 13; 0 before the start and once it is detached. */
+int cupti_major_attached(void);
 
 /* Takes back all our buffers and undoes our settings. */
 void cupti_stop(void);
+
+/* A stopped CUPTI still slows each replay of a graph. This takes it out of the driver, if that is
+ * safe with its release. All records must have been read, and the devices must be idle. */
+void cupti_detach(void);
 
 /* Has CUPTI fill in the times that it knows, close the buffers in use, and return those whose
  * records are complete; when forced, all. Does nothing once CUPTI is stopped. */

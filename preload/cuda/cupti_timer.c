@@ -57,6 +57,7 @@ static struct {
 } dropped;
 
 static _Atomic uint32_t ended_correlation;
+static atomic_bool is_idle;
 static int64_t now_ns; /* as of this round */
 static enum trace_timer without_times = TRACE_UNTIMED_FAILED;
 static bool has_timed_a_kernel;
@@ -384,6 +385,7 @@ static void collect_all(void)
     retire_accepted_before(oldest_ns < now_ns ? oldest_ns : now_ns);
 
     const struct awaited *oldest = first_unfinished(TAILQ_FIRST(&in_order));
+    is_idle = !oldest;
     if (!oldest)
         return;
     const struct call *call = &oldest->call;
@@ -409,6 +411,11 @@ void cupti_timer_collect(enum collect how)
     }
     if (how != COLLECT_READY)
         note_held_back();
+}
+
+bool cupti_timer_is_idle(void)
+{
+    return is_idle;
 }
 
 void cupti_timer_note_ended(uint32_t correlation)

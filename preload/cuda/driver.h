@@ -15,6 +15,7 @@
 
 /* Newer than the oldest toolkit that we build with. */
 /* NOLINTBEGIN(readability-redundant-declaration) */
+struct CUgraphEdgeData_st;
 struct CUgraphNodeParams_st;
 struct CUgreenCtx_st;
 CUresult cuCtxSynchronize_v2(CUcontext context);
@@ -29,6 +30,8 @@ CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, s
 CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size);
 CUresult cuGraphExecNodeSetParams(CUgraphExec handle, CUgraphNode node,
                                   struct CUgraphNodeParams_st *contents);
+CUresult cuGraphNodeGetDependencies_v2(CUgraphNode node, CUgraphNode *dependencies,
+                                       struct CUgraphEdgeData_st *edges, size_t *count);
 
 struct CUmemcpyAttributes_st;
 struct CUDA_MEMCPY3D_BATCH_OP_st;
@@ -204,18 +207,25 @@ CUDA_DECLARE_PTSZ(cuStreamBeginCaptureToGraph, CUDA_CAPTURE_TO_GRAPH);
     X(cuFuncGetName)                               \
     X(cuFuncGetParamInfo)                          \
     X(cuGetErrorName)                              \
+    X(cuGraphAddDependencies)                      \
+    X(cuGraphAddEventRecordNode)                   \
     X(cuGraphChildGraphNodeGetGraph)               \
+    X(cuGraphClone)                                \
+    X(cuGraphDestroy)                              \
     X(cuGraphGetNodes)                             \
     X(cuGraphKernelNodeGetParams)                  \
     X(cuGraphKernelNodeGetParams_v2)               \
+    X(cuGraphNodeGetDependencies_v2)               \
     X(cuGraphNodeGetType)                          \
     X(cuKernelGetParamInfo)                        \
+    X(cuMemGetInfo_v2)                             \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
     X(cuPointerGetAttributes)                      \
     X(cuStreamCreate)                              \
     X(cuStreamGetCtx)                              \
     X(cuStreamGetGreenCtx)                         \
     X(cuStreamIsCapturing)                         \
+    X(cuStreamWaitEvent)                           \
     X(cuThreadExchangeStreamCaptureMode)
 
 enum cuda_function {

@@ -27,13 +27,18 @@ struct stream {
 
 static LIST_HEAD(, stream) streams;
 
+static bool is_by_node(const struct launch *launch)
+{
+    return launch->kind == TRACE_GRAPH && launch->is_by_node;
+}
+
 void event_timer_start(struct call *call)
 {
     struct launch *launch = launch_of(call);
 
     stream_turn_begin(launch->context, launch->stream, launch->kind == TRACE_COPY);
     recorder_stamp(call);
-    if (!budget_admits(call->kernel, call->call_ns, PAIR_COST_NS)) {
+    if (!budget_admits(call->kernel, call->call_ns, PAIR_COST_NS) && !is_by_node(launch)) {
         launch->timer = TRACE_UNTIMED_BUDGET;
         return;
     }
@@ -105,6 +110,18 @@ void event_timer_accept(const struct call *call)
     }
 }
 
+/* Its events made the replay longer, so it gets no time as a whole, and the excess is ours. */
+static void emit_by_node(const struct call *call, int64_t start_ns, int64_t duration_ns)
+{
+    int64_t typical_ns = call->kernel->typical_ns;
+
+    node_timer_emit(launch_of(call)->graph->node_timer, call);
+    if (start_ns != TRACE_UNKNOWN && duration_ns > typical_ns)
+        emit_span(TRACE_SPAN_RECORDER, start_ns + typical_ns, duration_ns - typical_ns,
+                  call->thread, NULL);
+    launch_emit(call, TRACE_UNTIMED_BUDGET, TRACE_UNKNOWN, TRACE_UNKNOWN);
+}
+
 /* False if the launch has not ended. */
 static bool try_emit(const struct call *call, bool is_usable, bool is_final)
 {
@@ -123,8 +140,12 @@ static bool try_emit(const struct call *call, bool is_usable, bool is_final)
 
     if (result == CUDA_SUCCESS && duration_ns >= 0) {
         int64_t start_ns = event_clock_time(event_pool_clock(launch->context), launch->pair->start);
-        budget_observe(call->kernel, duration_ns);
-        launch_emit(call, TRACE_TIMER_EVENTS, start_ns, duration_ns);
+        if (is_by_node(launch)) {
+            emit_by_node(call, start_ns, duration_ns);
+        } else {
+            budget_observe(call->kernel, duration_ns);
+            launch_emit(call, TRACE_TIMER_EVENTS, start_ns, duration_ns);
+        }
         launch_done(call);
     } else {
         emit_untimed(call, result == CUDA_ERROR_NOT_READY ? TRACE_UNTIMED_UNFINISHED

@@ -5,12 +5,24 @@
 #include "preload/recorder/activity.h"
 #include "preload/recorder/recorder.h"
 
-static CUresult note_graph(CUresult result, const CUgraphExec *handle, CUgraph source,
-                           bool is_update)
+static bool is_news(CUresult result)
 {
-    if (result == CUDA_SUCCESS && recorder_is_enabled(&cuda_source))
-        graph_note(*handle, source, is_update);
+    return result == CUDA_SUCCESS && recorder_is_enabled(&cuda_source);
+}
+
+/* One that fails may still have changed some nodes. */
+static CUresult note_change(CUresult result, CUgraphExec handle)
+{
+    if (handle && recorder_is_enabled(&cuda_source))
+        graph_note_changed_node(handle);
     return result;
+}
+
+static CUresult note_update(CUresult result, CUgraphExec handle, CUgraph source)
+{
+    if (is_news(result))
+        graph_note_update(handle, source);
+    return note_change(result, handle);
 }
 
 #define CU_ASIDE(symbol, ...) \
@@ -26,7 +38,8 @@ static CUresult instantiate(CUgraphExec *handle, CUgraph source, uint64_t flags,
 
     call.may_load = true;
     CUresult result = TIMED(COMPILE, cuGraphInstantiate, call_aside(call));
-    note_graph(result, handle, source, false);
+    if (is_news(result))
+        graph_note_instance(*handle, source, flags);
     if (result == CUDA_SUCCESS && flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
         recorder_warn("graphs that the device launches are neither counted nor timed");
     return result;
@@ -72,20 +85,20 @@ EXPORT CUresult cuGraphExecUpdate(CUgraphExec handle, CUgraph source, CUgraphNod
                                   CUgraphExecUpdateResult *outcome)
 {
     CUresult result = CU_ASIDE(cuGraphExecUpdate, handle, source, culprit, outcome);
-    return note_graph(result, &handle, source, true);
+    return note_update(result, handle, source);
 }
 
 EXPORT CUresult cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph source,
                                      CUgraphExecUpdateResultInfo *outcome)
 {
     CUresult result = CU_ASIDE(cuGraphExecUpdate_v2, handle, source, outcome);
-    return note_graph(result, &handle, source, true);
+    return note_update(result, handle, source);
 }
 
 #define SET_NODE(symbol, type)                                                  \
     EXPORT CUresult symbol(CUgraphExec handle, CUgraphNode node, type contents) \
     {                                                                           \
-        return CU_ASIDE(symbol, handle, node, contents);                        \
+        return note_change(CU_ASIDE(symbol, handle, node, contents), handle);   \
     }
 
 SET_NODE(cuGraphExecKernelNodeSetParams, const CUDA_KERNEL_NODE_PARAMS_v1 *)
@@ -97,7 +110,7 @@ SET_NODE(cuGraphExecNodeSetParams, struct CUgraphNodeParams_st *)
 #define SET_TRANSFER_NODE(symbol, type)                                                            \
     EXPORT CUresult symbol(CUgraphExec handle, CUgraphNode node, type contents, CUcontext context) \
     {                                                                                              \
-        return CU_ASIDE(symbol, handle, node, contents, context);                                  \
+        return note_change(CU_ASIDE(symbol, handle, node, contents, context), handle);             \
     }
 
 SET_TRANSFER_NODE(cuGraphExecMemcpyNodeSetParams, const CUDA_MEMCPY3D *)
@@ -106,9 +119,9 @@ SET_TRANSFER_NODE(cuGraphExecMemsetNodeSetParams, const CUDA_MEMSET_NODE_PARAMS 
 EXPORT CUresult cuGraphNodeSetEnabled(CUgraphExec handle, CUgraphNode node, unsigned enabled)
 {
     CUresult result = CU_ASIDE(cuGraphNodeSetEnabled, handle, node, (void *)(uintptr_t)enabled);
-    if (result == CUDA_SUCCESS && recorder_is_enabled(&cuda_source))
+    if (is_news(result))
         graph_set_enabled(handle, node, enabled);
-    return result;
+    return note_change(result, handle);
 }
 
 EXPORT CUresult cuGraphExecDestroy(CUgraphExec handle)

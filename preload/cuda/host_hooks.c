@@ -1,4 +1,6 @@
 /* The driver's calls that launch nothing, and are hooked for the time that they take. */
+#include "preload/cuda/host_hooks.h"
+
 #include "preload/cuda/launch.h"
 #include "preload/recorder/activity.h"
 #include "preload/recorder/threads.h"
@@ -26,12 +28,22 @@
 /* A capture counts as part of the call that ends it, since the launches between do not run. */
 static THREAD_LOCAL int64_t capturing_since_ns;
 
+static atomic_int open_captures;
+
+bool captures_are_open(void)
+{
+    return open_captures > 0;
+}
+
 #define BEGIN_CAPTURE(symbol, parameters, arguments) \
     EXPORT CUresult symbol parameters                \
     {                                                \
         capturing_since_ns = recorder_now_ns();      \
         recorder_set_in_call(true);                  \
-        return CU(symbol) arguments;                 \
+        open_captures++;                             \
+        CUresult result = CU(symbol) arguments;      \
+        open_captures -= result != CUDA_SUCCESS;     \
+        return result;                               \
     }
 
 #define TWIN_BEGIN_CAPTURES(symbol, ...) \
@@ -50,6 +62,8 @@ static CUresult end_capture(__typeof__(&cuStreamEndCapture) real, CUstream strea
     }
     capturing_since_ns = 0;
     CUresult result = real(stream, graph);
+    open_captures -= result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+                     result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
     activity_end(&timed, began_ns);
     return result;
 }

@@ -6,6 +6,7 @@
 #include "preload/cuda/device.h"
 #include "preload/cuda/event_pool.h"
 #include "preload/cuda/event_timer.h"
+#include "preload/cuda/replay_load.h"
 #include "preload/cuda/timer.h"
 #include "preload/recorder/clock.h"
 #include "preload/recorder/failure.h"
@@ -30,6 +31,8 @@ static void accept_call(const struct call *call)
     const struct launch *launch = launch_of(call);
 
     if (launch->timer == TRACE_TIMER_CUPTI) {
+        if (replay_load_is_heavy(call))
+            timer_note_heavy_replays();
         cupti_timer_accept(call);
         return;
     }
@@ -231,8 +234,8 @@ static void emit_nodes(const struct graph *graph, struct emitted_launch *emitted
     emitted->lane.timer = TRACE_UNTIMED_IN_GRAPH;
     emitted->lane.flags = TRACE_LANE_IN_GRAPH;
     emitted->start_ns = emitted->duration_ns = TRACE_UNKNOWN;
-    for (uint32_t i = 0; i < graph->node_count; i++) {
-        const struct graph_node *node = &graph->nodes[i];
+    for (uint32_t place = 0; place < graph->node_count; place++) {
+        const struct graph_node *node = &graph->nodes[place];
         if (node->is_disabled)
             continue;
         emitted->name = node->kernel->name;
@@ -256,6 +259,11 @@ void launch_emit(const struct call *call, enum trace_timer timer, int64_t start_
 
 void launch_done(const struct call *call)
 {
-    if (launch_of(call)->kind == TRACE_GRAPH)
-        graph_release(launch_of(call)->graph);
+    const struct launch *launch = launch_of(call);
+
+    if (launch->kind != TRACE_GRAPH)
+        return;
+    if (launch->is_by_node)
+        node_timer_done(launch->graph->node_timer);
+    graph_release(launch->graph);
 }

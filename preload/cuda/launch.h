@@ -12,8 +12,11 @@ struct launch {
     CUstream stream; /* never NULL: the default streams go by their explicit handles */
     union {
         struct geometry geometry; /* TRACE_KERNEL */
-        struct graph *graph;      /* TRACE_GRAPH: holds a reference; NULL if unknown */
-        struct {                  /* TRACE_COPY and TRACE_FILL */
+        struct {                  /* TRACE_GRAPH */
+            struct graph *graph;  /* holds a reference; NULL if unknown */
+            bool is_by_node;      /* it has claimed the graph's node timer */
+        };
+        struct { /* TRACE_COPY and TRACE_FILL */
             const char *name;
             uint64_t bytes;
             bool is_batch; /* so CUPTI may give it several records */

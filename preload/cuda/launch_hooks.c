@@ -1,4 +1,4 @@
-/* The driver's calls that launch a kernel or a graph. */
+/* The driver's calls that launch a kernel. */
 #include "preload/cuda/launch.h"
 #include "preload/cuda/parameters.h"
 
@@ -50,24 +50,6 @@ static struct call *begin_configured(const CUlaunchConfig *config, CUfunction fu
     return begin_kernel(function, geometry, config->hStream, per_thread);
 }
 
-static struct call *begin_graph(CUgraphExec handle, CUstream stream, bool per_thread)
-{
-    if (!handle || !recorder_is_enabled(&cuda_source))
-        return NULL;
-
-    struct graph *graph = graph_acquire(handle);
-    struct call *call =
-        launch_begin(TRACE_GRAPH, graph ? graph->enabled_count : 1, stream, per_thread);
-    if (!call) {
-        graph_release(graph);
-        return NULL;
-    }
-    launch_of(call)->graph = graph;
-    call->kernel = graph ? graph->whole : NULL;
-    launch_start(call);
-    return call;
-}
-
 #define SIZE_PARAMETERS                                                                    \
     unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y, \
         unsigned block_z, unsigned shared_bytes
@@ -112,8 +94,4 @@ KERNEL_HOOKS(cuLaunchKernelEx,
              (const CUlaunchConfig *config, CUfunction function, void **values, void **extra),
              (config, function, values, extra), extra,
              begin_configured(config, function, per_thread))
-LAUNCH_HOOKS(cuGraphLaunch, _ptsz,
-             (CUgraphExec graph, CUstream stream),
-             (graph, stream),
-             begin_graph(graph, stream, per_thread))
 /* clang-format on */

@@ -1,6 +1,9 @@
 #include "preload/cuda/timer.h"
 
 #include "preload/cuda/cupti_library.h"
+#include "preload/cuda/cupti_timer.h"
+#include "preload/cuda/host_hooks.h"
+#include "preload/recorder/budget.h"
 #include "preload/recorder/clock.h"
 #include "preload/recorder/emit.h"
 #include "preload/recorder/environment.h"
@@ -16,6 +19,10 @@
  * holding. So it gives up after this long, and uses events meanwhile. */
 #define START_PATIENCE_NS (2 * SECOND_NS)
 
+/* For work that is queued to end. The device is busy meanwhile, so the app loses little. */
+#define IDLE_PATIENCE_NS (SECOND_NS / 4)
+#define REPLAYS_BUDGET 0.01
+
 #define UNDECIDED TRACE_TIMER_IMPORTED
 
 /* Held while CUPTI starts or stops. Recursive, in case CUPTI calls its own functions, which we
@@ -25,7 +32,10 @@ static bool is_switching;
 static READ_MOSTLY _Atomic(enum trace_timer) current = UNDECIDED;
 static _Atomic pid_t owner; /* of the CUPTI that we started: it hangs in a forked child */
 
-static int64_t change_ns;
+static atomic_bool has_heavy_replays, is_detaching;
+
+static int64_t change_ns, held_from_ns;
+static _Atomic int64_t held_until_ns; /* the change held the app up; 0 once that is in the trace */
 static _Atomic(const char *) change_reason;
 
 /* Nsight Systems, Nsight Compute and compute-sanitizer get into a process this way. */
@@ -97,7 +107,7 @@ static bool switch_to_events(const char *why)
 
 void timer_leave_cupti(const char *why)
 {
-    if (current == TRACE_TIMER_EVENTS || (owner && owner != getpid()) ||
+    if ((current == TRACE_TIMER_EVENTS && !is_detaching) || (owner && owner != getpid()) ||
         !lock_within(&lock, START_PATIENCE_NS))
         return;
     bool was_cupti = !is_switching && switch_to_events(why);
@@ -116,9 +126,65 @@ void timer_abandon_cupti(const char *why)
     pthread_mutex_unlock(&lock);
 }
 
+bool timer_may_have_budget(void)
+{
+    return budget_share() > 0 || (current == TRACE_TIMER_CUPTI && settings()->timer == TIMER_AUTO);
+}
+
+void timer_note_heavy_replays(void)
+{
+    has_heavy_replays = settings()->timer == TIMER_AUTO;
+}
+
+static bool await_idle(void)
+{
+    for (int64_t until_ns = recorder_now_ns() + IDLE_PATIENCE_NS;
+         recorder_flush() && recorder_now_ns() < until_ns; usleep(1000))
+        if (cupti_timer_is_idle())
+            return true;
+    return false;
+}
+
+/* The lock is held. Detaching waits for the devices, and so for good if a kernel never ends. */
+static void leave_for_replays(void)
+{
+    bool is_idle = await_idle();
+
+    is_detaching = true;
+    budget_impose(REPLAYS_BUDGET);
+    if (switch_to_events("timing each kernel of its graphs slowed the program") &&
+        recorder_flush() && is_idle && !captures_are_open()) {
+        is_switching = thread_is_borrowed = true;
+        cupti_detach();
+        is_switching = thread_is_borrowed = false;
+    }
+    is_detaching = false;
+}
+
+void timer_before_replay(void)
+{
+    if (!has_heavy_replays || !recorder_is_outside_hooks() || captures_are_open() ||
+        pthread_mutex_trylock(&lock))
+        return;
+
+    int saved_errno = errno;
+    if (atomic_exchange(&has_heavy_replays, false) && current == TRACE_TIMER_CUPTI) {
+        int64_t from_ns = recorder_now_ns();
+        leave_for_replays();
+        held_from_ns = from_ns;
+        held_until_ns = recorder_now_ns();
+    }
+    pthread_mutex_unlock(&lock);
+    errno = saved_errno;
+}
+
 void timer_emit_change(void)
 {
     const char *why = change_reason ? atomic_exchange(&change_reason, NULL) : NULL;
     if (why)
         emit_span(TRACE_SPAN_TIMER_CHANGE, change_ns, 0, 0, why);
+
+    int64_t until_ns = held_until_ns ? atomic_exchange(&held_until_ns, 0) : 0;
+    if (until_ns)
+        emit_span(TRACE_SPAN_RECORDER, held_from_ns, until_ns - held_from_ns, 0, NULL);
 }

@@ -4,6 +4,8 @@
 
 #include "preload/trace/records.h"
 
+#include <stdbool.h>
+
 /* TRACE_TIMER_CUPTI or TRACE_TIMER_EVENTS. The first call chooses, and starts CUPTI. */
 enum trace_timer timer_current(void);
 
@@ -12,6 +14,14 @@ void timer_leave_cupti(const char *why);
 
 /* The same for the writer, when CUPTI turns out not to work. */
 void timer_abandon_cupti(const char *why);
+
+/* Whether a budget is set, or may yet be imposed for the sake of graphs. */
+bool timer_may_have_budget(void);
+
+/* The writer has found that CUPTI slows a loop of graphs too much. Unless KWATCH_TIMER asks for
+ * CUPTI, the next replay then leaves it for events under a budget. */
+void timer_note_heavy_replays(void);
+void timer_before_replay(void);
 
 /* Writes a change of timer into the trace, if there has been one. For the writer. */
 void timer_emit_change(void);

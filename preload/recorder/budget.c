@@ -32,6 +32,18 @@ static THREAD_LOCAL struct {
     bool in_burst;
 } self;
 
+static READ_MOSTLY _Atomic double imposed;
+
+double budget_share(void)
+{
+    return imposed > 0 ? imposed : settings()->budget;
+}
+
+void budget_impose(double share)
+{
+    imposed = share;
+}
+
 static int64_t add(_Atomic int64_t *total, int64_t amount)
 {
     int64_t sum = atomic_load_explicit(total, memory_order_relaxed) + amount;
@@ -76,7 +88,7 @@ static bool pays_for_itself(const struct kernel *kernel, double budget, uint32_t
 
 bool budget_admits(const struct kernel *kernel, int64_t now_ns, uint32_t cost_ns)
 {
-    double budget = settings()->budget;
+    double budget = budget_share();
     if (budget <= 0)
         return true;
 
@@ -99,7 +111,7 @@ bool budget_admits(const struct kernel *kernel, int64_t now_ns, uint32_t cost_ns
 
 void budget_observe(struct kernel *kernel, int64_t duration_ns)
 {
-    if (!kernel || settings()->budget <= 0)
+    if (!kernel || budget_share() <= 0)
         return;
     int64_t typical_ns = kernel->typical_ns;
     typical_ns = typical_ns ? typical_ns + (duration_ns - typical_ns) / 8 : duration_ns;

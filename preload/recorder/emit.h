@@ -17,6 +17,7 @@ void emit_launch(const struct emitted_launch *launch);
 void emit_span(enum trace_span_kind kind, int64_t time_ns, int64_t duration_ns, uint32_t thread,
                const char *text);
 void emit_arguments(const char *kernel, struct trace_arguments row);
+void emit_node_sample(struct trace_node_sample row, const char *graph, const char *kernel);
 void emit_loss(enum trace_loss_reason reason, int64_t from_ns, int64_t until_ns, int64_t launches);
 
 /* The row's name is the symbol without its suffix. The stack may be NULL, and is freed. */

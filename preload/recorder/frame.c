@@ -35,7 +35,7 @@ bool frame_is_full(const struct frame *frame)
     const struct trace_batch *batch = &frame->batch;
     size_t other_rows = batch->spans.count + batch->stack_frames.count + batch->gpu_samples.count +
                         batch->host_samples.count + batch->activities.count +
-                        batch->arguments.count + batch->failures.count;
+                        batch->arguments.count + batch->failures.count + batch->node_samples.count;
     return batch->launches.count >= FRAME_LAUNCHES || other_rows >= FRAME_OTHER_ROWS ||
            trace_catalog_shape_count(frame->catalog) >= FRAME_SHAPES ||
            trace_catalog_lane_count(frame->catalog) >= FRAME_LANES ||

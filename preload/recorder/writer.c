@@ -114,6 +114,16 @@ void emit_arguments(const char *kernel, struct trace_arguments row)
         trace_batch_add_arguments(&frame->batch, &row, 1);
 }
 
+void emit_node_sample(struct trace_node_sample row, const char *graph, const char *kernel)
+{
+    struct frame *frame = frame_with_room();
+
+    row.graph = frame_string(frame, graph);
+    row.kernel = frame_string(frame, kernel);
+    if (row.graph != TRACE_NO_ID && row.kernel != TRACE_NO_ID)
+        trace_batch_add_node_samples(&frame->batch, &row, 1);
+}
+
 void emit_loss(enum trace_loss_reason reason, int64_t from_ns, int64_t until_ns, int64_t launches)
 {
     loss_tally_add(&writer.losses, &(struct trace_loss){from_ns, until_ns, reason, launches});

@@ -219,6 +219,16 @@ struct trace_failure {
     int64_t stack_ns; /* as an activity's */
 };
 
+/* One kernel's time in a replay of a graph whose other replays are timed as a whole. It holds some
+ * microseconds of the timer's own, so it compares only with its like. */
+struct trace_node_sample {
+    int64_t time_ns; /* of the replay's call */
+    int64_t duration_ns;
+    int64_t graph;  /* string: the name of the replay's launch */
+    int64_t place;  /* among the graph's kernels, from 0 */
+    int64_t kernel; /* string */
+};
+
 enum trace_loss_reason {
     TRACE_LOSS_QUEUE_FULL, /* the app outran the writer */
     TRACE_LOSS_TIMER,      /* CUPTI dropped records */
@@ -256,6 +266,7 @@ struct trace_fact {
     X(struct trace_fact, facts)               \
     X(struct trace_activity, activities)      \
     X(struct trace_arguments, arguments)      \
-    X(struct trace_failure, failures)
+    X(struct trace_failure, failures)         \
+    X(struct trace_node_sample, node_samples)
 
 #endif

@@ -141,6 +141,14 @@ static const struct trace_field failure_fields[] = {
 };
 #undef ROW
 
+#define ROW struct trace_node_sample
+static const struct trace_field node_sample_fields[] = {
+    TIME(time_ns),  FIELD(duration_ns, RANGE, 0, TRACE_MAX_DURATION_NS),
+    STRING(graph),  FIELD(place, RANGE, 0, UINT32_MAX),
+    STRING(kernel),
+};
+#undef ROW
+
 #define GROWN_SCHEMA(row, fields, later_count)                                  \
     {                                                                           \
         sizeof(row), (fields), sizeof(fields) / sizeof *(fields), (later_count) \
@@ -160,6 +168,7 @@ const struct trace_schema trace_schemas[TRACE_TABLE_COUNT] = {
     [TRACE_TABLE_activities] = SCHEMA(struct trace_activity, activity_fields),
     [TRACE_TABLE_arguments] = SCHEMA(struct trace_arguments, arguments_fields),
     [TRACE_TABLE_failures] = SCHEMA(struct trace_failure, failure_fields),
+    [TRACE_TABLE_node_samples] = SCHEMA(struct trace_node_sample, node_sample_fields),
 };
 
 bool trace_schema_allows(const struct trace_schema *schema, const void *row)

@@ -24,6 +24,7 @@ enum trace_table_id {
     TRACE_TABLE_activities,
     TRACE_TABLE_arguments,
     TRACE_TABLE_failures,
+    TRACE_TABLE_node_samples,
     TRACE_TABLE_COUNT
 };
 

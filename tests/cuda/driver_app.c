@@ -387,6 +387,37 @@ static void replays(void)
     }
 }
 
+static void replay_in_turn(const CUgraphExec *two, int rounds, CUstream stream)
+{
+    for (int i = 1; i <= rounds; i++) {
+        CHECK(cuGraphLaunch(two[0], stream));
+        CHECK(cuGraphLaunch(two[1], stream));
+        if (i % 4 == 0)
+            CHECK(cuStreamSynchronize(stream));
+    }
+}
+
+/* Two graphs that differ only in an argument. Then a node of one counts elsewhere. */
+static void short_graphs(void)
+{
+    CUstream stream = new_stream();
+    CUfunction first = load("first"), second = load("second");
+    CUgraph source;
+    CUgraphNode node;
+    CUgraphExec two[2] = {capture(stream, first, second, 9, 10000, &source)};
+    unsigned long long ns = 0;
+    CUdeviceptr elsewhere = counter + 4;
+    CUDA_KERNEL_NODE_PARAMS sizes = {first, 1, 1, 1,
+                                     1,     1, 1, .kernelParams = (void *[]){&ns, &elsewhere}};
+
+    two[1] = capture(stream, first, second, 9, 20000, &source);
+    replay_in_turn(two, 3000, stream);
+    CHECK(cuGraphGetNodes(source, &node, &(size_t){1}));
+    CHECK(cuGraphExecKernelNodeSetParams(two[1], node, &sizes));
+    replay_in_turn(two, 500, stream);
+    CHECK(cuGraphExecDestroy(two[0]));
+}
+
 static void *launch_long(void *function)
 {
     CHECK(cuCtxSetCurrent(context));
@@ -803,6 +834,7 @@ static const struct {
     {"moving-stream", moving_stream, false},
     {"detach-beside", detach_beside, false},
     {"replays", replays, false},
+    {"short-graphs", short_graphs, false},
     {"shared-stream", shared_stream, false},
     {"retains", retains, false},
     {"profile-beside", profile_beside, false},

@@ -31,6 +31,13 @@ class TestFakeDriver(DriverChecks):
     def test_kernels_have_names_where_the_driver_cannot_tell_them(self, play, timer):
         check_all_timed(play("forms", timer, env={"FAKE_CUDA_OLD": 1}), timer, FORMS)
 
+    @needs_cuda_13
+    def test_cupti_is_detached_for_short_graphs_unless_it_was_asked_for(self, play, tmp_path):
+        play("short-graphs", env={"FAKE_CUPTI_TELL": 1}, stderr="detached\n")
+        traces(tmp_path)[0].unlink()
+        result = play("short-graphs", "cupti", env={"FAKE_CUPTI_TELL": 1})
+        check_all_timed(result, "cupti", {"first": 7000, "second": 63000})
+
     def test_a_graph_is_changed_while_another_thread_loads_a_library(self, play):
         check_all_timed(play("change-beside-loading"), "cupti", {"first": 50})
 

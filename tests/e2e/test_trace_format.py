@@ -49,6 +49,7 @@ def test_the_golden_trace_still_holds_what_it_did(tmp_path):
         assert (
             content.pop("activities") == content.pop("arguments") == content.pop("failures") == []
         )
+        assert content.pop("node_samples") == []
         assert not any(row.pop("code_flags") | row.pop("ptx_target") for row in content["launches"])
         digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
         assert digest == "b8c1449c9da6476b8b20c90ec77fb6576ef875f6a86c49970cfea164cc9f5d74"

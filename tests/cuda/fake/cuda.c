@@ -64,11 +64,13 @@ struct CUgraphNode_st {
     CUDA_KERNEL_NODE_PARAMS_v2 sizes;
     uint64_t duration_ns;
     unsigned *counter;
+    size_t place;
     bool is_disabled;
+    CUevent before, after; /* in place of nodes that record them */
 };
 
 struct CUgraph_st {
-    bool is_known_to_tool;
+    bool is_known_to_tool, is_gone;
     size_t count;
     struct CUgraphNode_st nodes[MOST_NODES];
 };
@@ -141,10 +143,14 @@ static void run_node(CUstream stream, const struct CUgraphNode_st *node)
                              .grid = {sizes->gridDimX, sizes->gridDimY, sizes->gridDimZ},
                              .block = {sizes->blockDimX, sizes->blockDimY, sizes->blockDimZ}};
 
+    if (node->before)
+        cuEventRecord(node->before, stream);
     __atomic_fetch_add(node->counter, 1, __ATOMIC_RELAXED);
     if (getenv("FAKE_CUDA_NESTED"))
         schedule(stream, (struct fake_work){.kernel = "child", .is_child = true}, 0);
     schedule(stream, work, node->duration_ns);
+    if (node->after)
+        cuEventRecord(node->after, stream);
 }
 
 /* Every kernel takes a duration and the address of a counter. */
@@ -171,10 +177,12 @@ static CUresult launch(const char *symbol, CUfunction function, const CUlaunchCo
         .counter = values ? *(unsigned **)values[1] : ((unsigned **)extra[1])[1],
     };
     memcpy(&node.sizes.gridDimX, &config->gridDimX, 7 * sizeof(unsigned));
-    if (stream->capture)
-        stream->capture->nodes[stream->capture->count++] = node;
-    else
+    if (stream->capture) {
+        node.place = stream->capture->count++;
+        stream->capture->nodes[node.place] = node;
+    } else {
         run_node(stream, &node);
+    }
     return CUDA_SUCCESS;
 }
 
@@ -189,6 +197,8 @@ static CUresult replay(const char *symbol, CUgraph graph, CUstream stream)
     announce(symbol);
     if (has_built_a_graph && fake_tool.on_call && CUDA_VERSION >= 13000)
         errx(4, "this thread has built or changed a graph, so CUPTI would leak");
+    if (graph && graph->is_gone)
+        errx(4, "a graph was replayed after it was destroyed");
     if (graph && fake_tool.on_call && !graph->is_known_to_tool)
         errx(4, "CUPTI started after this graph was instantiated, which can make it fail");
     for (size_t i = 0; graph && i < graph->count; i++)
@@ -376,7 +386,8 @@ CUresult cuCtxDetach(CUcontext context) { if (context->attached) context->attach
 CUresult cuCtxSetCurrent(CUcontext context) { stack[depth] = context; OK; }
 CUresult cuCtxPushCurrent_v2(CUcontext context) { stack[++depth] = context; OK; }
 CUresult cuCtxPopCurrent_v2(CUcontext *context) { *context = stack[depth--]; OK; }
-CUresult cuCtxGetCurrent(CUcontext *context) { *context = stack[depth]; OK; }
+CUresult cuCtxGetCurrent(CUcontext *context)
+{ *context = stack[depth]; if (fake_tool.on_return) fake_tool.on_return(); OK; }
 CUresult cuCtxGetDevice(CUdevice *device) { *device = stack[depth]->device; OK; }
 CUresult cuCtxSynchronize(void) { return wait_until(stack[depth]->idle_ns); }
 
@@ -445,8 +456,19 @@ CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v1
 CUresult cuGraphNodeSetEnabled(CUgraphExec handle, CUgraphNode node, unsigned enabled) { node->is_disabled = !enabled; OK; }
 CUresult cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph, CUgraphExecUpdateResultInfo *outcome) { return build_graph(); }
 CUresult cuGraphExecKernelNodeSetParams_v2(CUgraphExec handle, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS_v2 *sizes)
-{ return sizes ? build_graph() : CUDA_ERROR_INVALID_VALUE; }
-CUresult cuGraphExecDestroy(CUgraphExec handle) { OK; }
+{ if (!sizes) return CUDA_ERROR_INVALID_VALUE;
+  node->duration_ns = *(uint64_t *)sizes->kernelParams[0]; node->counter = *(unsigned **)sizes->kernelParams[1];
+  return build_graph(); }
+CUresult cuGraphExecDestroy(CUgraphExec handle) { ((CUgraph)handle)->is_gone = true; OK; }
+CUresult cuGraphDestroy(CUgraph graph) { OK; }
+CUresult cuGraphClone(CUgraph *copy, CUgraph graph)
+{ *copy = malloc(sizeof *graph); **copy = *graph; OK; }
+CUresult cuGraphNodeGetDependencies_v2(CUgraphNode node, CUgraphNode *before, CUgraphEdgeData *edges, size_t *count)
+{ *count = node->place > 0; if (*count) *before = node - 1; OK; }
+CUresult cuGraphAddEventRecordNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *before, size_t count, CUevent event)
+{ *(count ? &(*before)->after : &graph->nodes[0].before) = event; OK; }
+CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, size_t count) { OK; }
+CUresult cuMemGetInfo_v2(size_t *free_bytes, size_t *all) { *free_bytes = *all = 1 << 30; OK; }
 
 #if CUDA_VERSION >= 13000
 CUresult cuDeviceGetDevResource(CUdevice device, CUdevResource *resource, CUdevResourceType type) { OK; }

@@ -1,7 +1,8 @@
 /* The fake CUPTI. Like the real one it has one subscriber and a buffer for each thread, fills in
  * times where the records lie and only in the order of the calls, and holds a buffer back until all
  * its work has ended. With FAKE_CUPTI_MUTE it accepts every call and records nothing. With
- * FAKE_CUPTI_DROP=N it finds no room for every Nth record. */
+ * FAKE_CUPTI_DROP=N it finds no room for every Nth record. With FAKE_CUPTI_TELL it says when it is
+ * detached. */
 #include "tests/cuda/fake/fake.h"
 
 #include <cupti_activity.h>
@@ -9,6 +10,7 @@
 #include <cupti_version.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -40,7 +42,7 @@ static CUpti_BuffersCallbackRequestFunc lend;
 static CUpti_BuffersCallbackCompleteFunc take_back;
 static CUpti_TimestampCallbackFunc read_clock;
 static _Atomic(CUpti_CallbackFunc) subscriber;
-static atomic_bool callbacks_are_on, enabled[CUPTI_ACTIVITY_KIND_COUNT];
+static atomic_bool callbacks_are_on, domain_is_on, enabled[CUPTI_ACTIVITY_KIND_COUNT];
 static bool buffers_come_zeroed;
 static atomic_uint call_count;
 static size_t drop_period, work_count;
@@ -55,6 +57,15 @@ static void on_call(const char *symbol)
     if (callback && callbacks_are_on)
         callback(NULL, CUPTI_CB_DOMAIN_DRIVER_API, 1,
                  &(CUpti_CallbackData){.correlationId = correlation});
+}
+
+static void on_return(void)
+{
+    CUpti_CallbackFunc callback = subscriber;
+
+    if (callback && domain_is_on)
+        callback(NULL, CUPTI_CB_DOMAIN_DRIVER_API, 2,
+                 &(CUpti_CallbackData){.callbackSite = CUPTI_API_EXIT});
 }
 
 static CUpti_ActivityKind kind_of(const struct fake_work *work)
@@ -211,7 +222,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc ca
     const char *period = getenv("FAKE_CUPTI_DROP");
     drop_period = period ? strtoul(period, NULL, 10) : 0;
     subscriber = callback;
-    fake_tool = (struct fake_tool){on_call, getenv("FAKE_CUPTI_MUTE") ? NULL : on_work};
+    fake_tool = (struct fake_tool){on_call, getenv("FAKE_CUPTI_MUTE") ? NULL : on_work, on_return};
     return CUPTI_SUCCESS;
 }
 
@@ -232,6 +243,12 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) { subscriber = NULL; callbacks_are_on = false; OK; }
 CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain,
                                 CUpti_CallbackId id) { callbacks_are_on = on; OK; }
+CUptiResult cuptiEnableDomain(uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain)
+{ domain_is_on = on; OK; }
+CUptiResult cuptiFinalize(void)
+{ subscriber = NULL; fake_tool = (struct fake_tool){0};
+  if (getenv("FAKE_CUPTI_TELL")) fputs("detached\n", stderr);
+  OK; }
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) { enabled[kind] = true; OK; }
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { enabled[kind] = false; OK; }
 CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc clock) { read_clock = clock; OK; }

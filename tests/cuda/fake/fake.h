@@ -21,6 +21,7 @@ struct fake_work {
 extern struct fake_tool {
     void (*on_call)(const char *symbol);
     void (*on_work)(const struct fake_work *work);
+    void (*on_return)(void);
 } fake_tool;
 
 uint64_t fake_now_ns(void);

@@ -54,3 +54,51 @@ class HostStory(Story):
         self.kernel("embed", 100 * US)
         for _ in range(layers):
             self.kernel("gemm", ns)
+
+
+STEPS, LINE = 240, 63
+
+
+def training(fault=None, begins=STEPS // 2, story=None):
+    """Each step prepares its successor while the device works, and then reads the loss."""
+    story = story or HostStory()
+    for number in range(STEPS):
+        story.step()
+        story.spend(RUNNING, 12 * MS, line=20)
+        story.sync(line=21)
+        if fault and number >= begins:
+            fault(story, number)
+    return story
+
+
+def read_each_gradient(story, _):
+    for _ in range(30):
+        story.kernel("norm", 3 * US)
+        story.sync(line=LINE)
+        story.spend(RUNNING, 80 * US, line=LINE)
+
+
+def now_and_then(kind, ns, **where):
+    return lambda story, number: number % 40 == 10 and story.spend(kind, ns, LINE, **where)
+
+
+def always(kind, ns, **where):
+    return lambda story, _: story.spend(kind, ns, LINE, **where)
+
+
+def calls(kind, name, ns):
+    return lambda story, _: story.call(kind, name, ns, LINE)
+
+
+FAULTS = {
+    "loader": (always(SLEEPING, 15 * MS, name="futex", within=DATA_LOADER), "input", "num_workers"),
+    "gc": (now_and_then(GC, 900 * MS), "gc", "gc.freeze"),
+    "gil": (always(GIL, 20 * MS), "gil", "process of its own"),
+    "item": (read_each_gradient, "sync", "read them once"),
+    "malloc": (calls(ALLOCATION, "cuMemAlloc_v2", 4 * MS), "allocation", "pool"),
+    "pinning": (calls(ALLOCATION, "cuMemHostAlloc", 4 * MS), "allocation", "pin a buffer once"),
+    "recompile": (now_and_then(RUNNING, 700 * MS, within=DYNAMO), "compile", "dynamic=True"),
+    "recapture": (calls(COMPILE, "cuGraphInstantiateWithFlags", 5 * MS), "compile", "Update"),
+    "read": (always(SLEEPING, 10 * MS, name="read"), "blocked", "fetch ahead"),
+    "numpy": (always(RUNNING, 10 * MS), "computing", "off the launching thread"),
+}

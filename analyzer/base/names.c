@@ -276,3 +276,11 @@ char *name_short(const char *symbol)
     free(full_name);
     return name;
 }
+
+bool name_is_pseudonym(const char *name)
+{
+    const char *end = strrchr(name, '_');
+
+    return end && strlen(end + 1) == PSEUDONYM_DIGITS &&
+           strspn(end + 1, "0123456789abcdef") == PSEUDONYM_DIGITS;
+}

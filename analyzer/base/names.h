@@ -2,11 +2,14 @@
 #ifndef KWATCH_BASE_NAMES_H
 #define KWATCH_BASE_NAMES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Of a redacted name, after the underscore. With 48 bits, two of 100,000 names share one in one
  * run of 50,000. */
 #define PSEUDONYM_DIGITS 12
+
+bool name_is_pseudonym(const char *name);
 
 /* The full name: demangled, or a copy if it is not a C++ symbol. The caller frees it. */
 char *name_demangle(const char *symbol);

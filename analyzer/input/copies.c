@@ -61,14 +61,6 @@ struct merit {
     uint32_t shapes_seen;
 };
 
-static bool is_pseudonym(const char *name)
-{
-    const char *end = strrchr(name, '_');
-
-    return end && strlen(end + 1) == PSEUDONYM_DIGITS &&
-           strspn(end + 1, "0123456789abcdef") == PSEUDONYM_DIGITS;
-}
-
 static bool add_merit(void *context, const struct trace_catalog *catalog,
                       const struct trace_batch *batch)
 {
@@ -78,7 +70,7 @@ static bool add_merit(void *context, const struct trace_catalog *catalog,
     while (merit->shapes_seen < trace_catalog_shape_count(catalog)) {
         const struct trace_shape *shape = &trace_catalog_shapes(catalog)[merit->shapes_seen++];
         merit->has_real_names |= shape->kind == TRACE_KERNEL &&
-                                 !is_pseudonym(trace_catalog_string(catalog, shape->name));
+                                 !name_is_pseudonym(trace_catalog_string(catalog, shape->name));
     }
     return true;
 }

@@ -1,5 +1,6 @@
 #include "analyzer/model/ranges.h"
 
+#include "analyzer/base/names.h"
 #include "analyzer/model/stats.h"
 
 #include <ctype.h>
@@ -29,7 +30,7 @@ static struct range_name *name_of(struct ranges *ranges, const struct trace_cata
 
     const char *text = trace_catalog_string(catalog, range);
     size_t length = strlen(text), stem = length, i = 0;
-    while (stem > 0 && isdigit((unsigned char)text[stem - 1]))
+    while (stem > 0 && isdigit((unsigned char)text[stem - 1]) && !name_is_pseudonym(text))
         stem--;
     /* The recorder writes # for the numbers of all but the first such names. */
     bool lacks_mark = stem < length && (stem == 0 || text[stem - 1] != '#');

@@ -2,9 +2,12 @@
 
 #include "analyzer/base/names.h"
 #include "analyzer/findings/collective.h"
+#include "analyzer/input/host/functions.h"
 #include "analyzer/redact/facts.h"
+#include "analyzer/symbols/known_frames.h"
 #include "analyzer/symbols/ownership.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +18,9 @@ enum role {
     ROLE_OPERATION, /* a graph, a copy or a fill */
     ROLE_RANGE,
     ROLE_FILE,
+    ROLE_CALL, /* of an activity */
+    ROLE_BUILD_ID,
+    ROLE_TOOL, /* a Python file that tells what a framework was doing */
     ROLE_COUNT
 };
 
@@ -28,6 +34,7 @@ struct redaction {
     struct trace_catalog *threads; /* as lanes, whose ids number them */
     LIST(struct known_string) strings;
     LIST(uint32_t) shapes, lanes; /* redacted ids, by the original's */
+    uint32_t numbered_ranges;
     struct trace_batch batch;
     struct input_sink sink;
 };
@@ -74,13 +81,63 @@ static const char *kernel_pseudonym(struct pseudonyms *pseudonyms, const char *s
     return pseudonym;
 }
 
-static const char *stand_in(struct pseudonyms *pseudonyms, enum role role, const char *text)
+/* Ranges that count, as "frame 118", mark iterations, so they must still count. They do so anew. */
+static char *range_stand_in(struct redaction *redaction, const char *name)
 {
-    if (role == ROLE_KERNEL)
-        return kernel_pseudonym(pseudonyms, text);
-    if (role == ROLE_OPERATION)
-        return is_plain_operation(text) ? text : pseudonym_of(pseudonyms, "operation", text);
-    return pseudonym_of(pseudonyms, role == ROLE_RANGE ? "range" : "file", text);
+    size_t length = strlen(name), stem = length;
+
+    while (stem > 0 && (isdigit((unsigned char)name[stem - 1]) || name[stem - 1] == '#'))
+        stem--;
+    if (stem == length)
+        return xstrdup(pseudonym_of(redaction->pseudonyms, "range", name));
+
+    char *form = xasprintf("%.*s", (int)(stem - (stem > 0 && name[stem - 1] == ' ')), name);
+    const char *pseudonym = pseudonym_of(redaction->pseudonyms, "range", form);
+    free(form);
+    return name[length - 1] == '#' ? xasprintf("%s #", pseudonym)
+                                   : xasprintf("%s %u", pseudonym, ++redaction->numbered_ranges);
+}
+
+static char *call_stand_in(struct pseudonyms *pseudonyms, const char *name)
+{
+    struct function function = function_of(name);
+
+    return function.is_public ? xasprintf("%.*s", (int)function.length, name)
+                              : xstrdup(pseudonym_of(pseudonyms, "call", name));
+}
+
+static char *build_id_stand_in(struct pseudonyms *pseudonyms, const char *build_id)
+{
+    size_t length = strlen(TRACE_NAMED_FRAME);
+
+    if (strncmp(build_id, TRACE_NAMED_FRAME, length) == 0)
+        return xasprintf(TRACE_NAMED_FRAME "%s",
+                         pseudonym_of(pseudonyms, "function", build_id + length));
+    return xstrdup(strcmp(build_id, TRACE_PYTHON_FRAME) == 0 ? build_id : "");
+}
+
+/* The caller frees it. */
+static char *stand_in(struct redaction *redaction, enum role role, const char *text)
+{
+    struct pseudonyms *pseudonyms = redaction->pseudonyms;
+
+    switch (role) {
+    case ROLE_KERNEL:
+        return xstrdup(kernel_pseudonym(pseudonyms, text));
+    case ROLE_OPERATION:
+        return xstrdup(is_plain_operation(text) ? text
+                                                : pseudonym_of(pseudonyms, "operation", text));
+    case ROLE_RANGE:
+        return range_stand_in(redaction, text);
+    case ROLE_CALL:
+        return call_stand_in(pseudonyms, text);
+    case ROLE_BUILD_ID:
+        return build_id_stand_in(pseudonyms, text);
+    case ROLE_TOOL: /* as Python names code that has no file, which is never blamed */
+        return xasprintf("<%s>", known_frame_of(text)->path);
+    default:
+        return xstrdup(pseudonym_of(pseudonyms, "file", text));
+    }
 }
 
 static uint32_t redact_string(struct redaction *redaction, enum role role, uint32_t id)
@@ -89,9 +146,12 @@ static uint32_t redact_string(struct redaction *redaction, enum role role, uint3
         *LIST_ADD(&redaction->strings) = (struct known_string){0};
 
     uint32_t *known = &redaction->strings.items[id].ids[role];
-    if (!*known)
-        *known = add_text(redaction,
-                          stand_in(redaction->pseudonyms, role, original_text(redaction, id)));
+    if (id && !*known) {
+        char *text = stand_in(redaction, role, original_text(redaction, id));
+
+        *known = add_text(redaction, text);
+        free(text);
+    }
     return *known;
 }
 
@@ -180,7 +240,7 @@ static size_t redact_activities(struct redaction *redaction, struct trace_activi
 {
     for (struct trace_activity *activity = rows; activity < rows + count; activity++) {
         activity->thread = redact_thread(redaction, activity->thread);
-        activity->name = redact_string(redaction, ROLE_KERNEL, activity->name);
+        activity->name = redact_string(redaction, ROLE_CALL, activity->name);
     }
     return count;
 }
@@ -230,14 +290,26 @@ static bool is_python(const struct redaction *redaction, const struct trace_stac
     return strcmp(original_text(redaction, frame->build_id), TRACE_PYTHON_FRAME) == 0;
 }
 
-static enum owner owner_of(const struct redaction *redaction, const struct trace_stack_frame *frame)
+/* What a frame is to those who read the stack. */
+struct standing {
+    enum owner owner;
+    bool names_tool;
+};
+
+static struct standing standing_of(const struct redaction *redaction,
+                                   const struct trace_stack_frame *frame)
 {
     const char *module = original_text(redaction, frame->module);
-    return is_python(redaction, frame) ? owner_of_python_file(module) : owner_of_module(module);
+
+    if (!is_python(redaction, frame))
+        return (struct standing){.owner = owner_of_module(module)};
+    return known_frame_of(module) ? (struct standing){OWNER_RUNTIME, true}
+                                  : (struct standing){.owner = owner_of_python_file(module)};
 }
 
 /* Under pseudonyms a library looks like the app, so only the frames closest to being the app's own
- * are kept. `kept` may be `frames`, or lie before it. */
+ * are kept, and those by which a data loader or a compiler is known. `kept` may be `frames`, or lie
+ * before it. */
 static size_t redact_stack(struct redaction *redaction, const struct trace_stack_frame *frames,
                            size_t depth, struct trace_stack_frame *kept)
 {
@@ -245,15 +317,18 @@ static size_t redact_stack(struct redaction *redaction, const struct trace_stack
     size_t count = 0;
 
     for (size_t i = 0; i < depth && closest != OWNER_APP; i++) {
-        enum owner owner = owner_of(redaction, &frames[i]);
+        enum owner owner = standing_of(redaction, &frames[i]).owner;
         closest = owner < closest ? owner : closest;
     }
     for (size_t i = 0; i < depth; i++) {
         struct trace_stack_frame frame = frames[i];
-        if (owner_of(redaction, &frame) != closest)
+        struct standing standing = standing_of(redaction, &frame);
+        if (standing.owner != closest && !standing.names_tool)
             continue;
-        frame.build_id = is_python(redaction, &frame) ? add_text(redaction, TRACE_PYTHON_FRAME) : 0;
-        frame.module = redact_string(redaction, ROLE_FILE, frame.module);
+        frame.module =
+            redact_string(redaction, standing.names_tool ? ROLE_TOOL : ROLE_FILE, frame.module);
+        frame.build_id = redact_string(redaction, ROLE_BUILD_ID, frame.build_id);
+        frame.offset = standing.names_tool ? 0 : frame.offset;
         frame.kernel = redact_string(redaction, ROLE_KERNEL, frame.kernel);
         frame.thread = redact_thread(redaction, frame.thread);
         frame.depth = count;
@@ -267,10 +342,9 @@ static size_t redact_stack_frames(struct redaction *redaction, struct trace_stac
 {
     size_t kept = 0;
 
-    for (size_t first = 0, end; first < count; first = end) {
-        for (end = first + 1; end < count && rows[end].depth != 0; end++)
-            continue;
-        kept += redact_stack(redaction, rows + first, end - first, rows + kept);
+    for (size_t first = 0, depth; first < count; first += depth) {
+        depth = trace_stack_depth(rows + first, count - first);
+        kept += redact_stack(redaction, rows + first, depth, rows + kept);
     }
     return kept;
 }

@@ -3,11 +3,13 @@
 import json
 import re
 import shutil
+import subprocess
 
 import pytest
 import trace_format as tf
 from evidence import PROGRAMS
-from harness import DATA, kwatch, record, report, traces
+from harness import DATA, LIBRARY, kwatch, record, report, traces
+from host_stories import FAULTS, LINE, training
 
 PID, EPOCH_NS, CODE_HASH = 3141592, 1790000000123456789, 0x1122334455667788
 FACTS = {
@@ -24,7 +26,10 @@ FACTS = {
 }
 DEVICE_FACTS = {"name": "NVIDIA H200", "uuid": "GPU-secret", "pci": "0000:secret"}
 KERNEL = "_ZN12_GLOBAL__N_111secret_gemmEPf"
+PUBLIC_CALLS = ["cuMemAllocAsync", "hipMemcpy", "clFinish", "futex", ""]
+CALLS = [*PUBLIC_CALLS, "cuSecret", "cudaFree_secret", f"cudaFree_v{PID}", "read secret"]
 STACK = [
+    ("/home/secret/site-packages/torch/utils/data/secret.py", "python", 5),
     ("/usr/lib/x86_64-linux-gnu/libcuda.so.1", "secret-id", 0x500),
     ("/home/secret/bin/train", "secret-id", 0x1A2C),
     ("/home/secret/site-packages/torch/nn/linear.py", "python", 99),
@@ -49,6 +54,8 @@ def make_trace(path, slowdown=1.5, kernel=KERNEL, code_hash=CODE_HASH, **facts):
         + [dict(device=0, key=k, value=v) for k, v in DEVICE_FACTS.items()],
         spans=[dict(time=-9, duration=1, kind=k, thread=PID, text="secret") for k in range(5)],
         host_samples=[dict(thread=PID)],
+        activities=[dict(time=-9, kind=k, thread=PID, name=n) for k, n in enumerate(CALLS)],
+        arguments=[dict(time=-9, kernel=kernel, blocks=8, samples=2, numbers=5)],
         stack_frames=[
             dict(thread=PID, kernel=kernel, depth=i, module=module, build_id=id_, offset=offset)
             for i, (module, id_, offset) in enumerate(STACK)
@@ -122,6 +129,47 @@ def test_what_explains_a_slowdown_is_kept(original):
     assert facts["system"].startswith("6.8.0-45-")
     kinds = [launch["name"].split("_")[0] for launch in tf.read(safe)["launches"][-4:]]
     assert kinds == ["nccl", "operation", "HtoD", "operation"]
+
+
+def test_only_the_names_of_drivers_and_the_system_are_kept(original):
+    names = [activity["name"] for activity in tf.read(redact(original))["activities"]]
+    assert names[:5] == PUBLIC_CALLS
+    assert [name.split("_")[0] for name in names[5:]] == ["call", "call", "cudaFree", "call"]
+
+
+def test_every_function_that_the_recorder_times_keeps_its_name(tmp_path):
+    """It has a hook for each, and the hooks that only ask, launch or look up are left out here."""
+    exported = subprocess.check_output(["nm", "-D", "--defined-only", LIBRARY], text=True)
+    timed = r"Synchronize|Finish|Alloc|Free|Memcpy|Load|Link|Build|Instantiate|(Read|Write)Buffer"
+    hooks = set(re.findall(r" (c[ul][A-Z][a-zA-Z0-9]*)", exported))
+    names = sorted(name for name in hooks if re.search(timed, name))
+    trace = tf.write(tmp_path / "original.kwatch", dict(activities=[dict(name=n) for n in names]))
+    assert names and [row["name"] for row in tf.read(redact(trace))["activities"]] == names
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_the_host_is_blamed_for_the_same(tmp_path, fault):
+    original = training(FAULTS[fault][0]).write(tmp_path / "original.kwatch")
+    before, after = (report(trace)["findings"][0] for trace in (original, redact(original)))
+    for key in "cause", "detail", "advice", "explained":
+        assert after[key] == before[key]
+    assert re.fullmatch(f"file_[0-9a-f]{{12}}:{LINE}", after["call_site"])
+
+
+def test_a_function_that_another_tool_named_gets_a_pseudonym(tmp_path):
+    frame = dict(stack_frames=[dict(module="/secret/app", build_id="function secret(int)")])
+    [safe] = tf.read(redact(tf.write(tmp_path / "original.kwatch", frame)))["stack_frames"]
+    assert re.fullmatch("function function_[0-9a-f]{12}", safe["build_id"])
+
+
+def test_ranges_that_count_still_do(tmp_path):
+    names = ["step 70", "step 71", "step #", *"abcdefghijklmnopqrstuvwxyz"]
+    launches = [dict(start=i * 10, duration=5, range=name) for i, name in enumerate(names)]
+    safe = redact(tf.write(tmp_path / "original.kwatch", dict(launches=launches)))
+    first, second, later, *plain = [launch["range"] for launch in tf.read(safe)["launches"]]
+    stem = later.removesuffix(" #")
+    assert (first, second) == (f"{stem} 1", f"{stem} 2")
+    assert {row["name"] for row in report(safe)["ranges"]} <= {later, *plain}
 
 
 def test_the_report_is_the_same_but_for_names(original):

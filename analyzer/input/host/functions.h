@@ -21,12 +21,10 @@ struct function {
     enum function_work queues;
     enum trace_activity_kind activity; /* or NO_ACTIVITY */
     bool is_async;                     /* a copy that holds its caller only if memory is pageable */
+    bool is_public; /* the name is known as a driver's or the system's, and is nobody's secret */
 };
 
 /* The result points into the name. */
 struct function function_of(const char *name);
-
-/* Whether the whole name is one that a driver or the system gives, and so is nobody's secret. */
-bool function_is_public(const char *name);
 
 #endif

@@ -9,8 +9,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* A cell of records is closed at this size. Excel holds 32,767 characters in one. */
-#define FULL_CELL_BYTES 24000
 #define LONGEST_CELL 21 /* of those that hold no name: a 64-bit integer and its comma */
 
 struct writer {
@@ -236,7 +234,7 @@ static void hold_next(struct writer *writer, struct waiting *waiting)
 static void add_record(struct writer *writer, struct waiting *waiting, enum trace_table_id table,
                        const void *record)
 {
-    if (writer->records && ftell(writer->records_stream) >= FULL_CELL_BYTES) {
+    if (writer->records && ftell(writer->records_stream) >= CSV_FULL_RECORDS_BYTES) {
         write_row(writer);
         hold_next(writer, waiting);
     }

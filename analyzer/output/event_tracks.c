@@ -87,12 +87,14 @@ uint32_t event_tracks_find(struct event_tracks *tracks, enum track_kind kind, ui
 static struct event_track add_track(struct event_tracks *tracks, uint32_t id, bool is_first)
 {
     const struct trace_lane *key = &trace_catalog_lanes(tracks->ids)[id];
-    const char *remark = key->flags == TRACK_UNTIMED ? " (not timed)"
-                         : is_first                  ? ""
-                                                     : " (overlap)";
-    char *name = key->flags == TRACK_LOSSES
-                     ? xstrdup("Lost launches")
-                     : xasprintf("%s %u%s", key->flags == TRACK_THREAD ? "Thread" : "Stream",
+    const char *remark = key->flags == TRACK_UNTIMED      ? " (not timed)"
+                         : key->flags == TRACK_ACTIVITIES ? " (activities)"
+                         : is_first                       ? ""
+                                                          : " (overlap)";
+    char *name = key->flags == TRACK_LOSSES ? xstrdup("Lost launches")
+                 : key->flags == TRACK_ARGUMENTS
+                     ? xstrdup("Arguments")
+                     : xasprintf("%s %u%s", key->device == TRACKS_HOST ? "Thread" : "Stream",
                                  key->stream, remark);
 
     struct event_track track =

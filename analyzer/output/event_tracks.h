@@ -10,6 +10,8 @@ enum track_kind {
     TRACK_STREAM,
     TRACK_UNTIMED, /* a stream's launches that have no duration */
     TRACK_THREAD,
+    TRACK_ACTIVITIES, /* of a thread */
+    TRACK_ARGUMENTS,
     TRACK_LOSSES,
 };
 

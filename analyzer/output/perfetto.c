@@ -2,6 +2,7 @@
 
 #include "analyzer/base/units.h"
 #include "analyzer/model/stats.h"
+#include "analyzer/output/host_events.h"
 #include "analyzer/output/launch_events.h"
 #include "analyzer/ranks/ranks.h"
 #include "preload/trace/facts.h"
@@ -11,12 +12,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char *const span_names[TRACE_SPAN_KIND_COUNT] = {
-    [TRACE_SPAN_JIT] = "JIT compilation",        [TRACE_SPAN_LOADING] = "Module loading",
-    [TRACE_SPAN_SLOW_CALL] = "Slow launch call", [TRACE_SPAN_RECORDER] = "kwatch",
-    [TRACE_SPAN_TIMER_CHANGE] = "Timer change",  [TRACE_SPAN_STILL_RUNNING] = "Still running",
-};
 
 struct timeline_file {
     struct event_file events;
@@ -31,6 +26,7 @@ struct process {
     struct survey survey;
     struct event_tracks *tracks;
     struct launch_events *launches;
+    struct host_events *host;
 };
 
 static double known(int64_t value)
@@ -52,36 +48,6 @@ static void add_sample(struct process *process, const struct trace_gpu_sample *s
     event_file_count(events, group, "Processes", ns, known(sample->processes));
 }
 
-static struct json *begin_on_host(struct process *process, enum track_kind kind, uint32_t number,
-                                  const char *name, int64_t ns, int64_t duration_ns)
-{
-    uint32_t found = event_tracks_find(process->tracks, kind, TRACKS_HOST, number);
-    struct event_track track = event_tracks_place(process->tracks, found, ns, duration_ns);
-
-    return event_file_begin_event(&process->file->events, track, "host", name, ns, duration_ns);
-}
-
-static void add_span(struct process *process, const struct trace_span *span)
-{
-    struct json *json = begin_on_host(process, TRACK_THREAD, span->thread, span_names[span->kind],
-                                      span->time_ns, span->duration_ns);
-
-    if (span->text)
-        json_string(json, "about", trace_catalog_string(process->survey.catalog, span->text));
-    event_file_end_event(json);
-}
-
-static void add_loss(struct process *process, const struct trace_loss *loss)
-{
-    int64_t from_ns = loss->from_ns != TRACE_UNKNOWN ? loss->from_ns : process->survey.last_ns;
-    int64_t length_ns = loss->until_ns > from_ns ? loss->until_ns - from_ns : TRACE_UNKNOWN;
-    const char *name = loss->reason == TRACE_LOSS_DAMAGE ? "Damage to the trace" : "Not recorded";
-    struct json *json = begin_on_host(process, TRACK_LOSSES, 0, name, from_ns, length_ns);
-
-    json_integer(json, "launches", loss->launches);
-    event_file_end_event(json);
-}
-
 static bool take(void *context, const struct trace_batch *batch, struct error *error)
 {
     struct process *process = context;
@@ -91,11 +57,7 @@ static bool take(void *context, const struct trace_batch *batch, struct error *e
     for (size_t i = 0; i < batch->gpu_samples.count; i++)
         if (batch->gpu_samples.rows[i].time_ns != TRACE_UNKNOWN)
             add_sample(process, &batch->gpu_samples.rows[i]);
-    for (size_t i = 0; i < batch->spans.count; i++)
-        if (batch->spans.rows[i].time_ns != TRACE_UNKNOWN)
-            add_span(process, &batch->spans.rows[i]);
-    for (size_t i = 0; i < batch->losses.count; i++)
-        add_loss(process, &batch->losses.rows[i]);
+    host_events_add(process->host, batch);
     return !ferror(process->file->events.file) ||
            error_set(error, "%s: cannot write: %s", process->file->path, strerror(errno));
 }
@@ -199,7 +161,9 @@ static bool add_process(struct timeline_file *file, size_t index, struct error *
     add_findings(file, index, survey, label);
     process.tracks = event_tracks_new(&file->events, survey, label);
     process.launches = launch_events_new(&file->events, process.tracks, survey->catalog);
+    process.host = host_events_new(&file->events, process.tracks, survey);
     bool done = input_read(recording, survey->catalog, (struct input_sink){take, &process}, error);
+    host_events_free(process.host);
     launch_events_free(process.launches);
     event_tracks_free(process.tracks);
     survey_free(survey);

@@ -1,6 +1,7 @@
 #include "analyzer/output/trace_writer.h"
 
 #include "analyzer/input/kwatch.h"
+#include "analyzer/output/halves.h"
 #include "preload/trace/encoder.h"
 
 #include <errno.h>
@@ -48,17 +49,16 @@ static bool write_frames(struct trace_writer *writer, const struct trace_batch *
         return fwrite(frame.data, frame.size, 1, writer->file) ||
                error_set(error, "%s: cannot write: %s", writer->path, strerror(errno));
 
-    struct trace_batch first = *batch, second = *batch;
-#define X(type, member)                        \
-    first.member.count /= 2;                   \
-    second.member.count -= first.member.count; \
-    if (first.member.count)                    \
-        second.member.rows += first.member.count;
-    TRACE_TABLES(X)
-#undef X
-    if (trace_batch_is_empty(&first))
+    struct trace_batch halves[2];
+    halves_of(batch, halves);
+    if (trace_batch_is_empty(&halves[0]) &&
+        halves[1].stack_frames.count == batch->stack_frames.count)
         out_of_memory();
-    return write_frames(writer, &first, error) && write_frames(writer, &second, error);
+
+    bool done = write_frames(writer, &halves[0], error) && write_frames(writer, &halves[1], error);
+    free(halves[0].stack_frames.rows);
+    free(halves[1].stack_frames.rows);
+    return done;
 }
 
 bool trace_writer_flush(struct trace_writer *writer, struct error *error)

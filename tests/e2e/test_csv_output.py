@@ -33,7 +33,7 @@ def rows_of(path):
 def random_launch(chance, number):
     timer = chance.randrange(8)
     small = "grid_x grid_y grid_z block_x block_y block_z shared_bytes blocks_per_sm registers"
-    small += " local_bytes toolkit architecture stream thread"
+    small += " local_bytes toolkit architecture code_flags ptx_target stream thread"
     return {field: chance.choice([0, 1, 2**32 - 1]) for field in small.split()} | {
         "call": chance.choice([None, 2**61 + 1000 * number]),
         "start": None if timer > 3 else -(2**61) + 1001 * number,
@@ -46,7 +46,7 @@ def random_launch(chance, number):
         "options_hash": chance.choice([0, 0x1234567890123E45]),
         "device": chance.randrange(3),
         "timer": timer,
-        "flags": chance.randrange(4),
+        "flags": chance.randrange(32),
     }
 
 
@@ -62,6 +62,8 @@ def test_a_trace_comes_back_whole(tmp_path):
         "host_samples": [{"time": 5, "thread": 7, "cpu_ns": 2**60, "throttled_ns": None}],
         "spans": [{"time": -3, "duration": 4, "kind": 1, "text": name} for name in NAMES],
         "stack_frames": [{"call": 9, "kernel": "=k", "module": "/a b", "offset": -1}],
+        "activities": [{"time": 5, "busy_ns": 2, "kind": 8, "name": "=a", "stack_ns": None}],
+        "arguments": [{"time": 5, "kind": 1, "kernel": "k", "numbers": -1, "addresses": -(2**63)}],
         "losses": [{"from": None, "until": 8, "reason": 2, "launches": 41}],
         "facts": [{"device": -1, "key": "host", "value": name} for name in NAMES],
     }

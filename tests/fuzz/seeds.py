@@ -35,6 +35,11 @@ def sample_frame():
             | dict(name="cuMemAlloc", stack_ns=7)
             for i in range(COUNT)
         ],
+        arguments=[
+            dict(time=kind * 180000, duration=9000, kind=kind, kernel="_Z4gemmPf", blocks=8)
+            | dict(samples=2, numbers=4, addresses=1)
+            for kind in range(2)
+        ],
         losses=[{"from": 500000, "until": 600000, "reason": 0, "launches": 5}],
         facts=[dict(device=-1, key="epoch_ns", value="9"), dict(key="max_sm_mhz", value="1980")],
     )

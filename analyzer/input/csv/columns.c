@@ -52,6 +52,8 @@ static const struct csv_column columns[COLUMN_COUNT] = {
     [COLUMN_OPTIONS_HASH] = {"options_hash", "optionshash", .quantity = CSV_TEXT},
     [COLUMN_TOOLKIT] = {"code_toolkit", "codetoolkit", .quantity = CSV_COUNT},
     [COLUMN_ARCHITECTURE] = {"code_architecture", "codearchitecture", .quantity = CSV_COUNT},
+    [COLUMN_CODE_FLAGS] = {"code_flags", "codeflags", .quantity = CSV_COUNT},
+    [COLUMN_PTX_TARGET] = {"ptx_target", "ptxtarget", .quantity = CSV_COUNT},
     [COLUMN_RECORDS] = {"trace_records", "tracerecords", .quantity = CSV_TEXT},
     [COLUMN_END] = {.stems = "end endtime endtimestamp stop",
                     .quantity = CSV_TIME,

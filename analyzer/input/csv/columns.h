@@ -33,6 +33,8 @@ enum csv_launch_column {
     COLUMN_OPTIONS_HASH,
     COLUMN_TOOLKIT,
     COLUMN_ARCHITECTURE,
+    COLUMN_CODE_FLAGS,
+    COLUMN_PTX_TARGET,
     COLUMN_RECORDS,
     /* Only read. */
     COLUMN_END,
@@ -72,20 +74,22 @@ struct csv_attributes {
 };
 
 /* The columns that are a uint32_t of those, as X(column, member). */
-#define CSV_PLAIN_COLUMNS(X)                      \
-    X(COLUMN_GRID_X, shape.grid[0])               \
-    X(COLUMN_GRID_Y, shape.grid[1])               \
-    X(COLUMN_GRID_Z, shape.grid[2])               \
-    X(COLUMN_BLOCK_X, shape.block[0])             \
-    X(COLUMN_BLOCK_Y, shape.block[1])             \
-    X(COLUMN_BLOCK_Z, shape.block[2])             \
-    X(COLUMN_REGISTERS, shape.code.registers)     \
-    X(COLUMN_SHARED_BYTES, shape.shared_bytes)    \
-    X(COLUMN_LANE_FLAGS, lane.flags)              \
-    X(COLUMN_LOCAL_BYTES, shape.code.local_bytes) \
-    X(COLUMN_BLOCKS_PER_SM, shape.blocks_per_sm)  \
-    X(COLUMN_TOOLKIT, shape.code.toolkit)         \
-    X(COLUMN_ARCHITECTURE, shape.code.architecture)
+#define CSV_PLAIN_COLUMNS(X)                        \
+    X(COLUMN_GRID_X, shape.grid[0])                 \
+    X(COLUMN_GRID_Y, shape.grid[1])                 \
+    X(COLUMN_GRID_Z, shape.grid[2])                 \
+    X(COLUMN_BLOCK_X, shape.block[0])               \
+    X(COLUMN_BLOCK_Y, shape.block[1])               \
+    X(COLUMN_BLOCK_Z, shape.block[2])               \
+    X(COLUMN_REGISTERS, shape.code.registers)       \
+    X(COLUMN_SHARED_BYTES, shape.shared_bytes)      \
+    X(COLUMN_LANE_FLAGS, lane.flags)                \
+    X(COLUMN_LOCAL_BYTES, shape.code.local_bytes)   \
+    X(COLUMN_BLOCKS_PER_SM, shape.blocks_per_sm)    \
+    X(COLUMN_TOOLKIT, shape.code.toolkit)           \
+    X(COLUMN_ARCHITECTURE, shape.code.architecture) \
+    X(COLUMN_CODE_FLAGS, shape.code.flags)          \
+    X(COLUMN_PTX_TARGET, shape.code.ptx_target)
 
 /* In front of a hash's hexadecimal digits, so that no program takes them for a number. */
 #define CSV_HASH_PREFIX "x"

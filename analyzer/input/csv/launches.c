@@ -21,6 +21,7 @@ struct reader {
     struct log *log; /* or NULL */
     struct trace_launch previous;
     bool is_unsorted, has_flushed, has_launches;
+    bool records_go_on; /* from the row before, so an activity's stack may be there */
 };
 
 /* A profiler's impossible time is a launch that it failed to time, and a person's a mistake. */
@@ -196,7 +197,8 @@ static void take_row(struct csv_table *table, void *context)
                             !csv_table_cell(table, COLUMN_KERNEL).length &&
                             !csv_table_cell(table, COLUMN_DURATION).length;
     size_t limit = reader->has_flushed ? IMPORTER_BATCH_LAUNCHES : SORTABLE_ROWS;
-    bool is_full = reader->importer.batch.launches.count >= limit &&
+    bool is_full = reader->importer.batch.launches.count >=
+                       limit + reader->records_go_on * TRACE_MAX_FRAME_LAUNCHES &&
                    !csv_table_has_habit(table, HABIT_AMD_DISPATCHES);
 
     /* A hole lies before the batch that has its record. */
@@ -206,6 +208,7 @@ static void take_row(struct csv_table *table, void *context)
         importer_show_catalog(&reader->importer);
     if (records.length > strlen("[]") && !csv_records_import(&reader->importer, records))
         csv_table_reject(table, COLUMN_RECORDS, "is not as kwatch wrote it");
+    reader->records_go_on = records.length >= CSV_FULL_RECORDS_BYTES;
     if (!has_only_records)
         add_row(reader, table);
 }

@@ -10,6 +10,10 @@
 #include "analyzer/input/csv/rows.h"
 #include "preload/trace/schema.h"
 
+/* A cell is closed at this size, and the records of its batch go on in the next row. Excel holds
+ * 32,767 characters in one. */
+#define CSV_FULL_RECORDS_BYTES 24000
+
 /* Writes one object. */
 void csv_records_write(struct json *json, const struct trace_catalog *catalog,
                        enum trace_table_id table, const void *row);

@@ -69,7 +69,7 @@ static struct host_share *shares_within(const struct run *run, uint32_t lane,
         share->ns += within * spell->busy_ns;
         share->count += within * spell->count;
         share->variance += within * spell->variance;
-        if (spell->count > 1 && spell->busy_ns >= UNBROKEN * spell->length_ns)
+        if (spell->count != 1 && spell->busy_ns >= UNBROKEN * spell->length_ns)
             share->longest_ns = greater(share->longest_ns, spell->busy_ns);
     }
     return shares;

@@ -138,7 +138,7 @@ static uint32_t thread_of(struct host_log *log, uint32_t thread)
 
 static struct spell spell_of(const struct trace_activity *row, uint32_t activity, uint32_t thread)
 {
-    bool is_sampled = row->kind >= TRACE_ACTIVITY_RUNNING;
+    bool is_sampled = row->kind >= TRACE_ACTIVITY_RUNNING && row->count > 0;
     double each_ns = (double)row->busy_ns / (double)MAX_OF(row->count, 1);
     struct spell spell = {
         .from_ns = row->time_ns,

@@ -179,7 +179,7 @@ struct trace_activity {
     int64_t time_ns;
     int64_t duration_ns; /* from the start of the first to the end of the last */
     int64_t busy_ns;     /* the part of that which was spent so */
-    int64_t count;       /* of calls or samples */
+    int64_t count;       /* of calls or samples; 0 where another tool timed it, and no call began */
     int64_t kind;        /* enum trace_activity_kind */
     int64_t thread;
     int64_t name;     /* string */

@@ -2,12 +2,13 @@
 
 import random
 
+import pytest
 import trace_format
 from harness import report
+from host_stories import ALLOCATION, COMPILE, COPY, GC, GIL, INPUT, SLEEPING, SYNC
 from importing import imported, notes, pick, stack_of
 from profiles import CALLS, KERNELS, event, export, global_id, kernel, profile, work
 
-SYNC, COPY, ALLOCATION, COMPILE, RUNNING, SLEEPING, GIL, GC, INPUT = range(9)
 PAGEABLE, PINNED = 4, 8
 LOADER = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"
 COMPILING = "_compile.compile_inner (dynamo_timed)"
@@ -66,8 +67,8 @@ def test_time_goes_to_the_event_that_says_most(tmp_path):
     assert activities(tmp_path, events) == [
         (COMPILE, "", 100, 100, 1),
         (ALLOCATION, "cudaMalloc", 300, 20, 1),
-        (INPUT, "", 400, 50, 1),
-        (GC, "", 450, 30, 1),
+        (INPUT, "", 400, 50, 0),
+        (GC, "", 450, 30, 0),
         (INPUT, "", 480, 520, 0),
         (ALLOCATION, "cudaFree", 1100, 0, 1),
     ]
@@ -90,7 +91,7 @@ def test_a_sleep_counts_only_while_nothing_is_launched(tmp_path):
         python("<built-in function sleep>", 2000, 500),
         call("cudaHostAlloc", 3000, 500, thread=9),  # a thread that never launches
     ]
-    assert activities(tmp_path, events) == [(SLEEPING, "sleep", 2000, 500, 1)]
+    assert activities(tmp_path, events) == [(SLEEPING, "sleep", 2000, 500, 0)]
 
 
 def test_an_asynchronous_copy_holds_its_caller_if_its_memory_is_pageable(tmp_path):
@@ -146,6 +147,40 @@ def test_activities_travel_with_their_launches_and_stacks(tmp_path):
     for frame in frames:
         assert abs(len(frame["activities"]) - len(frame["launches"])) <= 1
         assert stack_of(frame, frame["activities"][-1]) == [("a.py", 1)]
+
+
+def training(fault, with_stack=True):
+    """From halfway, each step begins with the fault's event, in the function at line 63."""
+    events, now = [], 0
+    for step in range(60):
+        began = now
+        if step >= 30:
+            events += [python("train.py(63): load", now, 20_002), event(*fault, now + 1, 20_000)]
+            now += 20_010
+        for i in range(3):
+            events += launch(now + 10 * i, name=f"k{i}")
+            events[-1] |= dict(ts=now + 5 + 3000 * i, dur=3000)
+        events.append(call("cudaStreamSynchronize", now + 50, 8960))
+        now += 9020 + step % 3
+        events.append(event("user_annotation", f"ProfilerStep#{step}", began, now - began))
+    return [e for e in events if with_stack or e["cat"] != "python_function"]
+
+
+@pytest.mark.parametrize(
+    "fault, with_stack, detail, advice",
+    [
+        (("user_annotation", LOADER), True, "input", "worker"),
+        (("user_annotation", LOADER), False, "input", "num_workers"),
+        (("user_annotation", COMPILING), False, "compile", "dynamic=True"),
+        (("python_function", "Python GC"), True, "gc", "gc.freeze"),
+        (("cuda_runtime", "cudaMalloc"), True, "allocation", "pool"),
+    ],
+)
+def test_a_report_names_what_the_host_did(tmp_path, fault, with_stack, detail, advice):
+    finding = report(profile(tmp_path, training(fault, with_stack)))["findings"][0]
+    assert (finding["cause"], finding["detail"]) == ("host", detail)
+    assert finding["call_site"] == ("train.py:63" if with_stack else None)
+    assert advice in finding["advice"] and finding["explained"] > 0.9
 
 
 TEXTS = ["scale", "cudaLaunchKernel_v7000", "cudaMemcpyAsync_v3020", "cudaMalloc_v3020", "read"]
@@ -223,3 +258,18 @@ def test_nsys_gives_calls_waits_and_backtraces(tmp_path):
     ]
     at_launch = [frame["build_id"] for frame in trace["stack_frames"] if frame["kernel"]]
     assert at_launch == ["function load(char const*)"]
+
+
+def test_a_backtrace_of_nsys_names_the_function_to_blame(tmp_path):
+    ms, kernels, calls, now = 10**6, [], [], 0
+    for step in range(1, 81):
+        if step > 40:
+            calls.append(nsys_call("cudaMalloc_v3020", now, now + 5 * ms, chain=1))
+            now += 5 * ms
+        calls.append(nsys_call("cudaLaunchKernel_v7000", now, now + 4000, step))
+        kernels.append(nsys_kernel(now + 5000, now + 3 * ms, step))
+        now += 3 * ms + step % 3 * 1000
+    chains = backtrace(1, ("read", "/usr/lib/libc.so.6"), ("load(char const*)", "/home/a/solver"))
+    path = nsys_export(tmp_path, **{KERNELS: kernels, CALLS: calls, "CUDA_CALLCHAINS": chains})
+    finding = report(path)["findings"][0]
+    assert (finding["detail"], finding["call_site"]) == ("allocation", "load (solver)")

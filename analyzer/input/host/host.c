@@ -1,7 +1,6 @@
 #include "analyzer/input/host/host.h"
 
 #include "analyzer/base/text.h"
-#include "analyzer/input/host/functions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,32 +51,53 @@ uint32_t host_add_stack(struct host *host, const struct host_frame *frames, size
     return id == TRACE_NO_ID ? 0 : id;
 }
 
-static enum trace_activity_kind annotation_kind(const char *name, size_t length)
-{
-    static const char compile_mark[] = " (dynamo_timed)";
-    static const struct {
-        const char *start;
-        enum trace_activity_kind kind;
-    } annotations[] = {
-        {"enumerate(DataLoader)#", TRACE_ACTIVITY_INPUT},
-        {"Python GC", TRACE_ACTIVITY_GC},
-        {"Waiting for GIL", TRACE_ACTIVITY_GIL},
-    };
+/* Where a profile has no Python calls, the file stands in for a stack, so that the tool is known.
+ */
+static const struct annotation {
+    const char *mark; /* a part of its name */
+    enum trace_activity_kind kind;
+    const char *file;
+} annotations[] = {
+    {"enumerate(DataLoader)#", TRACE_ACTIVITY_INPUT, "</torch/utils/data/>"},
+    {" (dynamo_timed)", TRACE_ACTIVITY_COMPILE, "</torch/_dynamo/convert_frame.py>"},
+    {"Python GC", TRACE_ACTIVITY_GC, NULL},
+    {"Waiting for GIL", TRACE_ACTIVITY_GIL, NULL},
+};
 
+static const struct annotation *annotation_of(const char *name, size_t length)
+{
     for (size_t i = 0; i < COUNT_OF(annotations); i++)
-        if (text_begins_with(name, length, annotations[i].start))
-            return annotations[i].kind;
-    return memmem(name, length, compile_mark, strlen(compile_mark)) ? TRACE_ACTIVITY_COMPILE
-                                                                    : NO_ACTIVITY;
+        if (memmem(name, length, annotations[i].mark, strlen(annotations[i].mark)))
+            return &annotations[i];
+    return NULL;
+}
+
+static struct host_frame python_frame(struct host *host, uint32_t file, uint32_t line)
+{
+    if (!host->python)
+        host->python =
+            importer_string(host->importer, TRACE_PYTHON_FRAME, strlen(TRACE_PYTHON_FRAME));
+    return (struct host_frame){file, host->python, line};
+}
+
+static uint32_t stand_in_stack(struct host *host, const char *file)
+{
+    struct host_frame frame =
+        python_frame(host, importer_string(host->importer, file, strlen(file)), 0);
+
+    return host_add_stack(host, &frame, 1);
 }
 
 void host_add_annotation(struct host *host, uint32_t process, struct thread_interval when,
                          const char *name, size_t length)
 {
-    struct activity event = {when, process, .kind = annotation_kind(name, length)};
+    const struct annotation *known = annotation_of(name, length);
 
-    if (event.kind != NO_ACTIVITY) {
-        activities_add(&host->activities, &event);
+    if (known) {
+        uint32_t stack = known->file ? stand_in_stack(host, known->file) : 0;
+
+        activities_add(&host->activities,
+                       &(struct activity){when, process, .stack = stack, .kind = known->kind});
     } else if (text_begins_with(name, length, STEP_PREFIX)) {
         const char *more = memchr(name, ',', length); /* as an NVTX range, it ends in ", op_id" */
 
@@ -108,20 +128,16 @@ uint32_t host_step_at(const struct host *host, uint32_t process, int64_t time_ns
     return step ? step->text : 0;
 }
 
-static uint32_t python_stack(struct host *host, struct thread_interval when)
+/* That of the Python calls around an interval, or else the one given. */
+static uint32_t stack_around(struct host *host, struct thread_interval when, uint32_t stack)
 {
     const struct nested *call = nesting_around(&host->python_calls, when);
     struct host_frame frames[NESTING_MAX_DEPTH];
     size_t depth = 0;
 
-    if (!call)
-        return 0;
-
-    uint32_t python =
-        importer_string(host->importer, TRACE_PYTHON_FRAME, strlen(TRACE_PYTHON_FRAME));
     for (; call; call = nested_outer(call))
-        frames[depth++] = (struct host_frame){call->text, python, call->number};
-    return host_add_stack(host, frames, depth);
+        frames[depth++] = python_frame(host, call->text, call->number);
+    return depth ? host_add_stack(host, frames, depth) : stack;
 }
 
 static void write_stack(struct host *host, uint32_t id, struct trace_stack_frame row)
@@ -141,8 +157,7 @@ static void write_stack(struct host *host, uint32_t id, struct trace_stack_frame
 
 bool host_write_call_site(struct host *host, uint32_t stack, struct trace_stack_frame launch)
 {
-    if (!stack)
-        stack = python_stack(host, moment(launch.thread, launch.call_ns));
+    stack = stack_around(host, moment(launch.thread, launch.call_ns), stack);
     if (stack)
         write_stack(host, stack, launch);
     return stack;
@@ -167,19 +182,14 @@ static int64_t use_stack(struct host *host, uint32_t stack, struct thread_interv
 static void write_activity(struct host *host, const struct activity *activity)
 {
     struct thread_interval when = activity->when;
-    uint32_t stack = activity->stack;
-
     /* The stack of a wait for the GIL would be that of its holder, which no profile has. */
-    if (activity->kind == TRACE_ACTIVITY_GIL)
-        stack = 0;
-    else if (!stack)
-        stack = python_stack(host, when);
-
+    uint32_t stack =
+        activity->kind == TRACE_ACTIVITY_GIL ? 0 : stack_around(host, when, activity->stack);
     struct trace_activity row = {
         .time_ns = when.start_ns,
         .duration_ns = when.end_ns - when.start_ns,
         .busy_ns = when.end_ns - when.start_ns,
-        .count = !activity->is_rest,
+        .count = activity->kind < TRACE_ACTIVITY_RUNNING && !activity->is_rest,
         .kind = activity->kind,
         .thread = when.thread,
         .name = activity->name,

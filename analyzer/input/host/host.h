@@ -19,6 +19,7 @@ struct host {
 
     struct nesting steps;         /* of each process, in place of a thread; the text is the name */
     struct trace_catalog *stacks; /* its strings are arrays of frames */
+    uint32_t python;              /* TRACE_PYTHON_FRAME in the catalog, once needed */
     size_t activities_done;
     LIST(struct stack_use) stack_uses; /* by stack */
     uint32_t batch;                    /* counts those that have been filled */
@@ -41,8 +42,8 @@ void host_settle(struct host *host);
 /* The name of the profiler's step that a process was in, or 0. */
 uint32_t host_step_at(const struct host *host, uint32_t process, int64_t time_ns);
 
-/* Adds to the importer's batch the stack of a launch: the one given, or for 0 that of the Python
- * calls around it. False if there is none. */
+/* Adds to the importer's batch the stack of a launch: that of the Python calls around it, or else
+ * the one given. False if there is none. */
 bool host_write_call_site(struct host *host, uint32_t stack, struct trace_stack_frame launch);
 
 /* Adds to the importer's batch the activities that begin before a moment, and flushes it. */

@@ -3,6 +3,7 @@
  * it is given an address space of ours, which also leaves alone an app that uses it too. */
 #include "preload/callsite/native_stack.h"
 
+#include "preload/callsite/frame_pointer.h"
 #include "preload/callsite/libunwind_loader.h"
 #include "preload/callsite/modules.h"
 #include "preload/callsite/peek.h"
@@ -26,6 +27,7 @@ static unw_addr_space_t space;
 static ucontext_t registers;
 static unw_cursor_t cursor;
 static const struct module *frame_module;
+static struct stack_top frame_top;
 static const struct stack_top *sleeper; /* in place of the registers, for another thread's stack */
 
 static bool is_release_known, is_newer_release;
@@ -35,6 +37,55 @@ static bool holds(const struct module *module, uintptr_t address)
     return address >= module->start && address < module->end;
 }
 
+/* The index of a module's rules, .eh_frame_hdr, in the one form that linkers write. */
+struct rule_index {
+    unsigned char version_and_encodings[4];
+    int32_t rules_offset;
+    uint32_t count;
+    struct {
+        int32_t address, rules;
+    } entries[];
+};
+
+static int search_index(unw_word_t address, unw_proc_info_t *rules, int with_details, bool is_newer)
+{
+    uintptr_t index = (uintptr_t)frame_module->rule_index;
+    struct rule_index header;
+    /* The second is room for the longer form, should our header have the shorter. */
+    unw_dyn_info_t table[2] = {{.start_ip = frame_module->start,
+                                .end_ip = frame_module->end,
+                                .format = UNW_INFO_FORMAT_REMOTE_TABLE}};
+
+    if (!peek(index, &header, sizeof header) ||
+        memcmp(header.version_and_encodings, "\x01\x1b\x03\x3b", 4) != 0)
+        return -UNW_ENOINFO;
+    unw_dyn_remote_table_info_t place = {
+        .segbase = index,
+        .table_len = header.count * sizeof *header.entries / sizeof(unw_word_t),
+        .table_data = index + sizeof header,
+    };
+    /* Release 1.6 put a word before this member, and kept the library's name. */
+    size_t offset = offsetof(unw_dyn_info_t, pad) + sizeof table->pad;
+    memcpy((char *)table + offset + (is_newer ? sizeof(unw_word_t) : 0), &place, sizeof place);
+    return libunwind.search_table(space, address, table, rules, with_details, NULL);
+}
+
+/* 0 if it is unknown. The frame pointer is asked for at the first frame that needs it, unless an
+ * inner one has saved it. */
+static uintptr_t sleepers_register(unw_regnum_t number)
+{
+#if defined(__x86_64__)
+    unw_proc_info_t rules;
+
+    if (number == UNW_X86_64_RBP && frame_module &&
+        search_index(frame_top.pc - 1, &rules, false, is_newer_release) == 0)
+        return frame_pointer_find(rules.start_ip, frame_top.sp);
+#endif
+    if (number == UNW_REG_IP)
+        return sleeper->pc;
+    return number == UNW_REG_SP ? sleeper->sp : 0;
+}
+
 static int read_register(unw_addr_space_t as, unw_regnum_t number, unw_word_t *value, int write,
                          void *context)
 {
@@ -42,8 +93,8 @@ static int read_register(unw_addr_space_t as, unw_regnum_t number, unw_word_t *v
     if (write || number < 0)
         return -UNW_EBADREG;
     if (sleeper) {
-        *value = number == UNW_REG_IP ? sleeper->pc : sleeper->sp;
-        return number == UNW_REG_IP || number == UNW_REG_SP ? 0 : -UNW_EBADREG;
+        *value = sleepers_register(number);
+        return *value ? 0 : -UNW_EBADREG;
     }
 #if defined(__x86_64__)
     static const int in_dwarf_order[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
@@ -83,39 +134,6 @@ static int read_memory(unw_addr_space_t as, unw_word_t address, unw_word_t *valu
         return 0;
     }
     return peek(address, value, sizeof *value) ? 0 : -UNW_EINVAL;
-}
-
-/* The index of a module's rules, .eh_frame_hdr, in the one form that linkers write. */
-struct rule_index {
-    unsigned char version_and_encodings[4];
-    int32_t rules_offset;
-    uint32_t count;
-    struct {
-        int32_t address, rules;
-    } entries[];
-};
-
-static int search_index(unw_word_t address, unw_proc_info_t *rules, int with_details, bool is_newer)
-{
-    uintptr_t index = (uintptr_t)frame_module->rule_index;
-    struct rule_index header;
-    /* The second is room for the longer form, should our header have the shorter. */
-    unw_dyn_info_t table[2] = {{.start_ip = frame_module->start,
-                                .end_ip = frame_module->end,
-                                .format = UNW_INFO_FORMAT_REMOTE_TABLE}};
-
-    if (!peek(index, &header, sizeof header) ||
-        memcmp(header.version_and_encodings, "\x01\x1b\x03\x3b", 4) != 0)
-        return -UNW_ENOINFO;
-    unw_dyn_remote_table_info_t place = {
-        .segbase = index,
-        .table_len = header.count * sizeof *header.entries / sizeof(unw_word_t),
-        .table_data = index + sizeof header,
-    };
-    /* Release 1.6 put a word before this member, and kept the library's name. */
-    size_t offset = offsetof(unw_dyn_info_t, pad) + sizeof table->pad;
-    memcpy((char *)table + offset + (is_newer ? sizeof(unw_word_t) : 0), &place, sizeof place);
-    return libunwind.search_table(space, address, table, rules, with_details, NULL);
 }
 
 /* libunwind's own look-up would walk all modules for each frame, and on aarch64 read their files.
@@ -177,10 +195,12 @@ static void walk(struct stack *stack, uintptr_t stop_at)
         return;
 
     for (int steps = 0; steps < STACK_MAX_NATIVE_FRAMES + MAX_OWN_FRAMES; steps++) {
-        unw_word_t address;
+        unw_word_t address, sp;
 
-        if (libunwind.get_register(&cursor, UNW_REG_IP, &address) != 0)
+        if (libunwind.get_register(&cursor, UNW_REG_IP, &address) != 0 ||
+            libunwind.get_register(&cursor, UNW_REG_SP, &sp) != 0)
             return;
+        frame_top = (struct stack_top){sp, address};
         const struct module *module = frame_module = modules_find(address - 1);
         if (!module)
             return;

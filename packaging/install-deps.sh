@@ -115,6 +115,18 @@ install_ruff() {
     fi
 }
 
+# kwatch reads CPython's memory, which each release lays out anew. Without micromamba, the tests use
+# the releases that they find.
+install_pythons() {
+    local micromamba release
+    micromamba=$(command -v micromamba) || return 0
+    for release in 3.9 3.10 3.11 3.12 3.13 3.14; do
+        [ -x "/opt/pythons/$release/bin/python" ] ||
+            as_root "$micromamba" create -q -y -p "/opt/pythons/$release" -c conda-forge \
+                "python=$release" || echo "conda-forge gave no Python $release."
+    done
+}
+
 if ! command -v apt-get >/dev/null; then
     echo "$0: this is not Debian or Ubuntu. Install what matches these: ${build[*]}" >&2
     exit 1
@@ -139,5 +151,6 @@ install_packages "${packages[@]}"
 if $for_tests; then
     install_available "${test_where_available[@]}"
     install_promtool
+    install_pythons
 fi
 if $for_lint; then install_ruff; fi

@@ -1,12 +1,34 @@
 """Reads what a trace holds beside the launches' times."""
 
 import json
+import os
+import re
+import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 from harness import BUILD, ROOT, run
 
 PROGRAMS = BUILD / "tests/context"
 SOURCES = ROOT / "tests/context"
+
+
+def find_pythons():
+    """One of each release: those that `make deps` installs, or else pyenv's; or else this one.
+    Then those that PYTHONS names, apart by spaces."""
+    found = [
+        Path(sys.executable).resolve(),
+        *Path.home().glob(".pyenv/versions/3.*/bin/python3.*"),
+        *Path("/opt/pythons").glob("*/bin/python3.*"),
+    ]
+    by_release = {
+        int(name[1]): p for p in found if (name := re.fullmatch(r"python3\.(\d+)", p.name))
+    }
+    supported = [str(by_release[minor]) for minor in sorted(by_release) if 8 <= minor <= 14]
+    return supported + os.environ.get("PYTHONS", "").split() or [sys.executable]
+
+
+PYTHONS = find_pythons()
 
 
 def evidence(trace, **options):

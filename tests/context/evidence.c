@@ -1,6 +1,7 @@
 /* Prints, as JSON, all that a trace holds beside the launches' times. */
 #include "analyzer/base/json.h"
 #include "analyzer/input/input.h"
+#include "analyzer/symbols/blame.h"
 #include "analyzer/symbols/call_sites.h"
 
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 static struct trace_catalog *catalog;
 static struct trace_batch whole;
 static struct json *json;
+static struct blame *blame;
 
 static bool take(void *context, const struct trace_batch *batch, struct error *error)
 {
@@ -41,12 +43,23 @@ static void print_launch(const struct trace_launch *row)
                 trace_catalog_string(catalog, trace_catalog_lanes(catalog)[row->lane].range));
 }
 
+static char *site_of_activity(const struct trace_stack_frame *row)
+{
+    const struct blamed *blamed = blame_find(blame, row->call_ns, row->thread);
+    struct saved_stack *stack = blamed ? blame_save(blame, blamed) : NULL;
+    char *site = saved_stack_describe(stack);
+
+    free(stack);
+    return site;
+}
+
 static void print_site(struct call_sites *sites, const struct trace_stack_frame *row)
 {
     if (row->depth != 0)
         return;
     char *site = row->stall_ns ? call_sites_after_stall(sites, row->call_ns, row->call_ns)
-                               : call_sites_of_kernel(sites, row->kernel, row->call_ns);
+                 : row->kernel ? call_sites_of_kernel(sites, row->kernel, row->call_ns)
+                               : site_of_activity(row);
     json_string(json, "site", site);
     free(site);
 }
@@ -64,6 +77,8 @@ int main(int argc, char **argv)
     }
     struct call_sites *sites = call_sites_new(catalog);
     call_sites_add(sites, &whole);
+    blame = blame_new(catalog);
+    blame_read(blame, &whole);
 
     json = json_new(stdout, JSON_COMPACT);
     json_begin_object(json, NULL);
@@ -80,6 +95,7 @@ int main(int argc, char **argv)
     json_end_object(json);
     json_free(json);
     call_sites_free(sites);
+    blame_free(blame);
     recordings_free(&found);
     return 0;
 }

@@ -1,4 +1,5 @@
-# The programs of tests/e2e/test_{call_sites,telemetry,nvtx,doctor}.py and tests/gpu/test_context.py.
+# The programs of tests/e2e/test_{call_sites,stall_samples,telemetry,nvtx,doctor}.py and
+# tests/gpu/test_context.py.
 
 CONTEXT := $(BUILD)/tests/context
 CONTEXT_CC = mkdir -p $(@D) && $(CC) $(KW_CFLAGS) $(LDFLAGS) -o $@ $(filter %.c %.o %.a,$^)
@@ -13,6 +14,11 @@ $(CONTEXT)/evidence: $(BUILD)/obj/tests/context/evidence.c.o $(BUILD)/analyzer.a
 
 $(CONTEXT)/host_work: tests/context/host_work.c $(CONTEXT_QUEUE)
 	$(CONTEXT_CC) -g -lOpenCL -ldl
+
+test-programs: $(CONTEXT)/stalls
+
+$(CONTEXT)/stalls: tests/context/stalls.c $(CONTEXT_QUEUE)
+	$(CONTEXT_CC) -g -lOpenCL
 
 $(CONTEXT)/cuda_ranges: tests/context/cuda_ranges.c $(CONTEXT_QUEUE)
 	$(CONTEXT_CC) -lOpenCL -ldl

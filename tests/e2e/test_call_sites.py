@@ -5,10 +5,9 @@ import re
 import shutil
 import socket
 import sys
-from pathlib import Path
 
 import pytest
-from evidence import PROGRAMS, SOURCES, evidence, place
+from evidence import PROGRAMS, PYTHONS, SOURCES, evidence, place
 from harness import ROOT, kwatch, record, report, run
 
 FLAGS = ["-O2", "-I", ROOT, "-DCL_TARGET_OPENCL_VERSION=300", "-Wl,--build-id"]
@@ -148,13 +147,6 @@ def test_a_python_line_is_found_under_many_frames_of_a_package(tmp_path):
     record(tmp_path / "traces", sys.executable, tmp_path / "own.py", env=env)
     assert sites(tmp_path, cwd=tmp_path)["work"] == "own.py:2"
 
-
-# This one, those of pyenv, and those that PYTHONS names, apart by spaces.
-PYTHONS = [
-    sys.executable,
-    *sorted(map(str, Path.home().glob(".pyenv/versions/3.[189]*/bin/python"))),
-    *os.environ.get("PYTHONS", "").split(),
-]
 
 NEWLINE = "\n"
 # Long lines, far jumps and loops give each form of entry that a table of lines has.

@@ -4,6 +4,7 @@ import signal
 import sys
 
 import pytest
+from evidence import evidence
 from harness import BUILD, LIBRARY, record, report, run, traces
 from recording import FAKE, PROGRAMS, preloading, steps, timed_counts
 
@@ -162,3 +163,4 @@ def test_thread_sanitizer_finds_no_race(tmp_path):
     done = run("setarch", "-R", "env", *settings, build / "tests/recorder/steps", *words.split())
     assert done.stderr == ""
     assert report(tmp_path)["launches"] == 20303
+    assert any("sleep" in row["name"] and row["stack_ns"] for row in evidence(tmp_path).activities)

@@ -7,7 +7,7 @@
 
 struct python python;
 
-/* From each release's headers, and the same in its first and its latest patch. */
+/* From each release's headers. They are fixed within a release. */
 /* clang-format off */
 #define NO NO_FIELD
 static const struct python_layout layouts[] = {

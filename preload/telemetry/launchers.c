@@ -80,11 +80,18 @@ uintptr_t launchers_handle_of(uint32_t thread)
     return thread == (uint32_t)getpid() ? first_handle : 0;
 }
 
-bool launchers_is_calling(uint32_t thread, int64_t since_ns)
+bool launchers_is_in_call(uint32_t thread)
 {
     const struct launcher *launcher = find(thread);
 
-    return launcher && (launcher->is_in_call || launcher->launched_ns > since_ns);
+    return launcher && launcher->is_in_call;
+}
+
+int64_t launchers_launched_ns(uint32_t thread)
+{
+    const struct launcher *launcher = find(thread);
+
+    return launcher ? launcher->launched_ns : 0;
 }
 
 void launchers_after_fork(void)

@@ -43,8 +43,9 @@ const struct launcher *launchers(size_t *count);
 /* The pthread_t of the process's first thread, or of a living one that has made a call; else 0. */
 uintptr_t launchers_handle_of(uint32_t thread);
 
-/* Whether the thread is in a call, or has launched after that moment. */
-bool launchers_is_calling(uint32_t thread, int64_t since_ns);
+/* False and 0 for a thread that has made no call, or has ended. */
+bool launchers_is_in_call(uint32_t thread);
+int64_t launchers_launched_ns(uint32_t thread);
 
 void launchers_after_fork(void);
 

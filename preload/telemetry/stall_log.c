@@ -7,7 +7,7 @@
 
 /* Of up to 19 KB each, should the writer stop collecting. A frame has at most 60 for each device.
  */
-#define MAX_RUNS 256
+#define MAX_RUNS 512
 
 struct stall_run {
     struct stall_run *next;

@@ -4,6 +4,7 @@
 #include "preload/callsite/python_stack.h"
 #include "preload/callsite/snapshot.h"
 #include "preload/callsite/walk_memory.h"
+#include "preload/recorder/clock.h"
 #include "preload/recorder/recorder.h"
 #include "preload/telemetry/launchers.h"
 #include "preload/telemetry/loader.h"
@@ -13,6 +14,9 @@
 #include "preload/telemetry/thread_times.h"
 
 #include <string.h>
+
+/* Shorter pauses are the everyday work between launches. */
+#define MIN_PAUSE_NS (500 * MICROSECOND_NS)
 
 /* Launches on further devices are not sampled. */
 #define MAX_DEVICES 16
@@ -110,12 +114,13 @@ static const struct stall_sample *look(struct device *device, int64_t now_ns)
     if (!team_explain(&device->team, &runtime, &explanation))
         return NULL;
     device->worker = explanation.worker.thread;
-    if (launchers_is_calling(device->worker, now_ns - MIN_PAUSE_NS) ||
+    int64_t launched_ns = launchers_launched_ns(device->worker);
+    if (launchers_is_in_call(device->worker) || now_ns - launched_ns < MIN_PAUSE_NS ||
         is_told_already(device, device->worker))
         return NULL;
     describe(&sample, &explanation, &runtime);
     /* The frames may be from after the pause. */
-    if (explanation.worker.state.mode == THREAD_RUNNING && team_is_calling(&device->team, now_ns))
+    if (launchers_launched_ns(device->worker) > launched_ns)
         stack_clear(&sample.stack);
     return &sample;
 }
@@ -153,7 +158,7 @@ static int64_t sample_device(uint32_t number, int64_t weight_ns, int64_t period_
 
     if (is_new)
         end_run(device);
-    if (!paused_ns || age_ns < MIN_PAUSE_NS || team_is_calling(&device->team, now_ns))
+    if (!paused_ns || age_ns < MIN_PAUSE_NS || team_is_in_call(&device->team))
         return 0;
     if (is_new || (now_ns - device->looked_ns) * LOOKS_PER_PAUSE >= age_ns)
         return look_and_log(device, tick);

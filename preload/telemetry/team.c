@@ -1,6 +1,7 @@
 #include "preload/telemetry/team.h"
 
 #include "preload/callsite/python_stack.h"
+#include "preload/recorder/clock.h"
 #include "preload/telemetry/launchers.h"
 #include "preload/telemetry/thread_times.h"
 
@@ -62,10 +63,10 @@ int64_t team_gather(struct team *team, uint32_t device, int64_t now_ns)
     return paused_ns;
 }
 
-bool team_is_calling(const struct team *team, int64_t now_ns)
+bool team_is_in_call(const struct team *team)
 {
     for (size_t i = 0; i < team->count && team->members[i].launched_ns; i++)
-        if (launchers_is_calling(team->members[i].thread, now_ns - MIN_PAUSE_NS))
+        if (launchers_is_in_call(team->members[i].thread))
             return true;
     return false;
 }
@@ -114,12 +115,15 @@ static bool has_the_work(const struct member *member, const struct member *other
     return member->thread == (uint32_t)getpid();
 }
 
-/* The first thread is in the team even if it launches nothing, as it may feed a pool that does. It
- * counts only where the pool's thread has no Python code of its own to show. */
-static bool counts(const struct member *member, const struct member *leader, enum bearing bearing)
+/* The first thread is in the team even if it launches nothing here, as it may feed a pool that
+ * does. It counts where Python's thread has nothing of its own to show, and where a thread outside
+ * Python waits while the first, which has no other device to feed, is at work. */
+static bool counts(const struct member *member, const struct member *leader, enum bearing best)
 {
-    return member->launched_ns || bearing <= BEARING_IDLE ||
-           (!leader->python && member->ran_ns > leader->launched_ns);
+    if (member->launched_ns || best <= BEARING_IDLE)
+        return true;
+    return !leader->python && member->ran_ns > leader->launched_ns &&
+           leader->launched_ns - launchers_launched_ns(member->thread) > LONGEST_TURN_NS;
 }
 
 static const struct member *choose(struct team *team, const struct python_runtime *runtime)
@@ -143,6 +147,23 @@ static const struct member *choose(struct team *team, const struct python_runtim
     return best_bearing == BEARING_NONE ? NULL : best;
 }
 
+/* A thread outside Python, such as PyTorch's for the backward pass, works for a partner that waits
+ * at a line of the app's. Returns that one, or else the same. */
+static const struct member *waiter_for(const struct member *chosen, struct team *team,
+                                       const struct python_runtime *runtime)
+{
+    if (!runtime->interpreter || !python_stack_is_empty(chosen->python))
+        return chosen;
+    for (struct member *other = team->members; other < team->members + team->count; other++) {
+        if (other == chosen || !other->launched_ns)
+            continue;
+        look_at(other, runtime);
+        if (other->state.futex.address && bearing_of(other, runtime) == BEARING_ASLEEP)
+            return other;
+    }
+    return chosen;
+}
+
 bool team_explain(struct team *team, const struct python_runtime *runtime,
                   struct explanation *explanation)
 {
@@ -151,7 +172,8 @@ bool team_explain(struct team *team, const struct python_runtime *runtime,
     if (!chosen)
         return false;
     explanation->launcher = chosen->launched_ns ? chosen->thread : team->members[0].thread;
-    explanation->worker = explanation->waiter = *chosen;
+    explanation->worker = *chosen;
+    explanation->waiter = *waiter_for(chosen, team, runtime);
     for (int hop = 0; hop < MAX_HOPS; hop++) {
         struct member next = {.thread = thread_state_awaited(&explanation->worker.state)};
 

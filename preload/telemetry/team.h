@@ -4,11 +4,7 @@
 #define KWATCH_TELEMETRY_TEAM_H
 
 #include "preload/callsite/python_runtime.h"
-#include "preload/recorder/clock.h"
 #include "preload/telemetry/thread_state.h"
-
-/* Shorter pauses are the everyday work between launches. */
-#define MIN_PAUSE_NS (500 * MICROSECOND_NS)
 
 /* Of more threads, those that launched last. */
 #define MAX_MEMBERS 8
@@ -32,13 +28,12 @@ struct team {
 /* At each tick. Returns when the device's last launch call ended, or 0 if none is known. */
 int64_t team_gather(struct team *team, uint32_t device, int64_t now_ns);
 
-/* Whether one of its threads is in a call, or has only just launched. */
-bool team_is_calling(const struct team *team, int64_t now_ns);
+bool team_is_in_call(const struct team *team);
 
 struct explanation {
-    uint32_t launcher;    /* the launching thread that it is told of */
-    struct member waiter; /* the member that has the work */
-    struct member worker; /* the same, or a thread that it joins or whose mutex it wants */
+    uint32_t launcher; /* the launching thread that it is told of */
+    struct member worker;
+    struct member waiter; /* the same, or one that waits for it and may have a stack to show */
 };
 
 /* Between snapshot_begin() and snapshot_end(). False if all the threads have ended. */

@@ -29,7 +29,7 @@ $(CONTEXT)/libas_nvidia.so: tests/context/as_nvidia.c
 $(CONTEXT)/libaborting.so: tests/context/aborting_library.c
 	$(CONTEXT_CC) -shared -fPIC -Wl,--build-id
 
-$(CONTEXT)/libplugin.so: tests/context/plugin.c tests/context/queue.c
+$(CONTEXT)/libplugin.so: tests/context/plugin.c tests/context/helper.c tests/context/queue.c
 	$(CONTEXT_CC) -shared -fPIC -lOpenCL
 
 $(CONTEXT)/nvml/libnvidia-ml.so.1: tests/context/fake_nvml.c

@@ -3,6 +3,7 @@
  *
  *     stalls ROUNDS WAY... */
 #include "tests/context/queue.h"
+#include "tests/context/spin.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -14,7 +15,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #define STALL_S 0.15
@@ -24,24 +24,10 @@
 static cl_kernel kernel;
 static int ends[2];
 
-static double now_s(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static void launch_for(double seconds)
 {
     for (double end = now_s() + seconds; now_s() < end;)
         LAUNCH(kernel);
-}
-
-static void spin(double seconds)
-{
-    for (double end = now_s() + seconds; now_s() < end;)
-        continue;
 }
 
 static void require(int condition)
@@ -133,6 +119,36 @@ static void pool(void)
     pthread_join(thread, NULL);
 }
 
+static void *feed_second_device(void *unused)
+{
+    cl_platform_id platform;
+    cl_device_id devices[2];
+    cl_uint count;
+
+    queue_check(clGetPlatformIDs(1, &platform, NULL));
+    queue_check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 2, devices, &count));
+    require(count >= 2);
+    cl_context context = clCreateContext(NULL, 1, &devices[1], NULL, NULL, NULL);
+    cl_command_queue own = clCreateCommandQueueWithProperties(context, devices[1], NULL, NULL);
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, 1, NULL, NULL);
+    while (sem_trywait(&go) != 0) {
+        queue_check(clEnqueueFillBuffer(own, buffer, "", 1, 0, 1, 0, NULL, NULL));
+        queue_check(clFinish(own));
+    }
+    return unused;
+}
+
+/* Another thread keeps a device of its own busy all the while. */
+static void beside_another_device(void)
+{
+    pthread_t thread = start(feed_second_device);
+
+    launch_for(STALL_S);
+    require(usleep(4 * STALL_US) == 0); /* site: beside */
+    sem_post(&go);
+    pthread_join(thread, NULL);
+}
+
 static void compute_between_calls(void)
 {
     for (double end = now_s() + STALL_S; now_s() < end; spin(50e-6))
@@ -197,10 +213,10 @@ static void drop_privileges(void)
     require(prctl(PR_SET_DUMPABLE, 0) == 0);
 }
 
-#define WAYS(X)                                                                       \
-    X(blocking_read)                                                                  \
-    X(buffered_read) X(join) X(lock) X(pool) X(compute_between_calls) X(wait_in_call) \
-        X(on_the_beat) X(idle) X(filter_calls) X(drop_privileges)
+#define WAYS(X)                                                                                \
+    X(blocking_read)                                                                           \
+    X(buffered_read) X(join) X(lock) X(pool) X(beside_another_device) X(compute_between_calls) \
+        X(wait_in_call) X(on_the_beat) X(idle) X(filter_calls) X(drop_privileges)
 
 static double seconds_of(void (*stall)(void), long rounds)
 {

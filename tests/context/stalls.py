@@ -4,6 +4,7 @@ long each way took in all, as JSON.
     python stalls.py HOW_TO_LAUNCH ROUNDS WAY...
 """
 
+import ctypes
 import gc
 import json
 import os
@@ -68,6 +69,11 @@ def delegate():
         threading.Event().wait(STALL_SECONDS)  # site: delegate
 
     pool.submit(work).result()
+
+
+def lend():
+    """As in PyTorch's backward pass, a thread with no Python code launches, and computes."""
+    ctypes.CDLL(sys.argv[1]).helper_work(ctypes.c_double(STALL_SECONDS))  # site: lend
 
 
 def descend():

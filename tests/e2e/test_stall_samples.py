@@ -2,18 +2,19 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 from evidence import PROGRAMS, PYTHONS, SOURCES, evidence, place
 from harness import ROOT, record, report, run
-from stall_checks import check_churn, sampled_seconds, samples
+from stall_checks import KINDS, check_churn, sampled_seconds, samples
 
 PLUGIN = PROGRAMS / "libplugin.so"
 
 
-def play(folder, *command):
+def play(folder, *command, **options):
     """How long each way of stalling took, and what was sampled."""
-    return json.loads(record(folder, *command).stdout), sampled_seconds(folder)
+    return json.loads(record(folder, *command, **options).stdout), sampled_seconds(folder)
 
 
 def check(played, source, expected):
@@ -50,6 +51,15 @@ def test_the_python_thread_that_has_the_work_is_the_one_shown(tmp_path):
     check(played, "stalls.py", expected)
 
 
+def test_a_thread_outside_python_gets_the_line_that_waits_for_it(tmp_path):
+    record(tmp_path, sys.executable, SOURCES / "stalls.py", PLUGIN, 1, "lend")
+    trace = evidence(tmp_path)
+    row = max((r for r in samples(trace) if r["stack_ns"]), key=lambda r: r["busy_ns"])
+    stack = [frame for frame in trace.stack_frames if frame["call_ns"] == row["stack_ns"]]
+    assert KINDS[row["kind"]] == "running" and row["thread"] != int(trace.run["pid"])
+    assert place("stalls.py", "lend") in [f"{Path(f['module']).name}:{f['offset']}" for f in stack]
+
+
 def check_finding(folder, detail, site):
     findings = report(folder, cwd=SOURCES)["findings"]
     named = [(f["detail"], f["call_site"]) for f in findings if f["cause"] == "host"]
@@ -83,6 +93,12 @@ IN_C = {
 
 def test_the_c_thread_that_has_the_work_is_the_one_shown(tmp_path):
     check(play(tmp_path, PROGRAMS / "stalls", 1, *IN_C), "stalls.c", IN_C)
+
+
+def test_a_thread_with_a_device_of_its_own_hides_no_stall(tmp_path):
+    way, env = "beside_another_device", {"POCL_DEVICES": "pthread basic"}
+    played = play(tmp_path, PROGRAMS / "stalls", 1, way, env=env)
+    check(played, "stalls.c", {way: ("sleeping", None, "beside")})
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2 -fstack-clash-protection -fcf-protection"])

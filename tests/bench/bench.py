@@ -18,8 +18,13 @@ from common import Failure, Plan, Skip, run
 
 # The rows of one entry share their processes or their inputs.
 SUITES: list[tuple[str, list[str], Callable[[Plan], None]]] = [
-    ("gpu", ["empty", "sync", "threads", "long", "events", "memory"], recorder_rows.cuda_rows),
+    (
+        "gpu",
+        ["empty", "sync", "threads", "long", "solver", "events", "memory"],
+        recorder_rows.cuda_rows,
+    ),
     ("gpu", ["step", "size", "decode"], recorder_rows.torch_rows),
+    ("gpu", list(recorder_rows.MODEL_ROWS), recorder_rows.model_rows),
     ("gpu", ["opencl-gpu"], partial(recorder_rows.opencl_row, device="gpu")),
     ("cpu", ["opencl-cpu"], partial(recorder_rows.opencl_row, device="cpu")),
     ("cpu", ["idle"], recorder_rows.idle_row),
@@ -43,6 +48,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--copies", type=int, default=4, help="processes for each setup (4)")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the work of a round")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave traces and logs there")
+    parser.add_argument(
+        "--against", type=Path, metavar="LIBRARY", help="another libkwatch.so for the PyTorch rows"
+    )
+    parser.add_argument(
+        "--without", action="append", default=[], metavar="SETUP", help="leave out, as 'bare CUPTI'"
+    )
     arguments = parser.parse_args()
     if arguments.rounds < 2 or arguments.copies < 1 or not arguments.scale > 0:
         parser.error("it takes 2 rounds, 1 copy and a scale above 0")
@@ -71,7 +82,8 @@ def main() -> int:
             continue
         start = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="kwatch-bench-") as scratch:
-            plan = Plan(wanted, arguments.rounds, arguments.copies, arguments.scale, Path(scratch))
+            sizes = arguments.rounds, arguments.copies, arguments.scale
+            plan = Plan(wanted, *sizes, Path(scratch), arguments.against, arguments.without)
             try:
                 measure(plan)
                 print(f"  ({time.monotonic() - start:.0f} s)", flush=True)

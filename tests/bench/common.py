@@ -34,6 +34,8 @@ class Plan:
     copies: int
     scale: float
     scratch: Path
+    other_library: Path | None
+    left_out: Sequence[str]
 
     def scaled(self, count: float) -> int:
         return max(1, round(count * self.scale))

@@ -1,4 +1,5 @@
-/* CUDA launches, as a program built by nvcc's defaults makes them. A count is one of launches. */
+/* CUDA launches, as a program built by nvcc's defaults makes them. A count is one of launches,
+ * or of the solver's steps. */
 #include "tests/bench/turns.h"
 
 #include <err.h>
@@ -82,6 +83,52 @@ static void long_kernels(long count)
     finish(streams[0]);
 }
 
+/* Diffusion with a reaction on a periodic grid, whose host reads each step's residual. */
+enum {
+    SIDE = 2048,
+    CELLS = SIDE * SIDE,
+};
+
+__global__ void diffuse(const float *field, float *flux)
+{
+    unsigned at = blockIdx.x * blockDim.x + threadIdx.x;
+    flux[at] = field[(at + 1) % CELLS] + field[(at - 1) % CELLS] + field[(at + SIDE) % CELLS] +
+               field[(at - SIDE) % CELLS] - 4 * field[at];
+}
+
+__global__ void react(float *field, const float *flux, float *residual)
+{
+    unsigned at = blockIdx.x * blockDim.x + threadIdx.x;
+    float value = field[at] + 0.1F * flux[at];
+
+    for (int i = 0; i < 8; i++)
+        value += 0.01F * (1 - value) / (1.5F + value * value);
+    if (threadIdx.x == 0 && blockIdx.x % 64 == 0)
+        atomicAdd(residual, fabsf(value - field[at]));
+    field[at] = value;
+}
+
+static void solve(long steps)
+{
+    static float *field, *residual;
+
+    if (!field) {
+        check(cudaMalloc(&field, (2 * CELLS + 1) * sizeof *field));
+        check(cudaMallocHost(&residual, sizeof *residual));
+        check(cudaMemsetAsync(field, 0, CELLS * sizeof *field, streams[0]));
+    }
+    float *flux = field + CELLS, *sum = flux + CELLS;
+    for (long step = 0; step < steps; step++) {
+        cudaMemsetAsync(sum, 0, sizeof *sum, streams[0]);
+        for (int stage = 0; stage < 8; stage++) {
+            diffuse<<<CELLS / 256, 256, 0, streams[0]>>>(field, flux);
+            react<<<CELLS / 256, 256, 0, streams[0]>>>(field, flux, sum);
+        }
+        cudaMemcpyAsync(residual, sum, sizeof *sum, cudaMemcpyDeviceToHost, streams[0]);
+        finish(streams[0]);
+    }
+}
+
 /* The floor for the event timer: the events are recorded, and nobody reads them. */
 static void with_event_pairs(long count)
 {
@@ -109,8 +156,13 @@ int main(int argc, char **argv)
     back_to_back(1000);
 
     static const work works[] = {
-        {"empty", back_to_back}, {"sync", with_sync},         {"threads", from_threads},
-        {"long", long_kernels},  {"pairs", with_event_pairs}, {},
+        {"empty", back_to_back},
+        {"sync", with_sync},
+        {"threads", from_threads},
+        {"long", long_kernels},
+        {"pairs", with_event_pairs},
+        {"solver", solve},
+        {},
     };
     return take_turns(argc, argv, works);
 }

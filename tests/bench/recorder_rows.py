@@ -7,6 +7,7 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
@@ -37,11 +38,13 @@ from workers import (
     KWATCH_CUPTI,
     KWATCH_DEFAULT,
     KWATCH_EVENTS,
+    KWATCH_NODES,
     NSYS,
     NSYS_NODES,
     Setup,
     Team,
     Worker,
+    kwatch,
 )
 
 CORES = 4
@@ -68,12 +71,13 @@ def team_of(plan: Plan, command: Sequence[str], setups: Sequence[Setup]) -> Iter
         team.dismiss()
     print()
     for setup in setups:
-        if setup.is_kwatch:
+        if setup.is_kwatch and setup.name in team.workers:
             worker = team.first(setup)
             held = report(worker.folder)
             counts = ", ".join(f"{held[key]} {key}" for key in ("launches", "untimed", "lost"))
             line(setup.name, f"its trace holds {counts}. {worker.log.read_text().strip()[-300:]}")
-            missing = held["lost"] + (0 if setup == KWATCH_BUDGET else held["untimed"])
+            by_design = sum(held["by_timer"].get(why, 0) for why in ("budget", "in_graph"))
+            missing = held["lost"] + held["untimed"] - by_design
             target("the number that it failed to record or time", missing, 0)
 
 
@@ -99,8 +103,9 @@ def added(times: Times, setup: Setup, over: str = BARE.name) -> float:
 
 
 def target_percent(times: Times, setup: Setup, limit: float) -> None:
-    share = 100 * added(times, setup) / median(times[BARE.name])
-    target(f"what {setup.name} adds, in %,", share, limit, 1)
+    if setup.name in times:
+        share = 100 * added(times, setup) / median(times[BARE.name])
+        target(f"what {setup.name} adds, in %,", share, limit, 1)
 
 
 def target_share_of_peer(times: Times, peer: Setup, limit: float) -> None:
@@ -146,12 +151,18 @@ def cuda_rows(plan: Plan) -> None:
                 times = compare(team, setups, row, count, core_count)
                 show(times)
                 target_share_of_peer(times, NSYS, 1)
-                target("ns over bare CUPTI", added(times, KWATCH_CUPTI, BARE_CUPTI.name), 100)
+                if BARE_CUPTI.name in times:
+                    target("ns over bare CUPTI", added(times, KWATCH_CUPTI, BARE_CUPTI.name), 100)
         if "long" in plan.rows:
             heading("long", "kernels of 100 us back to back")
             times = compare(team, setups, "long", 200, CORES)
             show(times)
             target_percent(times, KWATCH_CUPTI, 1)
+        if "solver" in plan.rows:
+            heading("solver", "a step of a solver, which the host reads back")
+            times = compare(team, setups, "solver", 60, CORES)
+            show(times, "us", 1)
+            target_share_of_peer(times, NSYS, 1)
         if events:
             heading("events", "empty kernels back to back, under the event timer")
             entries = [(setup.name, setup, "empty") for setup in (BARE, KWATCH_EVENTS)]
@@ -182,27 +193,57 @@ def show_size(worker: Worker, steps: int) -> None:
     target("bytes a launch", size / launches, 5, 2)
 
 
+def torch_team(plan: Plan, setups: Sequence[Setup], *modules: str) -> AbstractContextManager[Team]:
+    for module in "torch", *modules:
+        if not importlib.util.find_spec(module):
+            raise Skip(f"{sys.executable} has no {module}")
+    return team_of(plan, [sys.executable, str(HERE / "torch_worker.py")], setups)
+
+
+def other_build(plan: Plan) -> list[Setup]:
+    library = plan.other_library
+    return [kwatch("kwatch, other build", LD_PRELOAD=str(library.resolve()))] if library else []
+
+
 def torch_rows(plan: Plan) -> None:
     need_cuda()
-    if not importlib.util.find_spec("torch"):
-        raise Skip(f"{sys.executable} has no PyTorch")
-    setups = [BARE, BARE_CUPTI, KWATCH_CUPTI, KWATCH_BUDGET, NSYS]
-    nodes = [NSYS_NODES] if "decode" in plan.rows else []
-    with team_of(plan, [sys.executable, str(HERE / "torch_worker.py")], setups + nodes) as team:
+    setups = [BARE, BARE_CUPTI, KWATCH_DEFAULT, *other_build(plan), KWATCH_BUDGET, NSYS]
+    nodes = [KWATCH_NODES, NSYS_NODES] if "decode" in plan.rows else []
+    with torch_team(plan, setups + nodes) as team:
         if "step" in plan.rows:
             heading("step", "a launch-bound PyTorch training step")
             times = compare(team, setups, "step", 4, CORES)
             show(times, "ms", 3)
-            target_share_of_peer(times, NSYS, 0.5)
+            target_share_of_peer(times, NSYS, 0.4)
             target_percent(times, KWATCH_BUDGET, 2)
         if "size" in plan.rows:
             heading("size", "the trace of that training step")
-            show_size(team.first(KWATCH_CUPTI), plan.scaled(400))
+            show_size(team.first(KWATCH_DEFAULT), plan.scaled(400))
+        # Last, since kwatch then leaves CUPTI. Each turn holds a replay that is timed by node.
         if "decode" in plan.rows:
             heading("decode", "a decode loop that replays a CUDA graph")
-            times = compare(team, setups + nodes, "decode", 80, CORES)
+            times = compare(team, setups + nodes, "decode", 500, CORES)
             show(times, "us", 1)
+            target_percent(times, KWATCH_DEFAULT, 3)
+            target_share_of_peer(times, NSYS, 1)
             target_percent(times, KWATCH_BUDGET, 2)
+
+
+MODEL_ROWS = {
+    "gpt": "a step of GPT-2's training, which is bound by the GPU",
+    "vision": "a step of ResNet-50's training, which is bound by its launches",
+    "serve": "GPT-2 answers a request",
+}
+
+
+def model_rows(plan: Plan) -> None:
+    setups = [BARE, KWATCH_DEFAULT, *other_build(plan), NSYS]
+    with torch_team(plan, setups, "torchvision", "transformers") as team:
+        for row in plan.rows:
+            heading(row, MODEL_ROWS[row])
+            times = compare(team, setups, row, 1, CORES)
+            show(times, "ms", 2)
+            target_share_of_peer(times, NSYS, 0.4)
 
 
 def opencl_row(plan: Plan, device: str) -> None:

@@ -1,4 +1,4 @@
-"""A launch-bound training step and a graph-replaying decode loop. turns.h has the protocol."""
+"""The steps of the PyTorch rows. turns.h has the protocol."""
 
 import socket
 import sys
@@ -52,10 +52,61 @@ def decode_step() -> Callable[[], None]:
     return step
 
 
+def gpt_step() -> Callable[[], None]:
+    from transformers import GPT2Config, GPT2LMHeadModel
+
+    model = GPT2LMHeadModel(GPT2Config(n_layer=6, vocab_size=16384)).cuda()
+    optimizer = torch.optim.AdamW(model.parameters(), 1e-5, fused=True)
+
+    def step() -> None:
+        tokens = torch.randint(16384, (12, 512), device="cuda")
+        with torch.autocast("cuda", torch.bfloat16):
+            loss = model(tokens, labels=tokens).loss
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        loss.item()
+
+    return step
+
+
+def vision_step() -> Callable[[], None]:
+    from torchvision.models import resnet50
+
+    model = resnet50().cuda().to(memory_format=torch.channels_last)
+    optimizer = torch.optim.SGD(model.parameters(), 1e-3, momentum=0.9)
+    images = torch.randint(256, (32, 3, 160, 160), dtype=torch.uint8).pin_memory()
+    labels = torch.randint(1000, (32,), device="cuda")
+
+    def step() -> None:
+        batch = images.cuda(non_blocking=True).float().div_(255)
+        with torch.autocast("cuda", torch.bfloat16):
+            scores = model(batch.contiguous(memory_format=torch.channels_last))
+            loss = torch.nn.functional.cross_entropy(scores, labels)
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        loss.item()
+
+    return step
+
+
+def serve_step() -> Callable[[], None]:
+    from transformers import GPT2Config, GPT2LMHeadModel
+
+    model = GPT2LMHeadModel(GPT2Config(n_layer=6)).cuda().half().eval()
+    prompt = torch.randint(1000, (1, 200), device="cuda")
+
+    def step() -> None:
+        model.generate(prompt, min_new_tokens=8, max_new_tokens=8, pad_token_id=0)
+
+    return step
+
+
 def main() -> None:
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    makers = {"step": training_step, "decode": decode_step}
+    makers = {"decode": decode_step, "gpt": gpt_step, "vision": vision_step, "serve": serve_step}
     # A graph is only made when it is asked for, so that the training step is measured without one.
     steps = {"step": training_step()}
     steps["step"]()

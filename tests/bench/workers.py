@@ -44,6 +44,7 @@ BARE = Setup("none")
 BARE_CUPTI = Setup("bare CUPTI", {"CUDA_INJECTION64_PATH": str(PROGRAMS / "libbare_cupti.so")})
 KWATCH_DEFAULT = kwatch("kwatch")
 KWATCH_CUPTI = kwatch("kwatch", KWATCH_TIMER="cupti")
+KWATCH_NODES = kwatch("kwatch, graph nodes", KWATCH_TIMER="cupti")
 KWATCH_EVENTS = kwatch("kwatch, events", KWATCH_TIMER="events")
 KWATCH_BUDGET = kwatch("kwatch, 1% budget", KWATCH_BUDGET="1%")
 NSYS = Setup(
@@ -157,6 +158,8 @@ class Team:
         for setup in setups:
             if not setup.is_installed:
                 print(f"{setup.name} is left out: {setup.wrapper[0]} is not installed")
+                continue
+            if setup.name in self.plan.left_out:
                 continue
             self.workers[setup.name] = [
                 Worker(setup, command, self.plan.scratch) for _ in range(self.plan.copies)

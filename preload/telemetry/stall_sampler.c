@@ -64,6 +64,15 @@ static bool walk_holder(struct stack *stack, const struct python_runtime *runtim
     return python_stack_sample(stack, runtime->holder) && runtime->is_collecting;
 }
 
+/* Where the worker has no frames, or none in Python, the thread that waits for it has the line. */
+static void add_waiter(struct stack *stack, const struct explanation *explanation)
+{
+    if (!stack->depth)
+        walk_sleeper(stack, &explanation->waiter);
+    else if (python_stack_is_empty(explanation->worker.python))
+        python_stack_sample(stack, explanation->waiter.python);
+}
+
 static void describe(struct stall_sample *sample, const struct explanation *explanation,
                      const struct python_runtime *runtime)
 {
@@ -91,8 +100,8 @@ static void describe(struct stall_sample *sample, const struct explanation *expl
         if (worker->state.top.pc || !worker->python || !runtime->holder || has_gil)
             walk_sleeper(&sample->stack, worker);
     }
-    if (!sample->stack.depth && worker->thread != explanation->waiter.thread)
-        walk_sleeper(&sample->stack, &explanation->waiter);
+    if (worker->thread != explanation->waiter.thread)
+        add_waiter(&sample->stack, explanation);
 }
 
 /* A thread that works for several devices is told of once. */

@@ -5,6 +5,7 @@
 #include "preload/telemetry/launchers.h"
 #include "preload/telemetry/thread_times.h"
 
+#include <string.h>
 #include <unistd.h>
 
 /* A thread that has left the launching to others for this long no longer takes turns with them. */
@@ -81,7 +82,7 @@ static void look_at(struct member *member, const struct python_runtime *runtime)
 /* How well a thread's state explains a pause, from the worst. */
 enum bearing {
     BEARING_NONE,
-    BEARING_IDLE,   /* it waits for some thread, outside any Python code */
+    BEARING_IDLE,   /* it waits for some thread, outside the app's Python code */
     BEARING_ASLEEP, /* in Python code, or on something else than a thread */
     BEARING_GIL,
     BEARING_RUNNING,
@@ -93,6 +94,30 @@ static bool may_wait_for_a_thread(const struct thread_state *state)
            (state->mode == THREAD_SLEEPING && (state->futex.address || !state->top.pc));
 }
 
+static bool is_part_of_a_pool(const char *path)
+{
+    static const char *const files[] = {"/threading.py", "/queue.py", "/futures/thread.py",
+                                        "/multiprocessing/pool.py"};
+    size_t length = strlen(path);
+
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+        if (length >= strlen(files[i]) && strcmp(path + length - strlen(files[i]), files[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool has_a_task(const struct member *member)
+{
+    static struct stack stack;
+
+    stack_clear(&stack);
+    python_stack_sample(&stack, member->python);
+    for (size_t i = 0; i < stack.depth; i++)
+        if (!is_part_of_a_pool(stack.frames[i].module))
+            return true;
+    return false;
+}
+
 static enum bearing bearing_of(const struct member *member, const struct python_runtime *runtime)
 {
     const struct thread_state *state = &member->state;
@@ -101,8 +126,7 @@ static enum bearing bearing_of(const struct member *member, const struct python_
         return state->mode == THREAD_RUNNING ? BEARING_RUNNING : BEARING_NONE;
     if (python_runtime_is_gil(runtime, state->futex.address))
         return BEARING_GIL;
-    bool is_idle = runtime->interpreter && may_wait_for_a_thread(state) &&
-                   python_stack_is_empty(member->python);
+    bool is_idle = runtime->interpreter && may_wait_for_a_thread(state) && !has_a_task(member);
     return is_idle ? BEARING_IDLE : BEARING_ASLEEP;
 }
 
@@ -131,9 +155,9 @@ static const struct member *choose(struct team *team, const struct python_runtim
     struct member *leader = team->members, *best = leader;
 
     look_at(leader, runtime);
-    enum bearing best_bearing = bearing_of(leader, runtime);
-    if (!may_wait_for_a_thread(&leader->state))
+    if (team->count == 1 || !may_wait_for_a_thread(&leader->state))
         return leader;
+    enum bearing best_bearing = bearing_of(leader, runtime);
     for (struct member *other = leader + 1; other < leader + team->count; other++) {
         if (best_bearing == BEARING_RUNNING || !counts(other, leader, best_bearing))
             break;
@@ -144,7 +168,7 @@ static const struct member *choose(struct team *team, const struct python_runtim
             best_bearing = bearing;
         }
     }
-    return best_bearing == BEARING_NONE ? NULL : best;
+    return best;
 }
 
 /* A thread outside Python, such as PyTorch's for the backward pass, works for a partner that waits
@@ -169,7 +193,7 @@ bool team_explain(struct team *team, const struct python_runtime *runtime,
 {
     const struct member *chosen = choose(team, runtime);
 
-    if (!chosen)
+    if (chosen->state.mode == THREAD_GONE)
         return false;
     explanation->launcher = chosen->launched_ns ? chosen->thread : team->members[0].thread;
     explanation->worker = *chosen;

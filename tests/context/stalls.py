@@ -2,9 +2,12 @@
 long each way took in all, as JSON.
 
     python stalls.py HOW_TO_LAUNCH ROUNDS WAY...
+
+With ONLY_IN_POOL set, the main thread leaves all launches to another.
 """
 
 import ctypes
+import functools
 import gc
 import json
 import os
@@ -87,6 +90,8 @@ def descend():
 
 launch, rounds, ways = launcher(sys.argv[1]), int(sys.argv[2]), sys.argv[3:]
 pool = ThreadPoolExecutor(1)
+if "ONLY_IN_POOL" in os.environ:
+    launch = functools.partial(lambda action: pool.submit(action).result(), launch)
 heap = [[] for _ in range(200_000)]  # what a collection walks
 seconds = dict.fromkeys(ways, 0)
 for way in ways:

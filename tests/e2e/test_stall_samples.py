@@ -51,6 +51,12 @@ def test_the_python_thread_that_has_the_work_is_the_one_shown(tmp_path):
     check(played, "stalls.py", expected)
 
 
+def test_a_main_thread_that_only_feeds_a_pool_is_the_one_shown(tmp_path):
+    command = sys.executable, SOURCES / "stalls.py", PLUGIN, 1, "collect", "read"
+    played = play(tmp_path, *command, env={"ONLY_IN_POOL": 1})
+    check(played, "stalls.py", {way: IN_PYTHON[way] for way in played[0]})
+
+
 def test_a_thread_outside_python_gets_the_line_that_waits_for_it(tmp_path):
     record(tmp_path, sys.executable, SOURCES / "stalls.py", PLUGIN, 1, "lend")
     trace = evidence(tmp_path)

@@ -37,6 +37,7 @@ struct inquiry {
     X(test_loading)       \
     X(test_clocks)        \
     X(test_kernel_choice) \
+    X(test_pageable)      \
     X(test_serialized)    \
     X(test_page_faults)   \
     X(test_transfer)      \

@@ -113,7 +113,7 @@ struct explanation explanation_of(const struct contrast *contrast)
             .contrast = contrast,
             .usual = contrast->side[USUAL].reading,
             .slow = contrast->side[SLOW].reading,
-            .result.clock_ratio = NAN,
+            .result = {.clock_ratio = NAN, .explained = NAN},
         };
         TESTS[i](&inquiries[i]);
         best = inquiries[i].strength > best->strength ? &inquiries[i] : best;

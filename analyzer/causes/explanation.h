@@ -16,8 +16,10 @@ struct explanation {
 
     /* The host's activity that is to blame, or NULL. It points where the contrast does. */
     const struct activity *culprit;
+    /* Or else the launches that are. Without a name, they are the contrast's own. */
+    struct offender offender;
     const char *site_label; /* of its line: "Set off at" */
-    double explained;       /* its share of the time that the host lost */
+    double explained;       /* its share of the time that the host lost, or NAN */
 };
 
 struct explanation explanation_of(const struct contrast *contrast);

@@ -73,10 +73,12 @@ static const struct {
      "do not empty it, as torch.cuda.empty_cache() does, and check that it is not out of memory."},
 };
 
-static bool waits_more_often(const struct contrast *contrast)
+bool host_activity_waits_more(const struct contrast *contrast)
 {
     const double *count = contrast->breakdown.host.part[DETAIL_SYNC].count;
 
+    if (!contrast->breakdown.host.part[DETAIL_SYNC].lead)
+        return false;
     if (contrast->kind == FINDING_BOTTLENECK)
         return count[SLOW] > 2 &&
                count[SLOW] >= WAITS_ALL_ALONG * contrast->breakdown.launches[SLOW];
@@ -99,7 +101,7 @@ static double own_ns(const struct host_breakdown *host, enum detail detail, bool
 enum detail host_activity_find(const struct contrast *contrast)
 {
     const struct host_breakdown *host = &contrast->breakdown.host;
-    bool waits_more = host->part[DETAIL_SYNC].lead && waits_more_often(contrast);
+    bool waits_more = host_activity_waits_more(contrast);
     enum detail most = DETAIL_NONE;
 
     if (!(host->lost_ns > 0))
@@ -171,6 +173,16 @@ static double explained_share(const struct host_breakdown *host, enum detail nam
     return greater(1 - others_ns / host->lost_ns, 0);
 }
 
+void host_activity_cite(struct inquiry *inquiry, enum detail detail)
+{
+    const struct host_part *part = &inquiry->contrast->breakdown.host.part[detail];
+
+    if (part->lead->is_call)
+        quote_calls(inquiry, part);
+    inquiry->result.culprit = part->lead;
+    inquiry->result.site_label = WORDS[detail].site_label;
+}
+
 void host_activity_blame(struct inquiry *inquiry, enum detail detail)
 {
     const struct host_breakdown *host = &inquiry->contrast->breakdown.host;
@@ -194,11 +206,8 @@ void host_activity_blame(struct inquiry *inquiry, enum detail detail)
     inquiry->result.explained = explained_share(host, detail);
     quote_share(inquiry, detail, inquiry->result.explained);
     quote_others(inquiry, detail, inquiry->result.explained);
-    if (lead->is_call)
-        quote_calls(inquiry, part);
+    host_activity_cite(inquiry, detail);
     if (is_spread && lead->stack)
         argue(inquiry, "That time is spread over many lines, and the one named has most.");
     propose(inquiry, DIRECT, CAUSE_HOST, detail, reason, advice);
-    inquiry->result.culprit = lead;
-    inquiry->result.site_label = WORDS[detail].site_label;
 }

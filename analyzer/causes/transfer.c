@@ -24,6 +24,18 @@ static void show_speed(struct inquiry *inquiry)
                      slow / ns[SLOW]);
 }
 
+static const char *advice_for_slow_copies(const float *reading)
+{
+    if (reading[READING_PINNED] > MOST)
+        return "its memory is pinned already, so check the link with `nvidia-smi -q`, what else "
+               "uses it, and that the memory is on the GPU's own NUMA node.";
+    if (reading[READING_PAGEABLE] > MOST)
+        return "copy from pinned memory: this is pageable, so its speed also depends on the "
+               "host's processor.";
+    return "if it uses pageable host memory, pin that; check the link with `nvidia-smi -q`, and "
+           "what else uses it.";
+}
+
 void test_transfer(struct inquiry *inquiry)
 {
     const struct contrast *contrast = inquiry->contrast;
@@ -46,6 +58,5 @@ void test_transfer(struct inquiry *inquiry)
     propose(inquiry, of_program ? DECISIVE : POSSIBLE, CAUSE_TRANSFER, DETAIL_NONE,
             more ? "there are more transfers" : "transfers take longer",
             more ? "keep the data on the device, or gather small copies into one."
-                 : "copy from pinned memory and on a stream of its own; check the link with "
-                   "`nvidia-smi -q`, and what else uses it.");
+                 : advice_for_slow_copies(inquiry->slow));
 }

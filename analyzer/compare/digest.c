@@ -176,6 +176,28 @@ static void add_devices(struct adding *adding, int64_t wanted)
     free(devices);
 }
 
+/* The latest are those of the loop. */
+static void add_stacks(struct adding *adding)
+{
+    const struct run *run = adding->run;
+    size_t count;
+    const struct placed_capture *placed = call_sites_placed(run->call_sites, &count);
+
+    for (size_t i = count; i-- > 0;) {
+        uint32_t shape = placed[i].shape;
+        uint32_t flags = placed[i].lane_flags & (TRACE_LANE_PAGEABLE | TRACE_LANE_LEGACY_STREAM);
+
+        if (!flags || shape >= run->tallies.count || !run->tallies.items[shape].launches)
+            continue;
+
+        struct cell *cell = cell_of(adding, shape);
+        if (!cell->stack) {
+            cell->stack = call_sites_save(run->call_sites, &placed[i].capture);
+            cell->stack_flags = flags;
+        }
+    }
+}
+
 static void add_totals(struct digest *digest, const struct run *run)
 {
     struct compared_run *totals = &digest->totals;
@@ -219,6 +241,7 @@ bool digest_add(struct digest *digest, const struct run *run, int64_t device, st
     }
     if (fits) {
         add_devices(&adding, device);
+        add_stacks(&adding);
         add_totals(digest, run);
     }
     free(adding.names);
@@ -251,8 +274,10 @@ void digest_free(struct digest *digest)
     for (size_t k = 0; k < digest->kernels.count; k++) {
         struct digest_kernel *kernel = &digest->kernels.items[k];
 
-        for (size_t c = 0; c < kernel->cells.count; c++)
+        for (size_t c = 0; c < kernel->cells.count; c++) {
             free(kernel->cells.items[c].samples.list.items);
+            free(kernel->cells.items[c].stack);
+        }
         free(kernel->cells.items);
         free(kernel->name);
     }
@@ -276,4 +301,20 @@ const struct cell *digest_cell(const struct digest *digest, const struct digest_
     uint32_t place = place_of(digest, key);
 
     return place ? &kernel->cells.items[place - 1] : NULL;
+}
+
+char *digest_call_site(const struct digest *digest, const struct offender *offender)
+{
+    const struct digest_kernel *kernel = digest_kernel(digest, offender->name);
+    const struct cell *best = NULL;
+
+    for (size_t i = 0; kernel && i < kernel->cells.count; i++) {
+        const struct cell *cell = &kernel->cells.items[i];
+
+        if (cell->stack_flags & offender->flags &&
+            (!best || cell->key == offender->shape ||
+             (best->key != offender->shape && cell->total_ns > best->total_ns)))
+            best = cell;
+    }
+    return best ? own_frame_describe(best->stack->frames, best->stack->depth, kernel->name) : NULL;
 }

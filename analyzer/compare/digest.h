@@ -8,6 +8,7 @@
 #include "analyzer/contrast/conditions.h"
 #include "analyzer/contrast/environment.h"
 #include "analyzer/contrast/host_profile.h"
+#include "analyzer/contrast/moves.h"
 
 /* A shape with fewer launches belongs to the start-up, and so does the gap before it. */
 #define LEAST_IN_LOOP 8
@@ -24,6 +25,8 @@ struct cell {
     uint64_t extent; /* one more than the highest ordinal of a sample */
     struct samples samples;
     struct conditions conditions;
+    struct saved_stack *stack; /* of a launch that a cause may blame, or NULL */
+    uint32_t stack_flags;      /* those of its lane that are to blame */
 };
 
 /* Also a kind of copy, or a graph. */
@@ -74,5 +77,8 @@ void digest_free(struct digest *digest);
 const struct digest_kernel *digest_kernel(const struct digest *digest, uint32_t key);
 const struct cell *digest_cell(const struct digest *digest, const struct digest_kernel *kernel,
                                uint32_t key);
+
+/* The line of such launches, for the caller to free; or NULL. */
+char *digest_call_site(const struct digest *digest, const struct offender *offender);
 
 #endif

@@ -52,6 +52,9 @@ static void add_cell(struct usage *usage, int at, const struct cell *cell, doubl
     if (!cell || cell->timed == 0)
         return;
     usage->launches[at] = (double)cell->launches * factor;
+    usage->pageable[at] = usage->launches[at] * cell->conditions.reading[READING_PAGEABLE];
+    usage->pinned[at] = usage->launches[at] * cell->conditions.reading[READING_PINNED];
+    usage->legacy[at] = usage->launches[at] * cell->conditions.reading[READING_LEGACY_STREAM];
     usage->size = shape_size(&cell->conditions.shape);
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
         usage->ns[at][metric] =

@@ -55,7 +55,8 @@ struct contrast shift_contrast(const struct shift *shift, enum metric metric,
     };
 }
 
-static void say_why(struct finding *change, const char *what, const struct contrast *contrast)
+static void say_why(struct finding *change, const struct judge *judge, const struct topic *topic,
+                    const struct contrast *contrast)
 {
     struct explanation why = explanation_of(contrast);
     bool gained = contrast->slow_first;
@@ -63,7 +64,14 @@ static void say_why(struct finding *change, const char *what, const struct contr
     change->cause = why.cause;
     change->detail = why.detail;
     finding_blame(change, &why);
-    change->headline = xasprintf("%s: %s%s", what, why.reason && gained ? "in BEFORE, " : "",
+    if (why.offender.flags) {
+        why.offender.name =
+            why.offender.name == TRACE_NO_ID ? topic->kernel->key : why.offender.name;
+        change->call_site =
+            digest_call_site(&judge->digest[gained ? BEFORE : AFTER], &why.offender);
+        change->site_label = change->call_site ? why.site_label : NULL;
+    }
+    change->headline = xasprintf("%s: %s%s", topic->what, why.reason && gained ? "in BEFORE, " : "",
                                  why.reason ? why.reason : "no cause found");
     change->two_runs->clock_ratio = gained ? 1 / why.clock_ratio : why.clock_ratio;
     change->two_runs->attributes = why.attributes;
@@ -111,7 +119,7 @@ struct finding *judge_add_change(struct judge *judge, struct topic topic, const 
     shift_say_where(&change->evidence, shift, shift->part_side == AFTER ? "AFTER" : "BEFORE");
     contrast.environment = &judge->comparison->environment;
     contrast.catalog = judge->digest->keys;
-    say_why(change, topic.what, &contrast);
+    say_why(change, judge, &topic, &contrast);
     return change;
 }
 

@@ -253,6 +253,8 @@ struct breakdown breakdown_of(const struct account account[2], struct usage *usa
             breakdown.transfer_ns[side] += kernel.ns[side];
         }
     }
+    breakdown.to_pageable = move_to_pageable(usages, count);
+    breakdown.to_legacy_stream = move_to_legacy_stream(usages, count);
     ns[FACTOR_TRANSFER] = breakdown.transfer_ns[SLOW] - breakdown.transfer_ns[USUAL];
     gone_ns = breakdown.gone ? gone_ns : breakdown.thinned_ns;
     if (gone_ns > 0 && breakdown.come &&

@@ -3,6 +3,7 @@
 #define KWATCH_CONTRAST_BREAKDOWN_H
 
 #include "analyzer/contrast/host_breakdown.h"
+#include "analyzer/contrast/moves.h"
 #include "analyzer/model/account.h"
 #include "analyzer/model/vocabulary.h"
 #include "preload/trace/catalog.h"
@@ -30,9 +31,10 @@ struct usage {
     enum trace_kind kind;
     double size; /* of a launch: shape_size() */
     double launches[2];
-    double hidden_ns[2];        /* of their durations, in which other work ran too */
-    double ns[2][METRIC_COUNT]; /* sums over those launches */
-    double grown_ns;            /* set by breakdown_of(): its part in the main factor */
+    double pageable[2], pinned[2], legacy[2]; /* those with such a lane; the last NAN if unknown */
+    double hidden_ns[2];                      /* of their durations, in which other work ran too */
+    double ns[2][METRIC_COUNT];               /* sums over those launches */
+    double grown_ns; /* set by breakdown_of(): its part in the main factor */
 };
 
 /* All figures are those of one mean iteration. All zeros stands for a contrast of one kernel's
@@ -44,8 +46,9 @@ struct breakdown {
     double launches[2], shared_launches; /* the last of those kernels that both sides launch */
     double transfers[2], transfer_ns[2]; /* their number, and the sum of their durations */
     size_t gone, come;                   /* kernels that only one side launches, in its loop */
-    double thinned_ns;          /* saved by kernels that the slow side launches far less often */
-    uint32_t lead[2];           /* the shapes that bear most of the main factor, or TRACE_NO_ID */
+    double thinned_ns; /* saved by kernels that the slow side launches far less often */
+    uint32_t lead[2];  /* the shapes that bear most of the main factor, or TRACE_NO_ID */
+    struct move to_pageable, to_legacy_stream;
     struct host_breakdown host; /* left to the caller of breakdown_of() */
 };
 

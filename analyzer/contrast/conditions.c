@@ -2,6 +2,7 @@
 
 #include "analyzer/model/stats.h"
 #include "analyzer/model/telemetry.h"
+#include "preload/trace/facts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -182,6 +183,26 @@ static void read_points(float reading[READING_COUNT], struct launches launches, 
     reading[READING_GAP_NS] = (float)median_of(launches, METRIC_GAP);
 }
 
+static float share_with(struct launches launches, enum trace_lane_flag flag)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < launches.count; i++)
+        count += (run_lane(launches.run, launches.points[i]->lane)->flags & flag) != 0;
+    return (float)count / (float)launches.count;
+}
+
+static void read_lanes(float reading[READING_COUNT], struct launches launches)
+{
+    const struct run *run = launches.run;
+
+    reading[READING_PAGEABLE] = share_with(launches, TRACE_LANE_PAGEABLE);
+    reading[READING_PINNED] = share_with(launches, TRACE_LANE_PINNED);
+    /* Only a recorder that records activities marks that stream. */
+    if (run->host_log.activities.count && run_fact(run, TRACE_WHOLE_RUN, FACT_KWATCH))
+        reading[READING_LEGACY_STREAM] = share_with(launches, TRACE_LANE_LEGACY_STREAM);
+}
+
 static void read_launches(struct conditions *conditions, const struct series *series,
                           struct launches launches)
 {
@@ -201,6 +222,7 @@ static void read_launches(struct conditions *conditions, const struct series *se
     set_host(reading,
              host_until(run, launches.points[launches.count - 1], launches.points[0]->start_ns), 1);
     read_gpu(reading, launches, series->device);
+    read_lanes(reading, launches);
     read_points(reading, launches, series->timer == TRACE_TIMER_EVENTS);
     for (enum proximity proximity = 0; proximity < PROXIMITY_COUNT; proximity++)
         read_neighbours(conditions->neighbours[proximity], launches, proximity);

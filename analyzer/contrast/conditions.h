@@ -60,7 +60,10 @@ enum reading {
     READING_BESIDE_WORK,
     READING_BESIDE_TRANSFER,
     READING_AFTER_PAUSE,
-    READING_FIRST, /* the first launch of its kernel */
+    READING_FIRST,    /* the first launch of its kernel */
+    READING_PAGEABLE, /* by their host memory; both are 0 where it is unknown */
+    READING_PINNED,
+    READING_LEGACY_STREAM,
     READING_BY_EVENTS,
     READING_BY_OPENCL,
     READING_EXPOSED, /* timed by events on an idle stream */

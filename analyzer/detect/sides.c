@@ -58,8 +58,16 @@ static double weight_of(const struct contrasting *c, size_t round)
     return c->weights ? c->weights[round] : 1;
 }
 
+static void add_lane(struct usage *usage, int side, uint32_t flags, double weight)
+{
+    usage->pageable[side] += flags & TRACE_LANE_PAGEABLE ? weight : 0;
+    usage->pinned[side] += flags & TRACE_LANE_PINNED ? weight : 0;
+    usage->legacy[side] += flags & TRACE_LANE_LEGACY_STREAM ? weight : 0;
+}
+
 static void add_series(struct contrasting *c, const struct series *series, struct usage *usage)
 {
+    const struct trace_lane *lanes = trace_catalog_lanes(c->run->catalog);
     double sums[2][METRIC_COUNT] = {0}, known[2] = {0}, launches[2] = {0};
     size_t at = 0;
 
@@ -75,6 +83,7 @@ static void add_series(struct contrasting *c, const struct series *series, struc
         if (rest_ns > 0 && ns[METRIC_GAP] > rest_ns / 2)
             ns[METRIC_GAP] = MAX_OF(ns[METRIC_GAP] - rest_ns, 0);
         launches[side] += weight;
+        add_lane(usage, side, lanes[point->lane].flags, weight);
         known[side] += isnan(ns[METRIC_GAP]) ? 0 : weight;
         usage->hidden_ns[side] += weight * ns[METRIC_DURATION] * point->overlap / 100;
         for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
@@ -106,6 +115,9 @@ static void scale_to_one_iteration(struct contrasting *c, int side)
     for (struct usage *usage = c->usages.items; usage < c->usages.items + c->usages.count;
          usage++) {
         usage->launches[side] *= factor;
+        usage->pageable[side] *= factor;
+        usage->pinned[side] *= factor;
+        usage->legacy[side] *= factor;
         usage->hidden_ns[side] *= factor;
         for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
             usage->ns[side][metric] *= factor;
@@ -212,7 +224,8 @@ static void break_down_host(struct symptom *symptom, const struct contrasting *c
     size_t count = c->iterations->rounds.count;
     struct host_profile profiles[2];
 
-    if (symptom->metric == METRIC_DURATION || slow->list.count == 0)
+    if ((symptom->metric == METRIC_DURATION && symptom->breakdown.main != FACTOR_SERIAL) ||
+        slow->list.count == 0)
         return;
 
     float *weights = xcalloc(count, sizeof *weights);

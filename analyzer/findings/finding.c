@@ -189,10 +189,25 @@ static char *call_site_of(const struct run *run, const struct symptom *symptom,
             if (slow->list.items[i]->ns[METRIC_GAP] >= least_ns)
                 site = site_after_gap(run, slow->list.items[i]);
     }
-    return site
-               ? site
-               : call_sites_of_kernel(run->call_sites, run_shape(run, symptom->series->shape)->name,
+    return site ? site
+                : call_sites_of_shape(run->call_sites, symptom->series->shape, 0,
                                       symptom->at.time_ns);
+}
+
+/* False if no launches are to blame, or they have no line. */
+static bool blame_offender(struct finding *finding, const struct run *run,
+                           const struct symptom *symptom, const struct explanation *explanation)
+{
+    const struct offender *offender = &explanation->offender;
+    const struct selection *slow = &symptom->slow;
+
+    if (!offender->flags)
+        return false;
+    finding->call_site = call_sites_of_shape(
+        run->call_sites, offender->shape == TRACE_NO_ID ? symptom->series->shape : offender->shape,
+        offender->flags, slow->list.items[slow->list.count / 2]->start_ns);
+    finding->site_label = finding->call_site ? explanation->site_label : NULL;
+    return finding->call_site != NULL;
 }
 
 static void place(struct finding *finding, const struct run *run, const struct symptom *symptom)
@@ -259,7 +274,8 @@ struct finding finding_from(const struct run *run, struct symptom *symptom,
     finding.advice = explanation->advice ? xstrdup(explanation->advice)
                                          : wording_next_step(&finding, run, symptom);
     finding.range = range_of(run, &symptom->slow);
-    if (!options->skip_call_sites && !finding_blame(&finding, explanation))
+    if (!options->skip_call_sites && !finding_blame(&finding, explanation) &&
+        !blame_offender(&finding, run, symptom, explanation))
         finding.call_site = call_site_of(run, symptom, worst);
     if (options->plots && !options->skip_call_sites)
         stacks_add(&finding, run, symptom, explanation->culprit);

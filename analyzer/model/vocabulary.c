@@ -73,6 +73,8 @@ const char *detail_name(enum detail detail)
         [DETAIL_ALLOCATION] = "allocation",
         [DETAIL_COMPILE] = "compile",
         [DETAIL_SHAPE] = "shape",
+        [DETAIL_PAGEABLE] = "pageable",
+        [DETAIL_DEFAULT_STREAM] = "default_stream",
     };
     return names[detail];
 }

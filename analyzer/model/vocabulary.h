@@ -67,7 +67,9 @@ enum detail {
     DETAIL_SYNC,
     DETAIL_ALLOCATION,
     DETAIL_COMPILE,
-    DETAIL_SHAPE, /* of CAUSE_WORKLOAD */
+    DETAIL_SHAPE,          /* of CAUSE_WORKLOAD */
+    DETAIL_PAGEABLE,       /* of CAUSE_TRANSFER */
+    DETAIL_DEFAULT_STREAM, /* of CAUSE_SERIALIZED, which can also have DETAIL_SYNC */
     DETAIL_COUNT
 };
 

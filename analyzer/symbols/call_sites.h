@@ -3,7 +3,7 @@
 #ifndef KWATCH_SYMBOLS_CALL_SITES_H
 #define KWATCH_SYMBOLS_CALL_SITES_H
 
-#include "analyzer/symbols/own_frame.h"
+#include "analyzer/symbols/saved_stack.h"
 #include "preload/trace/batch.h"
 #include "preload/trace/catalog.h"
 
@@ -15,6 +15,12 @@ struct capture {
     uint32_t kernel;
     uint32_t stack; /* a long run has many captures of few stacks, so each is kept once */
     uint32_t depth;
+};
+
+/* That of a launch which stack_matcher.h finds. */
+struct placed_capture {
+    struct capture capture;
+    uint32_t shape, lane_flags;
 };
 
 /* One for each recording. The catalog must outlive it. */
@@ -36,6 +42,11 @@ const struct capture *call_sites_captures(const struct call_sites *sites, size_t
 const struct capture *call_sites_nearest(const struct call_sites *sites, uint32_t kernel,
                                          int64_t near_ns);
 
+const struct placed_capture *call_sites_placed(const struct call_sites *sites, size_t *count);
+
+/* For the caller to free. */
+struct saved_stack *call_sites_save(const struct call_sites *sites, const struct capture *capture);
+
 struct stack_lines call_sites_stack(const struct call_sites *sites, const struct capture *capture);
 
 /* These return text for the caller to free, or NULL if no such stack was recorded. It reads
@@ -44,6 +55,11 @@ struct stack_lines call_sites_stack(const struct call_sites *sites, const struct
 
 /* Where the kernel (a string id: its name) is launched, by the stack nearest to a moment. */
 char *call_sites_of_kernel(struct call_sites *sites, uint32_t kernel, int64_t near_ns);
+
+/* The same for launches of a shape whose lanes have these flags. Failing that, the shape's name
+ * will do, and for a kernel any of its launches. */
+char *call_sites_of_shape(struct call_sites *sites, uint32_t shape, uint32_t lane_flags,
+                          int64_t near_ns);
 
 /* The launch that ended the longest host stall among those that ended in an interval. */
 char *call_sites_after_stall(struct call_sites *sites, int64_t from_ns, int64_t until_ns);

@@ -9,10 +9,11 @@ from contextlib import contextmanager, suppress
 
 import trace_format
 import zstd_frames
-from harness import BUILD, LIBRARY, record, report, traces
+from harness import BUILD, LIBRARY, ROOT, record, report, traces
 
 PROGRAMS = BUILD / "tests/recorder"
 STEPS = PROGRAMS / "steps"
+LOOP = PROGRAMS / "opencl_loop"
 FAKE = {"LD_LIBRARY_PATH": PROGRAMS / "fake"}
 
 KERNEL, GRAPH, COPY, FILL = range(4)
@@ -28,6 +29,13 @@ def preloading(*libraries):
 def steps(folder, words, **options):
     """Runs tests/recorder/steps.c, with `folder` as its own and that of its traces."""
     return record(folder, STEPS, *words.split(), cwd=folder, **options)
+
+
+def loop_line(mark):
+    """As `name:line`, the line of opencl_loop.c that ends in a comment with this word."""
+    lines = (ROOT / "tests/recorder/opencl_loop.c").read_text().splitlines()
+    (number,) = [n for n, line in enumerate(lines, 1) if line.endswith(f"/* {mark} */")]
+    return f"opencl_loop.c:{number}"
 
 
 @contextmanager

@@ -52,6 +52,11 @@ static bool is_met(const struct diff_view *view, double share)
     const struct comparison *comparison = view->comparison;
     const struct compared_pace *pace = &comparison->pace;
 
+    if (comparison->changes.count && comparison->changes.items->error) {
+        terminal_note("--fail-on is met by change 1: launches fail with %s",
+                      comparison->changes.items->error);
+        return true;
+    }
     if (pace->slowdown >= share) {
         terminal_note("--fail-on is met by the time of %s: %s",
                       pace->of_iterations ? "an iteration" : "the same work",

@@ -55,6 +55,9 @@ bool fail_on_parse(struct fail_on *conditions, const char *list, struct error *e
 
 static bool finding_meets(const struct fail_on *conditions, const struct finding *finding)
 {
+    /* A run that leaves work undone must not pass for a fast one, whatever the conditions are. */
+    if (finding->kind == FINDING_FAILURE)
+        return conditions->is_set;
     /* A bottleneck is no change, so it counts only when asked for by name. */
     if (finding->kind == FINDING_BOTTLENECK)
         return conditions->kinds[finding->kind];
@@ -80,12 +83,16 @@ bool fail_on_is_met(const struct fail_on *conditions, const struct report *repor
     for (size_t i = 0; i < report->findings.count; i++) {
         const struct finding *finding = &report->findings.items[i];
 
-        if (finding_meets(conditions, finding)) {
+        if (!finding_meets(conditions, finding))
+            continue;
+        if (finding->error)
+            terminal_note("--fail-on is met by finding %zu: launches fail with %s", i + 1,
+                          finding->error);
+        else
             terminal_note("--fail-on is met by finding %zu: %s, %s, %s of the run", i + 1,
                           finding_kind_name(finding->kind), cause_name(finding->cause),
                           format_share(finding->lost_share).text);
-            return true;
-        }
+        return true;
     }
 
     const char *reason = conditions->incomplete ? how_incomplete(report) : NULL;

@@ -114,6 +114,7 @@ static void judge_runs(struct comparison *comparison, struct reading_runs *readi
     if (!request->kernel_pattern && !isnan(judge.yardstick.scale))
         judge_program(&judge, &tail);
     settle_costs(&judge);
+    judge_failures(&judge);
     conclude(&judge);
 }
 

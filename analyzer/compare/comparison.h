@@ -15,7 +15,8 @@ struct compared_kernel {
     double total_ns[SIDE_COUNT];
     double p50_ns[SIDE_COUNT];
     struct interval ratio; /* of the level */
-    /* "slower", "faster", "same", "too_few", "untimed", "spread", "added", "removed", "replaced" */
+    /* "slower", "faster", "same", "too_few", "untimed", "spread", "added", "removed", "replaced",
+     * "fails" */
     const char *verdict;
 };
 

@@ -243,6 +243,7 @@ bool digest_add(struct digest *digest, const struct run *run, int64_t device, st
         add_devices(&adding, device);
         add_stacks(&adding);
         add_totals(digest, run);
+        failures_merge(&digest->failures, &run->failures);
     }
     free(adding.names);
     free(adding.destinations);
@@ -285,6 +286,7 @@ void digest_free(struct digest *digest)
     free(digest->places.items);
     environment_free(&digest->environment);
     host_profile_free(&digest->host);
+    failures_free(&digest->failures);
     *digest = (struct digest){0};
 }
 

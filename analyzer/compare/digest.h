@@ -54,6 +54,7 @@ struct digest {
     double working_ns;            /* the same, without rest */
     struct conditions conditions; /* of all kernels */
     struct host_profile host;
+    struct failures failures;
     size_t runs;            /* several for baselines */
     int64_t most_launches;  /* of any one kernel */
     bool timed_replays;     /* graphs were timed as a whole */

@@ -23,6 +23,7 @@ struct judge {
     const struct digest_kernel *lucky; /* that slow episodes keep from being a change, or NULL */
     double luck_ns;
     bool replaced_alike; /* other kernels do the work, in about the same time */
+    int64_t failed;      /* launches of AFTER, of a kind that fails far less in BEFORE */
 };
 
 /* Fills the table, and adds the changes of kernels that both runs have. */
@@ -33,6 +34,9 @@ void judge_program(struct judge *judge, const struct slow_tail *tail);
 
 /* Makes one change of one event, and each cost what the program lost by it. */
 void settle_costs(struct judge *judge);
+
+/* Puts first the launches that fail in AFTER, and then leaves out what it gained. */
+void judge_failures(struct judge *judge);
 
 /* Adds the notes and the verdict. */
 void conclude(struct judge *judge);

@@ -208,6 +208,12 @@ static char *verdict_of(struct judge *judge)
     bool by_pace = comparison->pace.known && !judge->options.kernel_pattern;
     const struct interval *ratio = by_pace ? &comparison->pace.ratio : &comparison->ratio;
 
+    if (judge->failed) {
+        comparison->outcome = OUTCOME_WORSE;
+        return xasprintf("AFTER is worse: %s of its launches failed, so it leaves work undone, and "
+                         "no gain in time counts.",
+                         format_count((uint64_t)judge->failed).text);
+    }
     if (isnan(comparison->ratio.value) && !judge->replaced_alike && !comparison->pace.changed &&
         comparison->changes.count == 0) {
         comparison->outcome = OUTCOME_UNSURE;

@@ -176,7 +176,10 @@ enum relation event_relation(const struct event *event, const struct event *othe
 {
     /* What is no change is only ever itself. */
     if (!finding_kind_is_change(event->kind) || !finding_kind_is_change(other->kind))
-        return event->kind == other->kind ? RELATION_SAME : RELATION_APART;
+        return event->kind == other->kind &&
+                       (event->kind != FINDING_FAILURE || events_share_kernel(event, other))
+                   ? RELATION_SAME
+                   : RELATION_APART;
     if (event->cause != other->cause)
         return is_ripple(other, event) ? RELATION_PART : RELATION_APART;
     /* These have no moment to agree on: they happen wherever a kernel is timed, or is new. */

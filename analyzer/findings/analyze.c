@@ -6,6 +6,7 @@
 #include "analyzer/detect/shifts.h"
 #include "analyzer/findings/collective.h"
 #include "analyzer/findings/examples.h"
+#include "analyzer/findings/failed_launches.h"
 #include "analyzer/findings/finding.h"
 #include "analyzer/findings/host_table.h"
 #include "analyzer/findings/notes.h"
@@ -66,6 +67,7 @@ bool report_analyze(struct report *report, const struct run *run,
     if (!read)
         return false;
     collectives_excuse(report);
+    failed_launches_add(report, run, options);
     pace_fill(report, run, options->plots);
     if (report->iterations.count)
         host_table_fill(&report->iterations, run, pace_device(run), !options->skip_call_sites);

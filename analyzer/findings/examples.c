@@ -98,7 +98,8 @@ bool examples_fill(struct report *report, const struct run *run, struct error *e
     struct choice choice = {.run = run};
 
     for (size_t i = 0; i < MIN_OF(report->findings.count, MOST_FINDINGS); i++)
-        if (run->devices.items[report->findings.items[i].device].iterations.count)
+        if (report->findings.items[i].kind != FINDING_FAILURE &&
+            run->devices.items[report->findings.items[i].device].iterations.count)
             choose_for(&choice, &report->findings.items[i]);
     if (report->iterations.count)
         choose_extreme(&choice, &report->iterations.examples, pace_device(run),

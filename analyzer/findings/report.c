@@ -34,11 +34,16 @@ bool report_add_unfinished(struct report *report, const char *kernel, int64_t ca
     return true;
 }
 
+/* Work that is not done comes first, and what changed before a limit that was there all along. */
+static int urgency_of(const struct finding *finding)
+{
+    return (finding->kind == FINDING_FAILURE) - (finding->kind == FINDING_BOTTLENECK);
+}
+
 static int by_time_lost(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
-    /* What changed comes before a limit that was there all along. */
-    int order = (a->kind == FINDING_BOTTLENECK) - (b->kind == FINDING_BOTTLENECK);
+    int order = urgency_of(b) - urgency_of(a);
 
     order = order ? order : stats_by_leading_key(&b->lost_ns, &a->lost_ns);
     return order ? order : stats_by_leading_key(&a->at_ns, &b->at_ns);
@@ -151,6 +156,7 @@ void finding_free(struct finding *finding)
     free(finding->headline);
     free(finding->change);
     free(finding->advice);
+    free(finding->error);
     free(finding->range);
     free(finding->call_site);
     plot_free(&finding->plot);

@@ -123,6 +123,7 @@ struct finding {
     struct sentences ruled_out; /* each a phrase, as "another process" */
     struct sentences unknown;   /* each a phrase, as "clocks (not recorded)" */
     char *advice;               /* what to try, as "check the limit with ..." */
+    char *error;                /* of launches that fail, as its API names it */
     char *range;                /* the NVTX range */
     char *call_site;            /* the app's own frame */
     const char *site_label;     /* what happens there; NULL if it is the launch */

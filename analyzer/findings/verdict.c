@@ -40,7 +40,7 @@ static const struct finding *change_of_pace(const struct report *report)
 
         if (changes_pace(finding))
             return finding;
-        if (finding->kind != FINDING_WARMUP)
+        if (finding->kind != FINDING_WARMUP && finding->kind != FINDING_FAILURE)
             break;
     }
     return NULL;
@@ -98,6 +98,20 @@ static void say_pace(FILE *out, const struct report *report)
         fprintf(out, ", and the slowest of %s took %s. ", format_count(pace->count).text,
                 format_duration((double)pace->max_ns).text);
     }
+}
+
+/* Returns whether any launch failed. */
+static bool say_failures(FILE *out, const struct report *report)
+{
+    uint64_t count = 0;
+
+    for (size_t i = 0; i < report->findings.count; i++)
+        if (report->findings.items[i].kind == FINDING_FAILURE)
+            count += (uint64_t)report->findings.items[i].occurrences;
+    if (count)
+        fprintf(out, "%s launch%s failed, so some work was never done. ", format_count(count).text,
+                count == 1 ? "" : "es");
+    return count > 0;
 }
 
 /* Returns how many changes there are. */
@@ -201,9 +215,12 @@ char *verdict_of(const struct report *report)
     FILE *out = xopen_memstream(&text, &length);
     bool said[FINDING_KIND_COUNT] = {0};
 
+    bool has_failed = say_failures(out, report);
     say_pace(out, report);
     size_t changes = say_cost(out, report);
-    if (changes == 0)
+    if (changes == 0 && has_failed)
+        fputs("No slowdown was found in the rest.", out);
+    else if (changes == 0)
         say_health(out, report);
     for (size_t i = 0; i < report->findings.count; i++) {
         const struct finding *finding = &report->findings.items[i];
@@ -216,7 +233,7 @@ char *verdict_of(const struct report *report)
                     format_count(finding->occurrences).text, plural(finding->occurrences));
         said[finding->kind] = true;
     }
-    if (changes == 0 && !isnan(report->sensitivity) && !report->unfinished.count)
+    if (changes == 0 && !has_failed && !isnan(report->sensitivity) && !report->unfinished.count)
         fprintf(out, " A lasting change of %s in the costliest kernel would have been seen.",
                 least_seen(report).text);
     xclose_memstream(out);

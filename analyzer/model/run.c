@@ -148,6 +148,7 @@ void run_free(struct run *run)
     if (run->call_sites)
         call_sites_free(run->call_sites);
     host_log_free(&run->host_log);
+    failures_free(&run->failures);
     ranges_free(&run->ranges);
     free(run->losses.items);
     free(run->facts.items);

@@ -3,6 +3,7 @@
 #define KWATCH_MODEL_RUN_H
 
 #include "analyzer/input/input.h"
+#include "analyzer/model/failures.h"
 #include "analyzer/model/host_log.h"
 #include "analyzer/model/iterations.h"
 #include "analyzer/model/ranges.h"
@@ -66,6 +67,7 @@ struct run {
     LIST(struct trace_lane) launchers;           /* the threads of each stream, up to some dozens */
     LIST(struct trace_span) spans;               /* in order of time */
     struct host_log host_log;
+    struct failures failures;
     struct call_sites *call_sites;
     struct ranges ranges;
     LIST(struct trace_loss) losses;

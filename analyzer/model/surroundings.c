@@ -118,6 +118,7 @@ void surroundings_add(struct run *run, const struct trace_batch *batch)
     for (size_t i = 0; i < batch->spans.count; i++)
         add_span(run, batch->spans.rows[i]);
     host_log_add(&run->host_log, batch, run->catalog);
+    failures_add(&run->failures, batch, run->catalog);
     call_sites_add(run->call_sites, batch);
     for (size_t i = 0; i < batch->losses.count; i++)
         add_loss(run, &batch->losses.rows[i]);
@@ -149,4 +150,5 @@ void surroundings_end(struct run *run)
     SORT(run->host_samples, by_thread_and_time);
     SORT(run->spans, stats_by_leading_key);
     list_launchers(run);
+    failures_end(&run->failures, run);
 }

@@ -23,6 +23,7 @@ const char *finding_kind_name(enum finding_kind kind)
         [FINDING_SLOW_CLOCK] = "slow_clock",
         [FINDING_BOTTLENECK] = "bottleneck",
         [FINDING_DEADLINE] = "deadline",
+        [FINDING_FAILURE] = "failure",
         [FINDING_LEVEL] = "level",
         [FINDING_SPREAD] = "spread",
         [FINDING_TAIL] = "tail",
@@ -55,6 +56,7 @@ const char *cause_name(enum cause cause)
         [CAUSE_TRANSFER] = "transfer",
         [CAUSE_PAGE_FAULTS] = "page_faults",
         [CAUSE_ENVIRONMENT] = "environment",
+        [CAUSE_REFUSED] = "refused",
     };
     return names[cause];
 }

@@ -22,6 +22,7 @@ enum finding_kind {
     FINDING_SLOW_CLOCK,
     FINDING_BOTTLENECK,
     FINDING_DEADLINE,
+    FINDING_FAILURE,
     FINDING_KIND_COUNT, /* of those that one run can have; the rest are between two runs */
     FINDING_LEVEL = FINDING_KIND_COUNT,
     FINDING_SPREAD,
@@ -51,6 +52,7 @@ enum cause {
     CAUSE_TRANSFER,
     CAUSE_PAGE_FAULTS,
     CAUSE_ENVIRONMENT,
+    CAUSE_REFUSED, /* of FINDING_FAILURE */
     CAUSE_COUNT
 };
 
@@ -73,10 +75,11 @@ enum detail {
     DETAIL_COUNT
 };
 
-/* A bottleneck and a missed deadline say how a run is, and not what changed in it. */
+/* A bottleneck, a missed deadline and failed launches say how a run is, and not how its times
+ * changed. */
 static inline bool finding_kind_is_change(enum finding_kind kind)
 {
-    return kind != FINDING_BOTTLENECK && kind != FINDING_DEADLINE;
+    return kind != FINDING_BOTTLENECK && kind != FINDING_DEADLINE && kind != FINDING_FAILURE;
 }
 
 const char *metric_name(enum metric metric);

@@ -108,6 +108,8 @@ void change_json(struct json *json, const struct diff_view *view, const struct f
     json_string(json, "metric", metric_name(change->metric));
     json_string(json, "cause", cause_name(change->cause));
     json_string(json, "detail", detail_name(change->detail));
+    json_string(json, "error", change->error);
+    json_integer(json, "occurrences", change->occurrences);
     ratio_json(json, &both->ratio);
     json_number(json, "clock_ratio", both->clock_ratio);
     json_number(json, "rest_ratio", both->ratio.value / both->clock_ratio);

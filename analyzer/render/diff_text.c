@@ -28,7 +28,7 @@ static void headline(const struct finding *change, size_t number, FILE *out)
                                        : xasprintf("cost %s (%s of the run)", time.text,
                                                    format_share(change->lost_share).text);
 
-    finding_headline_text(change, label, cost, out);
+    finding_headline_text(change, label, change->error ? NULL : cost, out);
     free(cost);
     free(label);
 }

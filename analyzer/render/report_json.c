@@ -143,6 +143,7 @@ void finding_json(struct json *json, const struct finding *finding)
     json_string(json, "metric", metric_name(finding->metric));
     json_string(json, "cause", cause_name(finding->cause));
     json_string(json, "detail", detail_name(finding->detail));
+    json_string(json, "error", finding->error);
     json_integer(json, "device", finding->device);
     json_string(json, "process", finding->process);
 

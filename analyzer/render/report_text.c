@@ -18,7 +18,8 @@ static void headline(const struct finding *finding, size_t number, FILE *out)
         xasprintf("cost %s (%s of the run)", format_duration(number_or_nan(finding->lost_ns)).text,
                   format_share(finding->lost_share).text);
 
-    finding_headline_text(finding, label, finding->kind == FINDING_DEADLINE ? NULL : cost, out);
+    finding_headline_text(finding, label,
+                          finding->kind == FINDING_DEADLINE || finding->error ? NULL : cost, out);
     free(cost);
     free(label);
 }

@@ -85,7 +85,7 @@ int main(int argc, char **argv)
             app_enqueue(app.queue, solve, NULL);
         if (strcmp(fault, "read") == 0)
             read_back(x);
-        CHECK(clFinish(app.queue)); /* finish */
+        CHECK(clFinish(app.queue));
     }
     printf("%ld %ld\n", calls, spent_ns);
     return 0;

@@ -87,7 +87,7 @@ function changeCard(change, index) {
   return itemCard({
     number: index + 1,
     title: change.title,
-    cost: gain ? `saved ${formatDuration(Math.abs(change.lost_ns))}` : formatCost(change),
+    cost: gain ? `saved ${formatDuration(Math.abs(change.lost_ns))}` : !change.error && formatCost(change),
     gain,
     subject: [
       !change.of_program && code(names),

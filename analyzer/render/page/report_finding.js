@@ -65,7 +65,7 @@ function findingCard(finding, index) {
   return itemCard({
     number: index + 1,
     title: findingTitle(finding),
-    cost: finding.kind !== "deadline" && formatCost(finding),
+    cost: !["deadline", "failure"].includes(finding.kind) && formatCost(finding),
     subject: [
       of_program ? html("span", {}, "iteration") : lead,
       html("span", {}, typeset(finding.change ?? "")),

@@ -161,8 +161,8 @@ static void note_probe(struct report *report, const struct failure *failure, boo
     char *subject = failure_subject(failure), *site = with_call_site ? site_of(failure) : NULL;
 
     sentences_add(&report->notes,
-                  "At start-up, %s failed with %s%s%s. A library may have been trying out sizes.", subject,
-                  failure->error, site ? ", at " : "", site ? site : "");
+                  "At start-up, %s failed with %s%s%s. A library may have been trying out sizes.",
+                  subject, failure->error, site ? ", at " : "", site ? site : "");
     free(subject);
     free(site);
 }

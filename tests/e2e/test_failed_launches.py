@@ -119,7 +119,9 @@ def test_a_redacted_trace_keeps_the_error_and_hides_the_kernel(tmp_path):
 
 
 def test_watch_tells_each_failing_kernel_once_and_no_probe(tmp_path):
-    path = made_runs.write(tmp_path / "run.kwatch", 80, {"gemm": made_runs.steady}, usual_ns=40 * MS)
+    path = made_runs.write(
+        tmp_path / "run.kwatch", 80, {"gemm": made_runs.steady}, usual_ns=40 * MS
+    )
     frames = [trace_format.read_frame(piece) for piece in trace_format.split(path.read_bytes())[1:]]
     for second, frame in enumerate(frames):
         failing = ["probe"] * (second == 2) + ["a"] * (second >= 20) + ["b"] * (second >= 40)

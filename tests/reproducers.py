@@ -26,6 +26,12 @@ EXPECTED = {
     "overlap": Expected(("step",), "duration", "overlap", "stream_copy", (1.3, 4), ends=True),
     "host": Expected(("step",), "gap", "host"),
 }
+# These are steps of the whole iteration, known by their cause and their detail.
+DETAILS = {
+    "sync": ("host", "sync"),
+    "allocation": ("host", "allocation"),
+    "pageable": ("transfer", "pageable"),
+}
 
 
 def disturbed_seconds(told):
@@ -36,6 +42,14 @@ def disturbed_seconds(told):
 def brief(findings):
     keys = ("kind", "metric", "cause", "kernels", "ratio", "at_ns", "until_ns")
     return [[finding[key] for key in keys] for finding in findings]
+
+
+def check_detail(name, findings, told):
+    """The first finding names the reproducer's case, at the right time and with a line."""
+    first = findings[0]
+    assert (first["kind"], first["cause"], first["detail"]) == ("step", *DETAILS[name]), first
+    assert abs(first["at_ns"] / 1e9 - disturbed_seconds(told)[0]) <= SLACK_S
+    assert first["call_site"] and first["call_site_label"] != "Launched from"
 
 
 def check_finding(name, findings, told, slack_s=SLACK_S):

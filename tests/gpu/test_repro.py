@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import kwatch, report
-from reproducers import EXPECTED, brief, check_finding, disturbed_seconds
+from reproducers import DETAILS, EXPECTED, brief, check_detail, check_finding, disturbed_seconds
 
 pytestmark = pytest.mark.alone
 
@@ -74,6 +74,12 @@ def check_report(name, paths, told):
 @pytest.mark.parametrize("name", [name for name in EXPECTED if name != "swings"])
 def test_finding(repro, name, timer):
     check_report(name, *repro(name, *cuda(timer)))
+
+
+@pytest.mark.parametrize("name, timer", [*((n, "cupti") for n in DETAILS), ("pageable", "events")])
+def test_detail(repro, name, timer):
+    paths, told = repro(name, *cuda(timer), "--seconds", "1")
+    check_detail(name, findings_of(paths), told)
 
 
 @pytest.mark.parametrize("name", ["atomics", "neighbour", "overlap"])

@@ -156,13 +156,22 @@ static int64_t look_and_log(struct device *device, struct stall_tick tick)
     return thread_cpu_ns(THIS_THREAD) - began_ns;
 }
 
-static int64_t sample_device(uint32_t number, int64_t weight_ns, int64_t period_ns)
+/* The time that a sample stands for. No tick is taken in the first moments of a pause, so one in
+ * the moments after those counts twice: a stall of 2 ms would otherwise seem a quarter shorter. */
+static int64_t weight_of(int64_t interval_ns, int64_t period_ns, int64_t age_ns)
+{
+    int64_t most_ns = age_ns > MOST_PERIODS * period_ns ? age_ns : MOST_PERIODS * period_ns;
+    int64_t weight_ns = interval_ns < most_ns ? interval_ns : most_ns;
+
+    return age_ns < 2 * MIN_PAUSE_NS ? 2 * weight_ns : weight_ns;
+}
+
+static int64_t sample_device(uint32_t number, int64_t interval_ns, int64_t period_ns)
 {
     struct device *device = &devices[number];
     int64_t now_ns = recorder_now_ns() & ~NOISE_BITS;
     int64_t paused_ns = team_gather(&device->team, number, now_ns), age_ns = now_ns - paused_ns;
-    int64_t most_ns = age_ns > MOST_PERIODS * period_ns ? age_ns : MOST_PERIODS * period_ns;
-    struct stall_tick tick = {paused_ns, now_ns, weight_ns < most_ns ? weight_ns : most_ns};
+    struct stall_tick tick = {paused_ns, now_ns, weight_of(interval_ns, period_ns, age_ns)};
     bool is_new = paused_ns != device->paused_ns;
 
     if (is_new)
@@ -179,14 +188,14 @@ static int64_t sample_device(uint32_t number, int64_t weight_ns, int64_t period_
 int64_t stall_sampler_tick(int64_t period_ns)
 {
     int64_t now_ns = recorder_now_ns() & ~NOISE_BITS, cost_ns = 0;
-    int64_t weight_ns = now_ns - last_tick_ns;
+    int64_t interval_ns = now_ns - last_tick_ns;
     bool is_first = !last_tick_ns;
 
     last_tick_ns = now_ns;
     if (is_first || !callsite_can_walk(&interpreter))
         return 0;
     for (uint32_t number = 0; number < MAX_DEVICES; number++)
-        cost_ns += sample_device(number, weight_ns, period_ns);
+        cost_ns += sample_device(number, interval_ns, period_ns);
     return cost_ns;
 }
 

@@ -78,6 +78,7 @@ threading.excepthook = fail
 warnings.simplefilter("ignore", DeprecationWarning)  # of forks beside threads
 launch, numbers, started = launcher(sys.argv[1]), itertools.count(), []
 importing, launching = threading.Lock(), threading.Lock()
+launch()
 repeat(run_threads, float(sys.argv[2]))
 # This one is still at work while the interpreter is torn down.
 threading.Thread(target=repeat, args=(run_new_code, 60), daemon=True).start()

@@ -81,7 +81,7 @@ static void note_timers(struct report *report, const struct run *run)
     if (report->scaled)
         sentences_add(&report->notes,
                       "The budget allowed %s of the launches to be timed; totals and costs are "
-                      "scaled up to all of them.",
+                      "scaled up to all of them, and the parts of an iteration are estimates.",
                       format_share(report->timed_share).text);
     if (report->by_timer[TRACE_TIMER_EVENTS])
         sentences_add(&report->notes, "Timed with CUDA events, which add 2 to 5 us to each "

@@ -1,6 +1,7 @@
 #include "analyzer/model/gather.h"
 
 #include "analyzer/model/cutter.h"
+#include "analyzer/model/estimator.h"
 #include "analyzer/model/sizes.h"
 #include "analyzer/model/stats.h"
 #include "analyzer/model/store.h"
@@ -39,6 +40,7 @@ struct gather {
     struct run *run;
     struct store store;
     struct timeline *timeline;
+    struct estimator *estimator;   /* from the first launch that a budget left out */
     LIST(struct cutter *) cutters; /* by device */
     const struct focus *foci;
     size_t focus_count;
@@ -96,6 +98,8 @@ static struct slot blank_slot(uint32_t name, uint32_t kind)
     return slot;
 }
 
+static void take_estimated(void *context, const struct trace_launch *launch);
+
 static bool follow_catalog(struct gather *gather, struct error *error)
 {
     struct run *run = gather->run;
@@ -112,6 +116,9 @@ static bool follow_catalog(struct gather *gather, struct error *error)
         if (!run_device(run, lane->device))
             return error_set(error, "device %u is past the limit of %d devices", lane->device,
                              TRACE_MAX_DEVICES);
+        if (lane->timer == TRACE_UNTIMED_BUDGET && !gather->estimator)
+            gather->estimator =
+                estimator_new(run->catalog, (struct estimator_sink){take_estimated, gather});
         struct trace_lane key = {.device = lane->device, .stream = lane->stream};
         uint32_t id = trace_catalog_add_lane(gather->stream_ids, &key);
         if (id == TRACE_NO_ID)
@@ -225,7 +232,8 @@ static void take_launch(struct gather *gather, const struct trace_launch *launch
     struct slot *slot = find_slot(gather, launch->shape, lane->device);
     bool timed = lane->timer < TRACE_UNTIMED_BUDGET;
     int64_t start_ns = place_in_time(gather, stream, launch);
-    int64_t end_ns = start_ns + (timed ? launch->duration_ns : 0);
+    bool estimated = lane->timer == TRACE_UNTIMED_BUDGET && launch->duration_ns != TRACE_UNKNOWN;
+    int64_t end_ns = start_ns + (timed || estimated ? launch->duration_ns : 0);
     int64_t *first_ns = &gather->first_ns[slot->kind >= TRACE_COPY];
     *first_ns = MIN_OF(*first_ns, launch->call_ns != TRACE_UNKNOWN ? launch->call_ns : start_ns);
 
@@ -252,7 +260,8 @@ static void take_launch(struct gather *gather, const struct trace_launch *launch
         /* Until a transfer starts, the host is staging it: that is a gap, not a wait. */
         if (slot->kind >= TRACE_COPY && placed->call_ns != TRACE_UNKNOWN)
             placed->call_ns = start_ns;
-        placed->duration_ns = timed ? launch->duration_ns : TRACE_UNKNOWN;
+        placed->duration_ns = timed || estimated ? launch->duration_ns : TRACE_UNKNOWN;
+        placed->is_estimated = estimated;
         placed->shape = launch->shape;
         placed->series = timed && interest == WANTED
                              ? find_series(gather->run, slot, launch->shape, lane)
@@ -262,12 +271,19 @@ static void take_launch(struct gather *gather, const struct trace_launch *launch
     if (gather->name_shapes.items[slot->name] > 1)
         sizes_note(&stream->sizes, slot->name, launch->shape);
     gather->name_launches.items[slot->name]++;
-    gather->total_ns += end_ns - start_ns;
+    gather->total_ns += timed ? launch->duration_ns : 0;
     stream->history = (stream->history << 21 | ((slot->name + 1) & 0x1FFFFF)) & INT64_MAX;
     stream->last_start_ns = start_ns;
     stream->last_end_ns = MAX_OF(stream->last_end_ns, end_ns);
     /* What follows a hole, or a part that is left out, has no known idle time before it. */
     stream->losses = interest == IGNORED ? SIZE_MAX : gather->losses;
+}
+
+static void take_estimated(void *context, const struct trace_launch *launch)
+{
+    struct gather *gather = context;
+
+    take_launch(gather, launch, run_lane(gather->run, launch->lane));
 }
 
 bool gather_batch(struct gather *gather, const struct trace_batch *batch, struct error *error)
@@ -278,6 +294,8 @@ bool gather_batch(struct gather *gather, const struct trace_batch *batch, struct
         gather->losses += batch->losses.rows[i].reason == TRACE_LOSS_DAMAGE;
 
     timeline_note(gather->timeline, batch);
+    if (gather->estimator)
+        estimator_begin_batch(gather->estimator, batch);
 
     const struct trace_lane *lanes = trace_catalog_lanes(gather->run->catalog);
     for (size_t i = 0; i < batch->launches.count; i++) {
@@ -287,7 +305,10 @@ bool gather_batch(struct gather *gather, const struct trace_batch *batch, struct
             (lane->timer < TRACE_UNTIMED_BUDGET &&
              (uint64_t)launch->duration_ns > (uint64_t)(LONGEST_TOTAL_NS - gather->total_ns)))
             return error_set(error, "a launch has an impossible time: negative, or many years");
-        take_launch(gather, launch, lane);
+        if (gather->estimator)
+            estimator_add(gather->estimator, gather->lane_streams.items[launch->lane], launch);
+        else
+            take_launch(gather, launch, lane);
         if (i % LAUNCHES_PER_ADVANCE == 0)
             timeline_advance(gather->timeline);
     }
@@ -308,6 +329,8 @@ static void set_extent(const struct gather *gather)
 
 void gather_end(struct gather *gather)
 {
+    if (gather->estimator)
+        estimator_end(gather->estimator);
     timeline_finish(gather->timeline);
     for (size_t i = 0; i < gather->cutters.count; i++)
         cutter_end(gather->cutters.items[i]);

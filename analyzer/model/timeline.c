@@ -27,7 +27,8 @@ struct running {
 };
 
 struct device_clock {
-    bool known; /* nothing untimed or missing may have run since busy_until_ns */
+    bool known;        /* nothing untimed or missing may have run since busy_until_ns */
+    bool is_estimated; /* busy_until_ns is, so it is good for a gap and too rough for a wait */
     int64_t last_start_ns, busy_until_ns;
     int64_t counted_ns, kernels_until_ns; /* the end of the last turn, and of the last kernel */
     int64_t lag_ns;                       /* from the last timed launch's call to its start */
@@ -194,7 +195,7 @@ static void split_idle_time(struct timeline *timeline, const struct device_clock
         int64_t wait_ns =
             start_ns - call_ns - intervals_cover_ns(&timeline->recorder, call_ns, start_ns);
         point->ns[METRIC_GAP] = (float)gap_ns;
-        point->ns[METRIC_WAIT] = (float)wait_ns;
+        point->ns[METRIC_WAIT] = clock->is_estimated ? NAN : (float)wait_ns;
         turn->wait_ns = MIN_OF(wait_ns, idle_ns);
         turn->gap_ns = MIN_OF(gap_ns, idle_ns - turn->wait_ns);
         turn->recorder_ns = idle_ns - turn->wait_ns - turn->gap_ns;
@@ -291,6 +292,9 @@ static void start(struct timeline *timeline, uint32_t device, struct timeline_la
     clock->last_shape = launch->shape;
     clock->last_start_ns = MAX_OF(clock->last_start_ns, start_ns);
     clock->busy_until_ns = MAX_OF(clock->busy_until_ns, end_ns);
+    clock->is_estimated = launch->is_estimated;
+    if (launch->is_estimated)
+        return;
 
     if (clock->running.count)
         retire(timeline, device, start_ns);

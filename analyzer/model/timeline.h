@@ -16,6 +16,7 @@ struct timeline_launch {
     uint32_t shape, series;
     uint32_t name, range; /* as in a turn */
     bool is_transfer, follows_hole;
+    bool is_estimated; /* its times serve for its turn, and it gives no point */
 };
 
 struct timeline_sink {

@@ -77,13 +77,16 @@ __attribute__((cold, noinline)) static void close_window(int64_t length_ns, doub
     start_chance = chance_for_duty(part * budget_ns / (launches * cost_ns));
 }
 
-/* A kernel that has not been timed yet may be a long one. */
-static bool pays_for_itself(const struct kernel *kernel, double budget, uint32_t cost_ns)
+/* A launch is always timed if it is long, or follows a long pause, as a stall does. A kernel that
+ * has not been timed yet may be a long one. */
+static bool pays_for_itself(const struct kernel *kernel, int64_t pause_ns, double budget,
+                            uint32_t cost_ns)
 {
-    if (!kernel)
-        return false;
-    uint32_t typical_ns = atomic_load_explicit(&kernel->typical_ns, memory_order_relaxed);
-    return !typical_ns || typical_ns * (1 - BURSTS_PART) * budget >= cost_ns;
+    double least_ns = cost_ns / ((1 - BURSTS_PART) * budget);
+    uint32_t typical_ns =
+        kernel ? atomic_load_explicit(&kernel->typical_ns, memory_order_relaxed) : 1;
+
+    return !typical_ns || typical_ns >= least_ns || (double)pause_ns >= least_ns;
 }
 
 bool budget_admits(const struct kernel *kernel, int64_t now_ns, uint32_t cost_ns)
@@ -101,7 +104,7 @@ bool budget_admits(const struct kernel *kernel, int64_t now_ns, uint32_t cost_ns
     uint32_t chance = start_chance, drawn = draw(now_ns);
     self.in_burst =
         chance == CERTAIN || (self.in_burst ? drawn >= CERTAIN / BURST_LAUNCHES : drawn < chance);
-    if (pays_for_itself(kernel, budget, cost_ns))
+    if (pays_for_itself(kernel, pause_ns, budget, cost_ns))
         return true;
     add(&window_launches, 1);
     if (self.in_burst)

@@ -35,10 +35,18 @@ static void bursts_get_what_counting_leaves_within_limits(void **state)
     assert_float_equal(percent_spent(10 * MICROSECOND_NS), 0.125, 0.02);
 }
 
+static void a_launch_after_a_long_pause_is_always_timed(void **state)
+{
+    (void)state;
+    percent_spent(10 * MICROSECOND_NS);
+    assert_float_equal(percent_spent(800 * MICROSECOND_NS), 0.5, 0.0001);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bursts_get_what_counting_leaves_within_limits),
+        cmocka_unit_test(a_launch_after_a_long_pause_is_always_timed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -105,7 +105,7 @@ static void sum_rows(struct failure *failure, const struct run *run)
         failure->last_ns = MAX_OF(failure->last_ns, llround(last_ns));
     }
     free(failure->rows.items);
-    memset(&failure->rows, 0, sizeof failure->rows);
+    failure->rows.items = NULL;
 }
 
 static int64_t launches_named(const struct run *run, const char *name)

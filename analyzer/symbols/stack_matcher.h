@@ -3,12 +3,12 @@
 #ifndef KWATCH_SYMBOLS_STACK_MATCHER_H
 #define KWATCH_SYMBOLS_STACK_MATCHER_H
 
-#include "preload/trace/batch.h"
-#include "preload/trace/catalog.h"
+#include "analyzer/symbols/blame.h"
 
 /* All zeros is a new one. A stack can be in the batch before or after its launch. */
 struct stack_matcher {
     struct trace_batch last; /* its stacks, and such launches */
+    struct blame *stacks;    /* of that batch */
 };
 
 typedef void stack_match(void *context, const struct trace_stack_frame *rows, size_t depth,

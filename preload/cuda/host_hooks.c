@@ -35,6 +35,7 @@ bool captures_are_open(void)
     return open_captures > 0;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define BEGIN_CAPTURE(symbol, parameters, arguments) \
     EXPORT CUresult symbol parameters                \
     {                                                \
@@ -45,6 +46,7 @@ bool captures_are_open(void)
         open_captures -= result != CUDA_SUCCESS;     \
         return result;                               \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define TWIN_BEGIN_CAPTURES(symbol, ...) \
     BEGIN_CAPTURE(symbol, __VA_ARGS__) BEGIN_CAPTURE(symbol##_ptsz, __VA_ARGS__)

@@ -48,6 +48,7 @@ struct inquiry {
     X(test_occupancy)     \
     X(test_overlap)       \
     X(test_other_process) \
+    X(test_arguments)     \
     X(test_predecessor)   \
     X(test_idle)          \
     X(test_host)          \

@@ -79,15 +79,17 @@ static bool averages_out(const struct run *run, const struct symptom *modes)
            LEAST_DATA_SHARE * account_working_ns(&mean);
 }
 
-static bool matters(const struct run *run, const struct symptom *symptom, enum cause cause)
+static bool matters(const struct run *run, const struct symptom *symptom,
+                    const struct explanation *why)
 {
+    enum cause cause = why->cause;
     double share = cause == CAUSE_TIMER ? LEAST_TIMER_SHARE : symptom->least_share;
     bool is_scatter = symptom->kind == FINDING_JITTER || symptom->kind == FINDING_MODES;
     bool is_its_nature = cause == CAUSE_UNEXPLAINED && is_scatter && symptom->from_start;
 
     if (is_its_nature && symptom->kind == FINDING_MODES && averages_out(run, symptom))
         return false;
-    if (cause == CAUSE_WORKLOAD || is_its_nature)
+    if ((cause == CAUSE_WORKLOAD && why->detail != DETAIL_ARGUMENT) || is_its_nature)
         share = LEAST_DATA_SHARE;
     return symptom->series &&
            (symptom->kind == FINDING_DEADLINE ||
@@ -114,7 +116,7 @@ struct explanations explain(struct symptoms *symptoms, const struct run *run)
     symptoms_merge(list, causes, count, run);
 
     for (size_t i = 0; i < symptoms->list.count; i++) {
-        if (i < count && matters(run, &list[i], explanations.list.items[i].cause)) {
+        if (i < count && matters(run, &list[i], &explanations.list.items[i])) {
             explanations.list.items[kept] =
                 brought_up_to_date(run, &list[i], explanations.list.items[i]);
             list[kept++] = list[i];

@@ -8,8 +8,8 @@
 struct explanation {
     enum cause cause;
     enum detail detail;
-    char *reason; /* of the slow side: "the power cap lowered the clock"; NULL if unexplained */
-    char *advice; /* NULL likewise */
+    char *reason; /* of the slow side: "the power cap lowered the clock" */
+    char *advice; /* both may be NULL if it is unexplained */
     struct sentences evidence, ruled_out, unknown; /* as in a finding */
     struct differences attributes;                 /* that were compared, changed or not */
     double clock_ratio; /* the factor of the contrast's ratio that clocks explain, or NAN */

@@ -1,5 +1,6 @@
 #include "analyzer/causes/symptom_contrast.h"
 
+#include "analyzer/causes/symptom_arguments.h"
 #include "analyzer/contrast/host_profile.h"
 #include "analyzer/model/stats.h"
 
@@ -109,6 +110,8 @@ struct contrast symptom_contrast(const struct run *run, const struct symptom *sy
         if (symptom->breakdown.main != FACTOR_DURATION && lead != TRACE_NO_ID)
             conditions_set_shape(&contrast.side[side], run_shape(run, lead));
     }
+    if (contrast_of_kernels(&contrast))
+        contrast.arguments = symptom_arguments(run, symptom);
     if (symptom->metric != METRIC_DURATION)
         contrast.side[SLOW].reading[READING_LATE] =
             (float)greater(contrast.side[SLOW].reading[READING_LATE], symptom->idle_share);

@@ -1,4 +1,5 @@
 /* The program asks for more work, or cuts the same work up in another way. */
+#include "analyzer/base/names.h"
 #include "analyzer/base/units.h"
 #include "analyzer/causes/cause.h"
 #include "analyzer/model/stats.h"
@@ -17,6 +18,18 @@ enum {
 static const char SIZES_ADVICE[] =
     "check batch sizes and lengths; pad or bucket them if steady times matter.";
 
+static const char GROWTH_ADVICE[] =
+    "look for a buffer that grows with each iteration, as when torch.cat appends to a tensor; "
+    "allocate it once at its full size, or gather the pieces and join them at the end.";
+
+/* Of what the kernels lost. Less of the host's time could be its usual wander. */
+static const double LEAST_PREPARING = 0.1;
+
+static const char *advice_on_sizes(const struct contrast *contrast)
+{
+    return contrast->kind == FINDING_DRIFT && !contrast->slow_first ? GROWTH_ADVICE : SIZES_ADVICE;
+}
+
 static void test_own_shape(struct inquiry *inquiry)
 {
     const struct contrast *contrast = inquiry->contrast;
@@ -32,7 +45,7 @@ static void test_own_shape(struct inquiry *inquiry)
         add_evidence(inquiry, "The size of a launch changed by %s.",
                      format_ratio(contrast->slow_first ? 1 / size : size).text);
         propose(inquiry, MEASURED, CAUSE_WORKLOAD, DETAIL_SHAPE, "its launches are larger",
-                SIZES_ADVICE);
+                advice_on_sizes(contrast));
         return;
     }
     if (fabs(log(size)) <= SAME_SIZE)
@@ -63,10 +76,35 @@ static bool test_shape_before(struct inquiry *inquiry)
           "in the others.",
           name, slow_text, usual_text);
     propose(inquiry, DIRECT, CAUSE_WORKLOAD, DETAIL_SHAPE, "the size of the work changed",
-            SIZES_ADVICE);
+            advice_on_sizes(contrast));
     free(name);
     free(slow_text);
     free(usual_text);
+    return true;
+}
+
+/* A kernel with a fixed grid loops over its work, whose size then shows in the host's time too. */
+static bool test_preparation(struct inquiry *inquiry)
+{
+    const struct contrast *contrast = inquiry->contrast;
+    const struct breakdown *breakdown = &contrast->breakdown;
+
+    if (contrast->extent == EXTENT_APART || breakdown->preparing_ns == 0 ||
+        breakdown->preparing_ns < LEAST_PREPARING * breakdown->ns[FACTOR_DURATION])
+        return false;
+
+    char *name =
+        name_short(trace_catalog_string(contrast->catalog, contrast->side[SLOW].shape.name));
+    argue(inquiry,
+          "%s takes %s in the slow iterations and %s in the others, with the same grid. The host "
+          "also takes %s more just before it, as allocating a larger buffer does.",
+          name, format_duration(contrast->ns[SLOW]).text, format_duration(contrast->ns[USUAL]).text,
+          format_duration(breakdown->preparing_ns).text);
+    propose(inquiry, DIRECT, CAUSE_WORKLOAD, DETAIL_NONE,
+            contrast->kind == FINDING_DRIFT ? "a kernel's work keeps growing"
+                                            : "a kernel has more work",
+            advice_on_sizes(contrast));
+    free(name);
     return true;
 }
 
@@ -83,7 +121,7 @@ void test_workload(struct inquiry *inquiry)
                 "see what the added launches are for, and whether each iteration needs them.");
     } else if (breakdown->main == FACTOR_SHAPE) {
         test_own_shape(inquiry);
-    } else if (!contrast_of_kernels(contrast)) {
+    } else if (!contrast_of_kernels(contrast) || test_preparation(inquiry)) {
         return;
     } else if (contrast->rare_kernels >= LEAST_RARE_KERNELS) {
         argue(inquiry,

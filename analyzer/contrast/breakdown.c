@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Launches an iteration, from which a kernel belongs to the loop. */
 static const double IN_LOOP = 0.2;
@@ -29,6 +30,11 @@ static const double LEAST_REPLACED = 0.02;
 /* A kernel that keeps less than this share of its launches was replaced in some iterations, if
  * new kernels came. Counts that follow the data move less. */
 static const double THINNED = 0.85;
+
+/* A kernel that takes this many times as long, and longer by more than a timer or a cold cache can
+ * add, has more to do. If the gap before it grew too, but by no more than the last factor of what
+ * the kernel did, that is the host preparing the larger work: allocating for it, as a rule. */
+static const double MORE_TO_DO = 3, LEAST_MORE_NS = 100e3, MOST_PREPARING = 4;
 
 /* The usages of one name, and their sums. */
 struct kernel {
@@ -170,6 +176,25 @@ static void add_idle_time(struct breakdown *breakdown, const struct usage *usage
     }
 }
 
+/* The growth of the gap before a kernel, if that is the preparation of its work; or else 0. */
+static double preparing_ns(const struct kernel *kernel)
+{
+    const double *launches = kernel->launches;
+    double gap_ns = 0;
+
+    if (kernel->first->kind != TRACE_KERNEL || launches[USUAL] == 0 || launches[SLOW] == 0)
+        return 0;
+    for (const struct usage *usage = kernel->first; usage < kernel->end; usage++)
+        gap_ns += growth_of(usage, METRIC_GAP);
+
+    double usual_ns = kernel->ns[USUAL] / launches[USUAL],
+           slow_ns = kernel->ns[SLOW] / launches[SLOW];
+    bool has_more_to_do = slow_ns >= MORE_TO_DO * usual_ns && slow_ns - usual_ns >= LEAST_MORE_NS;
+    return has_more_to_do && gap_ns <= MOST_PREPARING * (slow_ns - usual_ns) * launches[SLOW]
+               ? greater(gap_ns, 0)
+               : 0;
+}
+
 static double part_in(enum factor factor, const struct kernel *kernel, const struct usage *usage)
 {
     bool is_transfer = usage->kind >= TRACE_COPY;
@@ -235,6 +260,21 @@ void breakdown_choose_leads(struct breakdown *breakdown, struct usage *usages, s
     }
 }
 
+/* The host's time that follows from the kernels' work counts as theirs. */
+static enum factor main_factor(const struct breakdown *breakdown)
+{
+    double ns[FACTOR_COUNT];
+    enum factor main = FACTOR_DURATION;
+
+    memcpy(ns, breakdown->ns, sizeof ns);
+    ns[FACTOR_HOST] -= breakdown->preparing_ns;
+    ns[ns[FACTOR_SHAPE] > ns[FACTOR_DURATION] ? FACTOR_SHAPE : FACTOR_DURATION] +=
+        breakdown->preparing_ns;
+    for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
+        main = ns[factor] > ns[main] ? factor : main;
+    return main;
+}
+
 struct breakdown breakdown_of(const struct account account[2], struct usage *usages, size_t count)
 {
     struct breakdown breakdown = {.account = {account[USUAL], account[SLOW]}};
@@ -246,6 +286,7 @@ struct breakdown breakdown_of(const struct account account[2], struct usage *usa
         kernel = kernel_at(kernel.end, usages + count);
         if (kernel.first->kind < TRACE_COPY) {
             add_kernel(&breakdown, &kernel, &gone_ns);
+            breakdown.preparing_ns += preparing_ns(&kernel);
             continue;
         }
         for (int side = USUAL; side <= SLOW; side++) {
@@ -267,8 +308,8 @@ struct breakdown breakdown_of(const struct account account[2], struct usage *usa
     }
     take_out_hidden(&breakdown);
     add_idle_time(&breakdown, usages, count);
-    for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
-        breakdown.main = ns[factor] > ns[breakdown.main] ? factor : breakdown.main;
+    breakdown.preparing_ns = clamped(ns[FACTOR_HOST], 0, breakdown.preparing_ns);
+    breakdown.main = main_factor(&breakdown);
     breakdown_choose_leads(&breakdown, usages, count);
     return breakdown;
 }

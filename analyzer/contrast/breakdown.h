@@ -46,8 +46,9 @@ struct breakdown {
     double launches[2], shared_launches; /* the last of those kernels that both sides launch */
     double transfers[2], transfer_ns[2]; /* their number, and the sum of their durations */
     size_t gone, come;                   /* kernels that only one side launches, in its loop */
-    double thinned_ns; /* saved by kernels that the slow side launches far less often */
-    uint32_t lead[2];  /* the shapes that bear most of the main factor, or TRACE_NO_ID */
+    double thinned_ns;   /* saved by kernels that the slow side launches far less often */
+    double preparing_ns; /* of the host's growth: before kernels that have far more to do */
+    uint32_t lead[2];    /* the shapes that bear most of the main factor, or TRACE_NO_ID */
     struct move to_pageable, to_legacy_stream;
     struct host_breakdown host; /* left to the caller of breakdown_of() */
 };

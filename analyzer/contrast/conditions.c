@@ -257,6 +257,11 @@ struct conditions conditions_of_series(const struct run *run, const struct serie
         count += points[count]->sampled;
     }
     read_launches(&conditions, series, (struct launches){run, points, count});
+
+    struct argument_rows changes =
+        argument_log_find(&run->argument_log, &conditions.shape, TRACE_ARGUMENTS_CHANGED);
+    for (const struct trace_arguments *row = changes.first; row != changes.end; row++)
+        conditions.changed_arguments |= row->numbers;
     return conditions;
 }
 
@@ -284,6 +289,7 @@ void conditions_add(struct conditions *sum, const struct conditions *more, doubl
     if (weight > sum->heaviest) {
         sum->heaviest = weight;
         sum->shape = more->shape;
+        sum->changed_arguments = more->changed_arguments;
         sum->sm = more->sm;
         sum->sm_count = more->sm_count;
         memcpy(sum->neighbours, more->neighbours, sizeof sum->neighbours);

@@ -95,6 +95,7 @@ struct conditions {
     /* Of the costliest among them: */
     double heaviest;
     struct trace_shape shape;
+    uint64_t changed_arguments; /* a mask of those whose numbers changed at some time of the run */
     struct sm_limits sm;
     uint32_t sm_count;
     struct neighbour neighbours[PROXIMITY_COUNT][NEIGHBOURS]; /* the commonest first */

@@ -3,6 +3,7 @@
 #ifndef KWATCH_CONTRAST_CONTRAST_H
 #define KWATCH_CONTRAST_CONTRAST_H
 
+#include "analyzer/contrast/argument_evidence.h"
 #include "analyzer/contrast/breakdown.h"
 #include "analyzer/contrast/conditions.h"
 #include "analyzer/contrast/differences.h"
@@ -21,11 +22,13 @@ struct contrast {
     enum metric metric;
     enum extent extent;
     bool slow_first; /* time was gained, and evidence reads from the slow side to the usual one */
+    bool is_partial; /* of two runs: only a part of the slow one differs */
 
     double ns[2];              /* of a launch, in the metric */
     struct interval ratio;     /* slow over usual */
     struct conditions side[2]; /* the usual one may have no launches */
     struct breakdown breakdown;
+    struct argument_evidence arguments;
 
     const struct trace_catalog *catalog;   /* of the neighbours' shapes; NULL if they have none */
     const struct differences *environment; /* from before to after; NULL within one run */

@@ -321,7 +321,8 @@ void wording_describe(struct finding *finding, const struct run *run, const stru
         describe_outliers(finding, run, symptom);
     else if (finding->kind == FINDING_JITTER || finding->kind == FINDING_MODES)
         describe_scatter(finding, run, symptom);
-    else if (!reason && !symptom->of_program)
+    else if ((finding->cause == CAUSE_UNEXPLAINED || finding->detail == DETAIL_ARGUMENT) &&
+             !symptom->of_program)
         describe_reach(finding, run, symptom);
     describe_account(finding, symptom);
     if (finding->kind == FINDING_STEP && !symptom->of_program)
@@ -332,7 +333,8 @@ void wording_describe(struct finding *finding, const struct run *run, const stru
     if (finding->kind == FINDING_WARMUP && symptom->outliers.count)
         sentences_add(&finding->evidence,
                       "This idle time comes only before each kernel's first launch.");
-    else if (finding->kind == FINDING_WARMUP && reason && !symptom->of_program)
+    else if (finding->kind == FINDING_WARMUP && finding->cause != CAUSE_UNEXPLAINED &&
+             !symptom->of_program)
         describe_reach(finding, run, symptom);
 }
 

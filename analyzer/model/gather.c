@@ -244,6 +244,8 @@ static void take_launch(struct gather *gather, const struct trace_launch *launch
         struct timeline_launch *placed = timeline_add(gather->timeline, stream_id, start_ns);
 
         placed->point.start_ns = start_ns;
+        placed->point.lead_ns =
+            launch->call_ns != TRACE_UNKNOWN ? (float)(start_ns - launch->call_ns) : 0;
         placed->point.launch = gather->name_launches.items[slot->name];
         placed->point.ordinal = slot->ordinal;
         placed->point.lane = launch->lane;

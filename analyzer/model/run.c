@@ -145,6 +145,7 @@ void run_free(struct run *run)
     free(run->host_samples.items);
     free(run->launchers.items);
     free(run->spans.items);
+    free(run->argument_log.rows.items);
     if (run->call_sites)
         call_sites_free(run->call_sites);
     host_log_free(&run->host_log);

@@ -3,6 +3,7 @@
 #define KWATCH_MODEL_RUN_H
 
 #include "analyzer/input/input.h"
+#include "analyzer/model/argument_log.h"
 #include "analyzer/model/failures.h"
 #include "analyzer/model/host_log.h"
 #include "analyzer/model/iterations.h"
@@ -68,6 +69,7 @@ struct run {
     LIST(struct trace_span) spans;               /* in order of time */
     struct host_log host_log;
     struct failures failures;
+    struct argument_log argument_log;
     struct call_sites *call_sites;
     struct ranges ranges;
     LIST(struct trace_loss) losses;

@@ -16,6 +16,7 @@ struct point {
     int64_t start_ns;       /* on the trace's clock */
     int64_t launch;         /* counts the launches of this name, timed or not, from 0 */
     float ns[METRIC_COUNT]; /* wait and gap are NAN where they cannot be known */
+    float lead_ns;          /* from its call to its start; 0 if that is not known */
     float excess_ns;        /* by how much it stood out among its neighbours */
     float skew; /* under a budget, its part of the run was timed so much less than the whole */
     uint32_t ordinal; /* counts the launches of this shape on this device, and wraps */
@@ -77,6 +78,11 @@ double series_weight(const struct series *series, const struct point *point);
 static inline int64_t point_end_ns(const struct point *point)
 {
     return point->start_ns + (int64_t)point->ns[METRIC_DURATION];
+}
+
+static inline int64_t point_call_ns(const struct point *point)
+{
+    return point->start_ns - (int64_t)point->lead_ns;
 }
 
 static inline struct beat point_beat(const struct point *point)

@@ -119,6 +119,7 @@ void surroundings_add(struct run *run, const struct trace_batch *batch)
         add_span(run, batch->spans.rows[i]);
     host_log_add(&run->host_log, batch, run->catalog);
     failures_add(&run->failures, batch, run->catalog);
+    argument_log_add(&run->argument_log, batch);
     call_sites_add(run->call_sites, batch);
     for (size_t i = 0; i < batch->losses.count; i++)
         add_loss(run, &batch->losses.rows[i]);
@@ -149,6 +150,7 @@ void surroundings_end(struct run *run)
         SORT(run->devices.items[i].samples, stats_by_leading_key);
     SORT(run->host_samples, by_thread_and_time);
     SORT(run->spans, stats_by_leading_key);
+    argument_log_end(&run->argument_log);
     list_launchers(run);
     failures_end(&run->failures, run);
 }

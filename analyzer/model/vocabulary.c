@@ -77,6 +77,8 @@ const char *detail_name(enum detail detail)
         [DETAIL_SHAPE] = "shape",
         [DETAIL_PAGEABLE] = "pageable",
         [DETAIL_DEFAULT_STREAM] = "default_stream",
+        [DETAIL_ARGUMENT] = "argument",
+        [DETAIL_DEBUG_BUILD] = "debug_build",
     };
     return names[detail];
 }

@@ -70,6 +70,8 @@ enum detail {
     DETAIL_ALLOCATION,
     DETAIL_COMPILE,
     DETAIL_SHAPE,          /* of CAUSE_WORKLOAD */
+    DETAIL_ARGUMENT,       /* likewise */
+    DETAIL_DEBUG_BUILD,    /* of CAUSE_CODE */
     DETAIL_PAGEABLE,       /* of CAUSE_TRANSFER */
     DETAIL_DEFAULT_STREAM, /* of CAUSE_SERIALIZED, which can also have DETAIL_SYNC */
     DETAIL_COUNT

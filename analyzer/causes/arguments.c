@@ -3,10 +3,14 @@
 #include "analyzer/causes/cause.h"
 #include "analyzer/model/stats.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Of each side. With fewer, the recorder would not have been sure of a change. */
 static const double LEAST_SAMPLES = 10;
+
+/* Clocks that were not recorded, or the other users of a CPU, can slow a kernel by this factor. */
+static const double UNSEEN_SLOWDOWN = 1.5;
 
 enum {
     MOST_NAMED = 4
@@ -45,6 +49,17 @@ static const char *pronoun(uint64_t mask)
     return mask & (mask - 1) ? "them" : "it";
 }
 
+/* Whether the reason must lie in what this kernel is given, and not in the device. */
+static bool is_its_own(const struct inquiry *inquiry)
+{
+    const struct contrast *contrast = inquiry->contrast;
+    bool sees_device =
+        !isnan(contrast_growth(contrast, READING_SM_MHZ)) && !(inquiry->slow[READING_ON_CPU] > 0);
+
+    return contrast->arguments.is_alone &&
+           (sees_device || contrast->ratio.value >= UNSEEN_SLOWDOWN);
+}
+
 static void blame_numbers(struct inquiry *inquiry, uint64_t mask, const char *when)
 {
     char *which = arguments_text(mask);
@@ -69,10 +84,13 @@ static void blame_addresses(struct inquiry *inquiry, uint64_t mask)
     char *reason = xasprintf("its %s changed at that moment, to point to other memory", which);
 
     argue(inquiry, "Nothing but addresses changed in a sample of its launches.");
-    propose(
-        inquiry, COINCIDES, CAUSE_WORKLOAD, DETAIL_ARGUMENT, reason,
-        "compare the old buffer with the new one: what it holds, how it is aligned, and whether "
-        "it lies on the host or on another device.");
+    if (!is_its_own(inquiry))
+        leave_open(inquiry, "the memory that it works on (its %s changed)", which);
+    else
+        propose(inquiry, COINCIDES, CAUSE_WORKLOAD, DETAIL_ARGUMENT, reason,
+                "compare the old buffer with the new one: what it holds, how it is aligned, and "
+                "whether "
+                "it lies on the host or on another device.");
     free(which);
     free(reason);
 }
@@ -86,10 +104,10 @@ static void leave_varying_open(struct inquiry *inquiry, uint64_t mask)
                              which, pronoun(mask));
 
     leave_open(inquiry, "its %s (not constant at other times either)", which);
-    if (inquiry->contrast->kind == FINDING_STEP && inquiry->contrast->arguments.is_alone)
+    if (inquiry->contrast->kind == FINDING_STEP && is_its_own(inquiry))
         propose(inquiry, COINCIDES, CAUSE_UNEXPLAINED, DETAIL_NONE,
                 "its steady arguments did not change, so look at the data", advice);
-    else if (inquiry->contrast->arguments.is_alone)
+    else if (is_its_own(inquiry))
         propose(inquiry, COINCIDES, CAUSE_UNEXPLAINED, DETAIL_NONE, "no cause found", advice);
     free(which);
     free(advice);
@@ -102,7 +120,7 @@ static void point_to_data(struct inquiry *inquiry)
     bool moves = arguments->varied.addresses != 0;
 
     rule_out(inquiry, "a change of its arguments");
-    if (!arguments->is_alone || contrast->extent == EXTENT_SCATTERED)
+    if (!is_its_own(inquiry) || contrast->extent == EXTENT_SCATTERED)
         return;
     argue(inquiry, "Its arguments were the same in about %s sampled launches%s.",
           format_count((uint64_t)(arguments->samples[USUAL] + arguments->samples[SLOW])).text,

@@ -2,14 +2,22 @@
 #include "analyzer/base/units.h"
 #include "analyzer/causes/cause.h"
 
-static void blame(struct inquiry *inquiry, enum strength strength, const char *reason)
+#define WARM_UP "launch each kernel once before the work that is timed"
+
+static const char *advice_for(const struct inquiry *inquiry, bool compiled)
 {
-    propose(inquiry, strength, CAUSE_FIRST_USE, DETAIL_NONE, reason,
-            inquiry->slow[READING_BY_OPENCL] > MOST
-                ? "launch each kernel once before the work that is timed, and keep the runtime's "
-                  "cache of compiled kernels."
-                : "launch each kernel once before the work that is timed; build for this GPU's "
-                  "architecture, keep the JIT cache, or set CUDA_MODULE_LOADING=EAGER.");
+    if (inquiry->slow[READING_BY_OPENCL] > MOST)
+        return WARM_UP ", and keep the runtime's cache of compiled kernels.";
+    if (compiled || inquiry->contrast->side[SLOW].shape.code.flags & TRACE_CODE_FROM_PTX)
+        return "build it for this GPU, as -arch=native does; failing that, keep the driver's cache "
+               "(CUDA_CACHE_PATH) from run to run.";
+    return WARM_UP ", or set CUDA_MODULE_LOADING=EAGER to load them all at the start.";
+}
+
+static void blame(struct inquiry *inquiry, enum strength strength, bool compiled,
+                  const char *reason)
+{
+    propose(inquiry, strength, CAUSE_FIRST_USE, DETAIL_NONE, reason, advice_for(inquiry, compiled));
 }
 
 void test_loading(struct inquiry *inquiry)
@@ -26,14 +34,14 @@ void test_loading(struct inquiry *inquiry)
         argue(inquiry, "The driver's records put %s of that time in %s.",
               format_share(compiled ? compiling : loading).text,
               compiled ? "JIT compilation" : "loading modules");
-        blame(inquiry, DECISIVE,
+        blame(inquiry, DECISIVE, compiled,
               compiled ? "the driver compiled kernels at their first use"
                        : "the driver loaded kernels at their first use");
     } else if (contrast->at_first_use && holds_host_time && in_call >= MOST &&
                inquiry->slow[READING_FIRST] > MOST) {
         argue(inquiry, "%s of that time went by in kernels' first launch calls.",
               format_share(in_call).text);
-        blame(inquiry, MEASURED, "a kernel's first launch call is slow");
+        blame(inquiry, MEASURED, false, "a kernel's first launch call is slow");
     } else if (!contrast->at_first_use && contrast->metric == METRIC_WAIT &&
                inquiry->slow[READING_FIRST] > MOST) {
         leave_open(inquiry, "work from before the recording began, which it may have waited for");

@@ -22,9 +22,6 @@ static const char GROWTH_ADVICE[] =
     "look for a buffer that grows with each iteration, as when torch.cat appends to a tensor; "
     "allocate it once at its full size, or gather the pieces and join them at the end.";
 
-/* Of what the kernels lost. Less of the host's time could be its usual wander. */
-static const double LEAST_PREPARING = 0.1;
-
 static const char *advice_on_sizes(const struct contrast *contrast)
 {
     return contrast->kind == FINDING_DRIFT && !contrast->slow_first ? GROWTH_ADVICE : SIZES_ADVICE;
@@ -89,8 +86,7 @@ static bool test_preparation(struct inquiry *inquiry)
     const struct contrast *contrast = inquiry->contrast;
     const struct breakdown *breakdown = &contrast->breakdown;
 
-    if (contrast->extent == EXTENT_APART || breakdown->preparing_ns == 0 ||
-        breakdown->preparing_ns < LEAST_PREPARING * breakdown->ns[FACTOR_DURATION])
+    if (contrast->extent == EXTENT_APART || breakdown->preparing_ns == 0)
         return false;
 
     char *name =
@@ -100,7 +96,7 @@ static bool test_preparation(struct inquiry *inquiry)
           "also takes %s more just before it, as allocating a larger buffer does.",
           name, format_duration(contrast->ns[SLOW]).text, format_duration(contrast->ns[USUAL]).text,
           format_duration(breakdown->preparing_ns).text);
-    propose(inquiry, DIRECT, CAUSE_WORKLOAD, DETAIL_NONE,
+    propose(inquiry, POSSIBLE, CAUSE_WORKLOAD, DETAIL_NONE,
             contrast->kind == FINDING_DRIFT ? "a kernel's work keeps growing"
                                             : "a kernel has more work",
             advice_on_sizes(contrast));

@@ -27,6 +27,7 @@ struct compared_run {
     uint64_t launches, untimed, lost;
     double length_ns; /* from the first launch to the last; of the longest process */
     double kernel_ns;
+    struct start_up start_up; /* the longest of each figure, also of several baselines */
 };
 
 /* The working time of the same amount of work in both runs. */

@@ -41,7 +41,7 @@ static bool is_common(const struct finding *change)
     return cause == CAUSE_CLOCKS || cause == CAUSE_POWER_CAP || cause == CAUSE_THERMAL ||
            cause == CAUSE_OTHER_PROCESS || cause == CAUSE_TRANSFER || cause == CAUSE_HOST ||
            cause == CAUSE_PAGE_FAULTS || cause == CAUSE_ENVIRONMENT ||
-           change->detail == DETAIL_SHAPE;
+           change->detail == DETAIL_SHAPE || change->detail == DETAIL_DEBUG_BUILD;
 }
 
 static bool is_same_event(const struct finding *a, const struct finding *b)

@@ -203,6 +203,8 @@ static void add_totals(struct digest *digest, const struct run *run)
     struct compared_run *totals = &digest->totals;
 
     digest->records_transfers |= run_fact(run, TRACE_WHOLE_RUN, FACT_KWATCH) != NULL;
+    totals->start_up =
+        totals->processes ? start_up_longest(totals->start_up, start_up_of(run)) : start_up_of(run);
     totals->processes++;
     totals->length_ns = greater(totals->length_ns, length_of(run));
     for (enum trace_timer timer = 0; timer < TRACE_TIMER_COUNT; timer++) {

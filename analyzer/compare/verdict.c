@@ -14,6 +14,9 @@ static const double NOTED_COST = 0.1;
  * second share is not called none, even if it lies within the interval. */
 static const double WIDEST_INTERVAL = 2, VISIBLE_CHANGE = 0.05;
 
+/* A start-up follows the state of the file cache, so only so much more of it is worth a word. */
+static const double NOTED_START_UP_NS = 0.5e9, NOTED_START_UP_RATIO = 1.5;
+
 static bool slows_later(const struct compared_pace *pace)
 {
     return pace->later_ns > (1 + NOTED_COST) * pace->ns[AFTER];
@@ -58,6 +61,25 @@ static void note_unlisted(struct judge *judge)
     if (judge->replaced_alike)
         sentences_add(&judge->comparison->notes,
                       "Other kernels do some of the work, in about the same time.");
+}
+
+static void note_start_up(struct comparison *comparison)
+{
+    const struct start_up *before = &comparison->run[BEFORE].start_up;
+    const struct start_up *after = &comparison->run[AFTER].start_up;
+
+    if (after->ns - before->ns >= NOTED_START_UP_NS &&
+        after->ns >= NOTED_START_UP_RATIO * before->ns)
+        sentences_add(&comparison->notes,
+                      "The first launch comes after %s in AFTER and %s in BEFORE, which no change "
+                      "counts.",
+                      format_duration(after->ns).text, format_duration(before->ns).text);
+    if (after->ptx_ns >= 0 && isnan(before->ptx_ns) && !isnan(before->ns))
+        sentences_add(&comparison->notes,
+                      "Only in AFTER does the driver's JIT compile kernels from PTX, which took %s "
+                      "and takes longest while its cache is empty. Build for this GPU, as "
+                      "-arch=native does.",
+                      format_duration(after->ptx_ns).text);
 }
 
 static void note_limits(struct judge *judge)
@@ -239,6 +261,7 @@ void conclude(struct judge *judge)
     struct comparison *comparison = judge->comparison;
 
     note_unlisted(judge);
+    note_start_up(comparison);
     note_limits(judge);
     if (comparison->kernels.count > 1)
         qsort(comparison->kernels.items, comparison->kernels.count, sizeof(struct compared_kernel),

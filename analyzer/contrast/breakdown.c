@@ -32,9 +32,12 @@ static const double LEAST_REPLACED = 0.02;
 static const double THINNED = 0.85;
 
 /* A kernel that takes this many times as long, and longer by more than a timer or a cold cache can
- * add, has more to do. If the gap before it grew too, but by no more than the last factor of what
- * the kernel did, that is the host preparing the larger work: allocating for it, as a rule. */
-static const double MORE_TO_DO = 3, LEAST_MORE_NS = 100e3, MOST_PREPARING = 4;
+ * add, has more to do. */
+static const double MORE_TO_DO = 3, LEAST_MORE_NS = 100e3;
+
+/* If the gap before such a kernel grew too, within this factor of what the kernel did, the host is
+ * preparing the larger work: allocating for it, as a rule. */
+static const double LIKE_GROWTH = 5;
 
 /* The usages of one name, and their sums. */
 struct kernel {
@@ -189,9 +192,10 @@ static double preparing_ns(const struct kernel *kernel)
 
     double usual_ns = kernel->ns[USUAL] / launches[USUAL],
            slow_ns = kernel->ns[SLOW] / launches[SLOW];
+    double more_ns = (slow_ns - usual_ns) * launches[SLOW];
     bool has_more_to_do = slow_ns >= MORE_TO_DO * usual_ns && slow_ns - usual_ns >= LEAST_MORE_NS;
-    return has_more_to_do && gap_ns <= MOST_PREPARING * (slow_ns - usual_ns) * launches[SLOW]
-               ? greater(gap_ns, 0)
+    return has_more_to_do && gap_ns <= LIKE_GROWTH * more_ns && more_ns <= LIKE_GROWTH * gap_ns
+               ? gap_ns
                : 0;
 }
 

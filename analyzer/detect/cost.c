@@ -146,7 +146,7 @@ static double hidden_ns(const struct account *account)
 }
 
 /* The kernels' own detectors say more, and know better what is noise. New work that runs beside the
- * old shows in the old kernels too. */
+ * old shows in the old kernels too. But no kernel shows the host's time in preparing its work. */
 static bool is_in_kernels(const struct backing *backing)
 {
     const struct symptom *change = backing->change;
@@ -157,7 +157,8 @@ static bool is_in_kernels(const struct backing *backing)
         return backing->lead &&
                hidden_ns(&breakdown->account[SLOW]) - hidden_ns(&breakdown->account[USUAL]) >=
                    breakdown->ns[FACTOR_DURATION];
-    return breakdown->main == FACTOR_DURATION && change->stalled_ns <= BORNE * level_ns &&
+    return breakdown->main == FACTOR_DURATION && breakdown->preparing_ns == 0 &&
+           change->stalled_ns <= BORNE * level_ns &&
            (backing->within_ns >= BORNE * level_ns || is_one_kernels(change));
 }
 

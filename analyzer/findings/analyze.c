@@ -4,6 +4,7 @@
 #include "analyzer/detect/cost.h"
 #include "analyzer/detect/detect.h"
 #include "analyzer/detect/shifts.h"
+#include "analyzer/findings/build_notes.h"
 #include "analyzer/findings/collective.h"
 #include "analyzer/findings/examples.h"
 #include "analyzer/findings/failed_launches.h"
@@ -71,6 +72,7 @@ bool report_analyze(struct report *report, const struct run *run,
     pace_fill(report, run, options->plots);
     if (report->iterations.count)
         host_table_fill(&report->iterations, run, pace_device(run), !options->skip_call_sites);
+    build_notes_add(report, run);
     overview_fill(report, run);
     notes_add(report, run);
     table_fill(report, run, options);

@@ -221,6 +221,8 @@ void report_free(struct report *report)
     free(report->facts.items);
     free(report->unfinished.items);
     sentences_free(&report->notes);
+    for (size_t i = 0; i < BUILD_NOTE_COUNT; i++)
+        free(report->build_notes[i]);
     free(report->verdict);
     *report = (struct report){0};
 }

@@ -10,6 +10,7 @@
 #include "analyzer/findings/excerpt.h"
 #include "analyzer/findings/two_runs.h"
 #include "analyzer/model/iterations.h"
+#include "analyzer/model/start_up.h"
 #include "analyzer/model/vocabulary.h"
 #include "analyzer/symbols/own_frame.h"
 #include "preload/trace/records.h"
@@ -220,6 +221,12 @@ struct report_unfinished {
     int64_t called_ns;
 };
 
+enum build_note {
+    BUILD_NOTE_DEBUG,
+    BUILD_NOTE_PTX,
+    BUILD_NOTE_COUNT
+};
+
 struct report {
     int64_t launches;                    /* of kernels, timed or not */
     int64_t by_timer[TRACE_TIMER_COUNT]; /* the same, by timer or by reason for having none */
@@ -237,6 +244,10 @@ struct report {
     struct account account;           /* likewise; all zeros without the times for it */
     struct report_iterations iterations;
     int devices, processes;
+
+    struct start_up start_up; /* of several processes, the longest of each figure */
+    double debug_share;       /* of the kernel time, likewise; NAN if builds were not recorded */
+    char *build_notes[BUILD_NOTE_COUNT]; /* or NULL; of one process, whose notes have them too */
 
     bool narrowed;      /* to the findings of some kernels, which say nothing of the rest */
     bool too_few;       /* no kernel has enough timed launches to tell */

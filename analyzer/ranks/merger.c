@@ -96,6 +96,9 @@ static void add_counts(struct merger *merger, const struct report *part)
     sum->too_few &= part->too_few;
     sum->sensitivity = fmax(sum->sensitivity, part->sensitivity);
     sum->is_damaged |= part->is_damaged;
+    sum->start_up =
+        sum->processes ? start_up_longest(sum->start_up, part->start_up) : part->start_up;
+    sum->debug_share = fmax(sum->processes ? sum->debug_share : NAN, part->debug_share);
     sum->from_ns = sum->processes ? MIN_OF(sum->from_ns, part->from_ns) : part->from_ns;
     sum->until_ns = MAX_OF(sum->until_ns, part->until_ns);
     sum->devices += part->devices;

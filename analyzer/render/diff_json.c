@@ -67,6 +67,7 @@ void diff_summary_json(struct json *json, const struct diff_view *view)
         json_integer(json, "lost", (int64_t)run->lost);
         json_rounded(json, "length_ns", run->length_ns);
         json_rounded(json, "kernel_ns", run->kernel_ns);
+        start_up_json(json, &run->start_up);
         json_end_object(json);
     }
     differences_json(json, "environment", &comparison->environment);

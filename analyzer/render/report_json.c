@@ -328,6 +328,16 @@ static void copy_sizes_json(struct json *json, const struct report *report)
     json_end_array(json);
 }
 
+void start_up_json(struct json *json, const struct start_up *start_up)
+{
+    json_begin_object(json, "start_up");
+    json_rounded(json, "ns", start_up->ns);
+    json_rounded(json, "building_ns", start_up->building_ns);
+    json_rounded(json, "allocating_ns", start_up->allocating_ns);
+    json_rounded(json, "ptx_ns", start_up->ptx_ns);
+    json_end_object(json);
+}
+
 void summary_json(struct json *json, const struct report_view *view)
 {
     const struct report *report = view->report;
@@ -342,6 +352,8 @@ void summary_json(struct json *json, const struct report_view *view)
     ranges_json(json, report);
     host_json(json, &report->iterations);
     copy_sizes_json(json, report);
+    start_up_json(json, &report->start_up);
+    json_number(json, "debug_share", report->debug_share);
 
     json_integer(json, "launches", report->launches);
     json_integer(json, "untimed", report->untimed);

@@ -21,4 +21,6 @@ void histogram_json(struct json *json, const struct histogram *histogram);
 /* A list of `what` and `ns`, of the parts that are not 0. */
 void account_json(struct json *json, const char *key, const struct account *account);
 
+void start_up_json(struct json *json, const struct start_up *start_up);
+
 #endif

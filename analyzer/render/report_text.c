@@ -72,6 +72,8 @@ static void describe_counts(const struct report *report, FILE *text)
                 format_moment(report->until_ns).text);
     else if (report->until_ns > 0)
         fprintf(text, " in %s", format_duration(report->until_ns).text);
+    if (report->start_up.ns > 0)
+        fprintf(text, ", after a start-up of %s", format_duration(report->start_up.ns).text);
 }
 
 static void describe_timers(const struct report *report, FILE *text)

@@ -68,6 +68,10 @@ void watch_event_text(const struct watch_event *event)
     case WATCH_UNFINISHED:
         unfinished_text(event, source);
         break;
+    case WATCH_BUILD:
+        putchar('\n');
+        terminal_paragraph(stdout, 0, 0, STYLE_WARNING, "%s: %s", source, event->note);
+        break;
     case WATCH_LOSS:
         terminal_note("%s: launches are missing from the trace; 'kwatch report' says why", source);
         break;
@@ -84,6 +88,7 @@ void watch_event_json(const struct watch_event *event)
     static const char *const names[WATCH_EVENT_COUNT] = {
         [WATCH_PROCESS] = "process",       [WATCH_FINDING] = "finding", [WATCH_END] = "end",
         [WATCH_UNFINISHED] = "unfinished", [WATCH_LOSS] = "loss",       [WATCH_RETURN] = "return",
+        [WATCH_BUILD] = "build",
     };
     struct report_view view =
         event->report ? report_view_of(event->report) : (struct report_view){0};
@@ -98,6 +103,8 @@ void watch_event_json(const struct watch_event *event)
         json_integer(json, "number", event->number);
     if (event->kernel)
         json_string(json, "kernel", kernel_name_full(&view.names, event->kernel));
+    if (event->note)
+        json_string(json, "note", event->note);
     if (event->finding) {
         json_begin_object(json, "finding");
         whole_finding_json(json, &view, event->finding);

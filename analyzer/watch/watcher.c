@@ -46,6 +46,7 @@ struct member {
     bool is_settled; /* it has had its last look */
     bool is_gone;    /* its windows are freed */
     bool loss_told;
+    bool build_told[BUILD_NOTE_COUNT];
     int64_t unfinished_told_ns; /* the call of the latest such kernel */
 };
 
@@ -119,6 +120,18 @@ static void tell_unfinished(struct member *member, const struct report *report)
     }
 }
 
+static void tell_build(struct member *member, const struct report *report)
+{
+    for (enum build_note i = 0; i < BUILD_NOTE_COUNT; i++) {
+        if (!report->build_notes[i] || member->build_told[i])
+            continue;
+        member->build_told[i] = true;
+        tell(member, (struct watch_event){.kind = WATCH_BUILD,
+                                          .at_ns = TRACE_UNKNOWN,
+                                          .note = report->build_notes[i]});
+    }
+}
+
 static bool look(struct member *member, enum view view, bool is_last, struct error *error)
 {
     const struct report *report = &member->process->reports[view];
@@ -127,6 +140,7 @@ static bool look(struct member *member, enum view view, bool is_last, struct err
     if (!process_look(member->process, view, is_last, &member->watcher->findings_told, &bulletin,
                       error))
         return false;
+    tell_build(member, report);
     for (size_t i = 0; i < bulletin.list.count; i++)
         tell_news(member, report, bulletin.list.items[i]);
     free(bulletin.list.items);

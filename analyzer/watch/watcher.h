@@ -12,6 +12,7 @@ struct watch_event {
         WATCH_RETURN,     /* of that finding, as of at_ns */
         WATCH_UNFINISHED, /* `kernel` has not ended */
         WATCH_LOSS,       /* the first of the process's launches were lost */
+        WATCH_BUILD,      /* `note` says that kernels were not built for speed */
         WATCH_EVENT_COUNT
     } kind;
     const struct watched_process *process;
@@ -20,7 +21,7 @@ struct watch_event {
     unsigned number;
     const struct report *report; /* that holds the finding or the kernel */
     const struct finding *finding;
-    const char *kernel;
+    const char *kernel, *note;
 };
 
 typedef void watch_listener(const struct watch_event *event);

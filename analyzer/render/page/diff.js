@@ -170,6 +170,11 @@ function summary() {
         "Processes",
         data.before.processes + data.after.processes > 2 && both("processes", formatCount),
       ],
+      [
+        "Start-up",
+        SIDES.every(({ name }) => data[name].start_up.ns != null) &&
+          both("start_up", ({ ns }) => formatDuration(ns)),
+      ],
       ["Length", both("length_ns", formatDuration)],
       ["In kernels", both("kernel_ns", formatDuration)],
       ["Kernels, for the same work", data.ratio != null && formatRatio(data.ratio)],

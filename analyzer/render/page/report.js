@@ -169,6 +169,7 @@ function summary() {
       ["Graph replays", several(data.graph_replays, 1)],
       ["Processes", several(data.processes, 2)],
       ["Devices", several(data.devices, 2)],
+      ["Start-up", time(data.start_up.ns)],
       ["From", time(data.from_ns)],
       ["Length", time(data.until_ns - data.from_ns)],
       [

@@ -108,7 +108,7 @@ static void leave_varying_open(struct inquiry *inquiry, uint64_t mask)
         propose(inquiry, COINCIDES, CAUSE_UNEXPLAINED, DETAIL_NONE,
                 "its steady arguments did not change, so look at the data", advice);
     else if (is_its_own(inquiry))
-        propose(inquiry, COINCIDES, CAUSE_UNEXPLAINED, DETAIL_NONE, "no cause found", advice);
+        propose(inquiry, COINCIDES, CAUSE_UNEXPLAINED, DETAIL_NONE, NO_CAUSE_FOUND, advice);
     free(which);
     free(advice);
 }
@@ -120,8 +120,12 @@ static void point_to_data(struct inquiry *inquiry)
     bool moves = arguments->varied.addresses != 0;
 
     rule_out(inquiry, "a change of its arguments");
-    if (!is_its_own(inquiry) || contrast->extent == EXTENT_SCATTERED)
+    if (!is_its_own(inquiry) || contrast->extent == EXTENT_SCATTERED) {
+        propose(
+            inquiry, COINCIDES, CAUSE_UNEXPLAINED, DETAIL_NONE, NO_CAUSE_FOUND,
+            "check whether its data differs in the slow launches, and what else uses the device.");
         return;
+    }
     argue(inquiry, "Its arguments were the same in about %s sampled launches%s.",
           format_count((uint64_t)(arguments->samples[USUAL] + arguments->samples[SLOW])).text,
           moves ? ", but for addresses that are not constant at other times either" : "");
@@ -138,8 +142,14 @@ static void test_apart(struct inquiry *inquiry)
     uint64_t mask =
         contrast->side[SLOW].changed_arguments & ~contrast->side[USUAL].changed_arguments;
 
-    if (mask && contrast->is_partial)
+    if (mask && contrast->is_partial) {
         blame_numbers(inquiry, mask, "changed in the course of the run");
+    } else if (mask) {
+        char *which = arguments_text(mask);
+
+        leave_open(inquiry, "its %s (not constant in the slower run)", which);
+        free(which);
+    }
 }
 
 void test_arguments(struct inquiry *inquiry)

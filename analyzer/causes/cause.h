@@ -74,6 +74,13 @@ bool show(struct inquiry *inquiry, const char *key, const char *label, char *usu
 bool show_number(struct inquiry *inquiry, const char *key, const char *label, const char *format,
                  double usual, double slow);
 
+/* The advice that fits the device's maker. */
+static inline const char *by_maker(const struct inquiry *inquiry, const char *nvidia,
+                                   const char *other)
+{
+    return inquiry->slow[READING_OTHER_MAKER] > MOST ? other : nvidia;
+}
+
 /* The share of the slow side's excess that falls within one kind of span; 0 if none is recorded. */
 double excess_in(const struct inquiry *inquiry, enum reading spans);
 

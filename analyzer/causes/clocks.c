@@ -33,9 +33,13 @@ static void blame(struct inquiry *inquiry, enum strength strength)
         if (contrast_growth(inquiry->contrast, READING_TEMP_C) > 1)
             show_number(inquiry, "temperature", "Temperature", "%.0f C",
                         inquiry->usual[READING_TEMP_C], slow[READING_TEMP_C]);
-        propose(inquiry, strength, CAUSE_THERMAL, DETAIL_NONE, "heat lowered the clock",
+        propose(
+            inquiry, strength, CAUSE_THERMAL, DETAIL_NONE, "heat lowered the clock",
+            by_maker(
+                inquiry,
                 "check fans, airflow and `nvidia-smi -q -d TEMPERATURE`; a lower power limit gives "
-                "a steadier clock.");
+                "a steadier clock.",
+                "check fans and airflow; a lower power limit gives a steadier clock."));
     } else if (slow[READING_POWER_CAPPED] >= REASON_SET) {
         bool brake = slow[READING_BRAKED] >= REASON_SET;
 
@@ -44,21 +48,29 @@ static void blame(struct inquiry *inquiry, enum strength strength)
                   slow[READING_POWER_W], slow[READING_POWER_LIMIT_W]);
         else
             argue(inquiry, "The driver reports the power cap.");
-        propose(inquiry, strength, CAUSE_POWER_CAP, DETAIL_NONE,
-                brake ? "the power brake lowered the clock" : "the power cap lowered the clock",
-                brake
-                    ? "check the power supply and its cables, and `nvidia-smi -q -d PERFORMANCE`."
-                    : "check the limit with `nvidia-smi -q -d POWER`; compare runs at one clock.");
+        propose(
+            inquiry, strength, CAUSE_POWER_CAP, DETAIL_NONE,
+            brake ? "the power brake lowered the clock" : "the power cap lowered the clock",
+            brake ? "check the power supply and its cables, and `nvidia-smi -q -d PERFORMANCE`."
+                  : by_maker(
+                        inquiry,
+                        "check the limit with `nvidia-smi -q -d POWER`; compare runs at one clock.",
+                        "check the device's power limit; compare runs at one clock."));
     } else {
         if (slow[READING_CLOCK_SET] >= REASON_SET)
             argue(inquiry, "The driver reports a clock that was set by hand.");
         if (isnan(slow[READING_POWER_CAPPED]))
             leave_open(inquiry, "why the clock was low (no reasons recorded)");
-        propose(inquiry, strength, CAUSE_CLOCKS, DETAIL_NONE,
-                inquiry->contrast->kind == FINDING_SLOW_CLOCK ? "the clock is held down"
-                                                              : "the clock was lower",
+        propose(
+            inquiry, strength, CAUSE_CLOCKS, DETAIL_NONE,
+            inquiry->contrast->kind == FINDING_SLOW_CLOCK ? "the clock is held down"
+                                                          : "the clock was lower",
+            by_maker(
+                inquiry,
                 "look for a locked clock or a power mode: `nvidia-smi -q -d CLOCK,PERFORMANCE`, or "
-                "`nvpmodel -q` and `jetson_clocks --show`.");
+                "`nvpmodel -q` and `jetson_clocks --show`.",
+                "look for a locked clock, a power profile or a governor in the device's "
+                "settings."));
     }
 }
 

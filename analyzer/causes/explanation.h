@@ -5,6 +5,9 @@
 #include "analyzer/base/sentences.h"
 #include "analyzer/contrast/contrast.h"
 
+/* Stands in a headline where there is no reason. */
+#define NO_CAUSE_FOUND "no cause found"
+
 struct explanation {
     enum cause cause;
     enum detail detail;

@@ -36,5 +36,8 @@ void test_idle(struct inquiry *inquiry)
           slow[READING_STARTING_MHZ] >= usual[READING_SM_MHZ]))
         propose(inquiry, POSSIBLE, CAUSE_CLOCKS, DETAIL_NONE,
                 "the device slows down while it is idle",
-                "keep it busy, or hold its clock up with `nvidia-smi -lgc` or `jetson_clocks`.");
+                by_maker(
+                    inquiry,
+                    "keep it busy, or hold its clock up with `nvidia-smi -lgc` or `jetson_clocks`.",
+                    "keep it busy, or raise its lowest clock in the device's settings."));
 }

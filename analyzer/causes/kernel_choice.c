@@ -32,9 +32,14 @@ static void blame(struct inquiry *inquiry, const char *reason, const char *advic
 /* Whether they are one function, with other parameters or template arguments. */
 static bool are_variants(char *const names[2])
 {
-    size_t length = strcspn(names[USUAL], "<(");
+    char *usual = name_short(names[USUAL]), *slow = name_short(names[SLOW]);
+    size_t length = strcspn(usual, "<");
+    bool is_one = length == strcspn(slow, "<") && strncmp(usual, slow, length) == 0 &&
+                  strpbrk(names[USUAL], "<(");
 
-    return length == strcspn(names[SLOW], "<(") && !strncmp(names[USUAL], names[SLOW], length);
+    free(usual);
+    free(slow);
+    return is_one;
 }
 
 /* A library may fall back from halves to float by itself, but never to double. */

@@ -49,9 +49,13 @@ static void blame(struct inquiry *inquiry, enum strength strength)
         argue(inquiry, "%.0f processes were on the GPU.", greater(slow[READING_PROCESSES], 2));
     else
         argue(inquiry, "The driver lists only this process, as it does inside a container.");
-    propose(inquiry, strength, CAUSE_OTHER_PROCESS, DETAIL_NONE, "another process is using the GPU",
+    propose(
+        inquiry, strength, CAUSE_OTHER_PROCESS, DETAIL_NONE, "another process is using the GPU",
+        by_maker(
+            inquiry,
             "find it with `nvidia-smi pmon`; give this program a GPU or a MIG slice of its own, or "
-            "share it under MPS.");
+            "share it under MPS.",
+            "find it with `fuser -v /dev/dri/*`; give this program a GPU of its own."));
 }
 
 void test_other_process(struct inquiry *inquiry)

@@ -2,24 +2,32 @@
 
 #include "analyzer/base/memory.h"
 
+#include <fnmatch.h>
 #include <stddef.h>
-#include <string.h>
 
 enum precision precision_of(const char *name)
 {
-    /* The first that shows decides. */
+    /* The first that fits decides. None may fit a word such as double_buffer, or the hexadecimal
+     * digits of a hash or a pseudonym. */
     static const struct {
-        const char *text;
+        const char *pattern;
         enum precision precision;
     } spellings[] = {
-        {"double", PRECISION_DOUBLE}, {"f64", PRECISION_DOUBLE},   {"dgemm", PRECISION_DOUBLE},
-        {"half", PRECISION_HALF},     {"float16", PRECISION_HALF}, {"f16", PRECISION_HALF},
-        {"fp16", PRECISION_HALF},     {"hgemm", PRECISION_HALF},   {"float", PRECISION_FLOAT},
-        {"f32", PRECISION_FLOAT},     {"sgemm", PRECISION_FLOAT},
+        {"*[ <(]double[ 1-4*&,>)]*", PRECISION_DOUBLE},
+        {"*_f64f64_*", PRECISION_DOUBLE},
+        {"*dgemm*", PRECISION_DOUBLE},
+        {"*[_:]half[ 2_*&,>)]*", PRECISION_HALF},
+        {"*float16*", PRECISION_HALF},
+        {"*_f16f16_*", PRECISION_HALF},
+        {"*_bf16bf16_*", PRECISION_HALF},
+        {"*hgemm*", PRECISION_HALF},
+        {"*[ <(]float[ 1-4*&,>)]*", PRECISION_FLOAT},
+        {"*_f32f32_*", PRECISION_FLOAT},
+        {"*sgemm*", PRECISION_FLOAT},
     };
 
     for (size_t i = 0; i < COUNT_OF(spellings); i++)
-        if (strcasestr(name, spellings[i].text))
+        if (fnmatch(spellings[i].pattern, name, FNM_CASEFOLD) == 0)
             return spellings[i].precision;
     return PRECISION_UNKNOWN;
 }

@@ -73,7 +73,7 @@ static void say_why(struct finding *change, const struct judge *judge, const str
         change->site_label = change->call_site ? why.site_label : NULL;
     }
     change->headline = xasprintf("%s: %s%s", topic->what, why.reason && gained ? "in BEFORE, " : "",
-                                 why.reason ? why.reason : "no cause found");
+                                 why.reason ? why.reason : NO_CAUSE_FOUND);
     change->two_runs->clock_ratio = gained ? 1 / why.clock_ratio : why.clock_ratio;
     change->two_runs->attributes = why.attributes;
     why.attributes = (struct differences){0};

@@ -15,7 +15,8 @@
 /* NAN where not recorded. */
 enum reading {
     /* The device: */
-    READING_ON_CPU, /* 1 if it is the host's own processor */
+    READING_ON_CPU,      /* 1 if it is the host's own processor */
+    READING_OTHER_MAKER, /* 1 if it is known not to be NVIDIA's, whose tools then do not apply */
     READING_POWER_LIMIT_W,
 
     /* The period from the first of the launches to the last: */

@@ -101,6 +101,15 @@ static bool has_transfers(const struct run *run)
     return false;
 }
 
+static bool is_of_other_maker(const struct run *run, uint32_t device)
+{
+    const char *platform = run_fact(run, device, FACT_OPENCL_PLATFORM);
+    const char *name = run_fact(run, device, FACT_NAME);
+
+    return platform ? !strstr(platform, "NVIDIA")
+                    : name && (strstr(name, "AMD") || strstr(name, "Intel"));
+}
+
 struct conditions conditions_of_period(const struct run *run, uint32_t device, int64_t from_ns,
                                        int64_t until_ns)
 {
@@ -119,6 +128,7 @@ struct conditions conditions_of_period(const struct run *run, uint32_t device, i
     for (size_t i = 0; i < READING_COUNT; i++)
         reading[i] = NAN;
     reading[READING_ON_CPU] = type && strcmp(type, "cpu") == 0;
+    reading[READING_OTHER_MAKER] = is_of_other_maker(run, device);
     reading[READING_POWER_LIMIT_W] =
         (float)(run_fact_number(run, device, FACT_POWER_LIMIT_MW) / 1000);
     reading[READING_PERIOD_NS] = (float)greater((double)until_ns - (double)from_ns, 1);

@@ -1,6 +1,7 @@
 #include "analyzer/findings/wording.h"
 
 #include "analyzer/base/units.h"
+#include "analyzer/causes/explanation.h"
 #include "analyzer/detect/periodicity.h"
 #include "analyzer/model/stats.h"
 #include "preload/trace/facts.h"
@@ -314,7 +315,7 @@ void wording_describe(struct finding *finding, const struct run *run, const stru
                       const char *reason, bool live)
 {
     char *what = what_happened(finding, run, symptom, live);
-    finding->headline = xasprintf("%s: %s", what, reason ? reason : "no cause found");
+    finding->headline = xasprintf("%s: %s", what, reason ? reason : NO_CAUSE_FOUND);
     finding->change = change_of(finding, symptom);
     free(what);
     if (finding->kind == FINDING_OUTLIERS)

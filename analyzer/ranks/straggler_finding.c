@@ -69,7 +69,7 @@ static void say_why(struct finding *finding, const struct straggler *straggler,
     finding_blame(finding, &why);
     finding->headline = xasprintf("%s than its peers: %s",
                                   straggler->metric == METRIC_DURATION ? "Slower" : "Later",
-                                  why.reason ? why.reason : "no cause found");
+                                  why.reason ? why.reason : NO_CAUSE_FOUND);
     finding->advice = xstrdup(
         why.advice ? why.advice
                    : "swap two ranks' devices, to see whether it follows the device or the data.");

@@ -8,9 +8,11 @@ from statistics import median
 
 import pytest
 import trace_format
+import trace_format
 from harness import BUILD, counts, kwatch, record, report, run, traces
 
 PROGRAMS = BUILD / "tests/cuda"
+OPTIMIZED, DEBUG, FROM_PTX = 1, 2, 4
 TIMERS = ["cupti", "events"]
 FORMS = {"plain": 100, "extended": 20, "cooperative": 3}
 ACTIVITY_KINDS = defaultdict(lambda: "sample", enumerate(["sync", "copy", "allocation", "compile"]))
@@ -329,3 +331,18 @@ class DriverChecks:
         places = {i % 100 for i, row in enumerate(brief) if i > 10000 and row["timer"] == "events"}
         assert len(places) == 100
         assert median(row["duration_ns"] for row in brief if row["timer"] == "events") >= 20_000
+
+    def test_a_changed_argument_is_found_in_either_form_and_turns_are_none(self, play, tmp_path):
+        finding = play("arguments")["findings"][0]
+        rows = trace_format.read(*traces(tmp_path))["arguments"]
+        changes = {(r["kernel"], r["numbers"], r["addresses"]) for r in rows if r["kind"]}
+        assert changes == {("listed", 1, 0), ("packed", 1, 0)}
+        assert {r["numbers"] for r in rows if r["kernel"] == "in_turns"} == {1}
+        assert (finding["cause"], finding["detail"]) == ("workload", "argument")
+
+    def check_image(self, play, tmp_path, image, flags):
+        if not (PROGRAMS / "images" / image).exists():
+            pytest.skip("needs nvcc")
+        play("image", env={"IMAGE": PROGRAMS / "images" / image})
+        rows = trace_format.read(*traces(tmp_path))["launches"]
+        assert [row["code_flags"] for row in rows if row["name"] == "spin"] == [flags, flags]

@@ -7,7 +7,10 @@ from collections import Counter
 
 import pytest
 from cuda_checks import (
+    DEBUG,
     FORMS,
+    FROM_PTX,
+    OPTIMIZED,
     PROGRAMS,
     DriverChecks,
     bytes_by_call,
@@ -37,6 +40,25 @@ class TestFakeDriver(DriverChecks):
         traces(tmp_path)[0].unlink()
         result = play("short-graphs", "cupti", env={"FAKE_CUPTI_TELL": 1})
         check_all_timed(result, "cupti", {"first": 7000, "second": 63000})
+
+    @pytest.mark.parametrize(
+        "image, flags",
+        {
+            "release.fatbin": OPTIMIZED,
+            "debug.fatbin": DEBUG,
+            "older.fatbin": OPTIMIZED | FROM_PTX,
+            "lineinfo.cubin": OPTIMIZED,
+            "debug.cubin": DEBUG,
+            "lineinfo.ptx": OPTIMIZED | FROM_PTX,
+            "debug.ptx": DEBUG | FROM_PTX,
+        }.items(),
+    )
+    def test_an_image_tells_how_it_was_built(self, play, tmp_path, image, flags):
+        self.check_image(play, tmp_path, image, flags)
+
+    def test_arguments_are_not_asked_for_where_the_driver_keeps_a_log(self, play):
+        finding = play("arguments", env={"CUDA_LOG_FILE": "stderr"})["findings"][0]
+        assert "its arguments (not recorded)" in finding["unknown"]
 
     def test_a_graph_is_changed_while_another_thread_loads_a_library(self, play):
         check_all_timed(play("change-beside-loading"), "cupti", {"first": 50})

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 from cuda_checks import (
+    DEBUG,
+    FROM_PTX,
     PROGRAMS,
     DriverChecks,
     check_all_timed,
@@ -25,6 +27,9 @@ each_build = pytest.mark.parametrize("build", ["default", "shared", "per_thread"
 
 
 class TestRealDriver(DriverChecks):
+    def test_a_debug_build_from_ptx_is_known_as_both(self, play, tmp_path):
+        self.check_image(play, tmp_path, "debug.ptx", DEBUG | FROM_PTX)
+
     @pytest.mark.alone
     @each_timer
     def test_a_kernel_that_spins_for_1_ms_reads_within_1_percent(self, play, timer):

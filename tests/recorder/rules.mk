@@ -54,3 +54,5 @@ $(BUILD)/tests/unit/test_frame_sort: $(BUILD)/obj/preload/recorder/frame_sort.c.
 $(BUILD)/tests/unit/test_handle_map: $(BUILD)/obj/preload/recorder/handle_map.c.o
 $(BUILD)/tests/unit/test_budget: $(BUILD)/obj/preload/recorder/budget.c.o
 $(BUILD)/tests/unit/test_quick_clock: $(addprefix $(BUILD)/obj/preload/recorder/,clock.c.o quick_clock.c.o)
+
+$(BUILD)/tests/unit/test_argument_values: $(BUILD)/obj/preload/arguments/values.c.o

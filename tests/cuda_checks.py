@@ -8,7 +8,6 @@ from statistics import median
 
 import pytest
 import trace_format
-import trace_format
 from harness import BUILD, counts, kwatch, record, report, run, traces
 
 PROGRAMS = BUILD / "tests/cuda"

@@ -3,6 +3,7 @@
 #include "analyzer/causes/symptom_arguments.h"
 
 #include "analyzer/model/stats.h"
+#include "preload/trace/limits.h"
 
 /* An argument that changes so often that one of its changes would fall on any moment with this
  * chance explains nothing. */
@@ -132,7 +133,7 @@ static struct stretch onset_of(const struct symptom *symptom)
 
 static struct stretch near(const struct symptom *symptom, int64_t time_ns)
 {
-    int64_t doubt_ns = MAX_OF(symptom->latest_ns - symptom->earliest_ns, 0);
+    int64_t doubt_ns = MIN_OF(symptom->latest_ns - symptom->earliest_ns, TRACE_MAX_DURATION_NS);
 
     return running_between(symptom->series, time_ns - doubt_ns, time_ns + doubt_ns);
 }

@@ -51,11 +51,11 @@ static bool has_come(const struct value *value)
 
 static struct moment moment_of_coming(const struct value *value, int64_t now_ns)
 {
-    double count = (double)value->count, share = count / (double)(value->last - value->first + 1);
-    double gap_ns = (double)(now_ns - value->came.until_ns) / (count - 1);
+    bool takes_turns = value->count <= value->last - value->first;
+    int64_t gap_ns =
+        takes_turns ? (now_ns - value->came.until_ns) / (int64_t)(value->count - 1) : 0;
 
-    return (struct moment){value->came.from_ns - (int64_t)(MISSED_GAPS * gap_ns * (1 - share)),
-                           value->came.until_ns};
+    return (struct moment){value->came.from_ns - MISSED_GAPS * gap_ns, value->came.until_ns};
 }
 
 /* The value's own place, or else that of the rarest and then the oldest, which is given to it. */

@@ -153,7 +153,7 @@ def growing_run(path, kernel_grows):
     launches, now = [], SECOND
     for step in range(500):
         more = 12_000 * step
-        append = 10_000 + more * kernel_grows
+        append = 10_000 + int(more * kernel_grows)
         for name, gap, duration in ("model", 0, 10 * MS), ("append", more, append):
             now += gap + 3000 + step % 7 * 100
             times = dict(call=now - 3000, start=now, duration=duration + step % 5 * 100)

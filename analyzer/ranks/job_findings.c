@@ -100,13 +100,19 @@ static void remove_at(struct job_findings *findings, size_t index)
     job_finding_free(&removed);
 }
 
+/* Launches that fail cost no time, and matter most. */
+static int64_t worth_ns(const struct finding *finding)
+{
+    return finding->kind == FINDING_FAILURE ? INT64_MAX : finding->lost_ns;
+}
+
 static void drop_cheapest(struct job_findings *findings)
 {
     size_t cheapest = 0;
 
     for (size_t i = 1; i < findings->list.count; i++)
-        if (findings->list.items[i].finding.lost_ns <
-            findings->list.items[cheapest].finding.lost_ns)
+        if (worth_ns(&findings->list.items[i].finding) <
+            worth_ns(&findings->list.items[cheapest].finding))
             cheapest = i;
     remove_at(findings, cheapest);
     findings->dropped++;
@@ -123,6 +129,8 @@ void job_findings_add(struct job_findings *findings, const struct members *membe
         if (!are_one(each, &new, members))
             continue;
         *LIST_ADD(&each->party.list) = member;
+        if (finding.kind == FINDING_FAILURE)
+            each->finding.occurrences += finding.occurrences;
         if (finding.lost_ns > each->finding.lost_ns) {
             new.finding = each->finding;
             each->finding = finding;
@@ -211,7 +219,7 @@ void job_findings_add_straggler(struct job_findings *findings, const struct memb
 /* A rank waits for another inside a collective kernel, or on the host with its device idle. */
 static bool can_wait_for(const struct finding *waiting, const struct finding *late)
 {
-    if (finding_in_collective(late) || late->ratio < 1)
+    if (finding_in_collective(late) || late->ratio < 1 || waiting->kind == FINDING_FAILURE)
         return false;
     return finding_in_collective(waiting) ||
            (waiting->metric == METRIC_GAP &&
@@ -273,7 +281,8 @@ static struct finding finding_of(struct job_finding *each, const struct members 
     if (each->party.list.count > 1) {
         char *name = party_name(&(struct party){{&each->member, 1, 1}}, members);
 
-        sentences_add(&finding.evidence, "The figures are those of %s, which lost most.", name);
+        sentences_add(&finding.evidence, "The figures are those of %s%s.", name,
+                      finding.kind == FINDING_FAILURE ? "" : ", which lost most");
         free(name);
     }
     if (finding.kind == FINDING_BOTTLENECK && members->list.count > 1)

@@ -84,28 +84,30 @@ static int by_key(const void *left, const void *right)
                                       : (a->key > b->key) - (a->key < b->key);
 }
 
-/* Only some calls have a stack. The others are taken to come from the same lines as those. */
+/* Only some calls have a stack. The others are taken to come from the same lines as those. A line
+ * with few long calls thus gets much of their time, and little of their count. */
 static void spread_stackless(struct host_share *shares, size_t count)
 {
     for (size_t first = 0, end = 0; first < count; first = end) {
         struct host_share *stackless = NULL;
-        double known = 0;
+        struct host_share known = {0};
 
         for (; end < count && shares[end].activity->call_key == shares[first].activity->call_key;
-             end++)
-            if (shares[end].activity->stack)
-                known += shares[end].count;
-            else
+             end++) {
+            if (!shares[end].activity->stack) {
                 stackless = &shares[end];
-        if (!stackless || known == 0 || !stackless->activity->is_call)
+                continue;
+            }
+            known.count += shares[end].count;
+            known.ns += shares[end].ns;
+        }
+        if (!stackless || known.count == 0 || known.ns == 0 || !stackless->activity->is_call)
             continue;
 
         struct host_share rest = *stackless;
         for (struct host_share *share = shares + first; share < shares + end; share++) {
-            double part = share == stackless ? -1 : share->count / known;
-
-            share->ns += part * rest.ns;
-            share->count += part * rest.count;
+            share->ns *= share == stackless ? 0 : 1 + rest.ns / known.ns;
+            share->count *= share == stackless ? 0 : 1 + rest.count / known.count;
         }
     }
 }

@@ -90,11 +90,11 @@ def test_a_run_in_which_nothing_but_fails_has_a_report_and_a_page(tmp_path):
 
 
 def test_the_processes_of_a_job_share_one_finding_and_all_count(tmp_path):
-    for rank in range(2):
-        story = solver(lambda step: step >= 200)
+    for rank, story in enumerate([solver(lambda step: True), solver(lambda step: step >= 200)]):
         story.add("facts", device=-1, key="rank", value=str(rank))
         story.write(tmp_path / f"rank{rank}.kwatch")
-    assert [finding["occurrences"] for finding in report(tmp_path)["findings"]] == [400]
+    findings = report(tmp_path)["findings"]
+    assert [each["occurrences"] for each in findings if each["error"]] == [600]
 
 
 def test_a_run_that_is_faster_by_failing_is_worse(tmp_path):

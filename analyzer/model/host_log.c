@@ -5,6 +5,7 @@
 #include "analyzer/model/stats.h"
 #include "preload/trace/limits.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -13,6 +14,7 @@ enum {
     MOST_LINES = 1 << 12,
     MOST_THREADS = 32, /* that are told apart; the others count as thread 0 */
     FIRST_GRAIN_NS = 1 << 26,
+    NO_BREAK_NS = 10000,
     GRAINS_A_LONG_SPELL = 4, /* one of this part of a grain keeps its place, as a stall must */
 };
 
@@ -154,6 +156,23 @@ static struct spell spell_of(const struct trace_activity *row, uint32_t activity
     return spell;
 }
 
+/* A pause that outlasts a frame of the trace comes in several rows. */
+static void add_spell(struct host_log *log, struct spell spell)
+{
+    while (log->latest.count <= spell.activity)
+        *LIST_ADD(&log->latest) = SIZE_MAX;
+
+    size_t *latest = &log->latest.items[spell.activity];
+    struct spell *last = *latest < log->spells.count ? &log->spells.items[*latest] : NULL;
+    if (last && last->activity == spell.activity && last->thread == spell.thread &&
+        spell.variance > 0 && fabs((double)spell.from_ns - end_of(last)) <= NO_BREAK_NS) {
+        join(last, &spell);
+        return;
+    }
+    *latest = log->spells.count;
+    *LIST_ADD(&log->spells) = spell;
+}
+
 void host_log_add(struct host_log *log, const struct trace_batch *batch,
                   const struct trace_catalog *catalog)
 {
@@ -170,8 +189,8 @@ void host_log_add(struct host_log *log, const struct trace_batch *batch,
         if (log->spells.count == MOST_SPELLS && log->grain_ns < TRACE_MAX_DURATION_NS)
             make_room(log);
         if (log->spells.count < MOST_SPELLS && trace_is_time(rows[i].time_ns))
-            *LIST_ADD(&log->spells) = spell_of(&rows[i], activity_of(log, &rows[i], catalog),
-                                               thread_of(log, (uint32_t)rows[i].thread));
+            add_spell(log, spell_of(&rows[i], activity_of(log, &rows[i], catalog),
+                                    thread_of(log, (uint32_t)rows[i].thread)));
     }
 }
 
@@ -181,6 +200,7 @@ void host_log_free(struct host_log *log)
         activity_free(&log->activities.items[i]);
     free(log->activities.items);
     free(log->spells.items);
+    free(log->latest.items);
     free(log->threads.items);
     trace_catalog_free(log->keys);
     blame_free(log->blame);

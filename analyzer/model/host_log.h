@@ -18,6 +18,7 @@ struct spell {
 struct host_log {
     LIST(struct activity) activities;
     LIST(struct spell) spells;
+    LIST(size_t) latest; /* by activity: where its last spell was put */
     LIST(uint32_t) threads;
     int64_t grain_ns; /* short spells that are closer have been joined */
 

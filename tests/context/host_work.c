@@ -93,7 +93,7 @@ static void stall_now_and_then(const char *how)
             starve();
         else
             usleep(STALL_MS * 1000); /* site: sleep */
-        LAUNCH(step); /* site: resume */
+        LAUNCH(step);                /* site: resume */
     }
     launch_for(60);
 }

@@ -167,7 +167,7 @@ static CUresult launch(const char *symbol, CUfunction function, const CUlaunchCo
     announce(symbol);
     if (!function || !config)
         return function ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_INVALID_HANDLE;
-    if (config->blockDimX > 1024)
+    if (config->blockDimX > 1024 || (!values && !extra))
         return CUDA_ERROR_INVALID_VALUE;
 
     CUstream stream = resolve(config->hStream, strstr(symbol, "_ptsz"));

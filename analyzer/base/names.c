@@ -4,6 +4,7 @@
 #include "analyzer/base/text.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,13 +17,46 @@ enum {
 /* The C++ runtime's. <cxxabi.h> is not a C header. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
 
-char *name_demangle(const char *symbol)
+bool name_is_graph(const char *name)
+{
+    return strncmp(name, "graph ", strlen("graph ")) == 0;
+}
+
+static char *demangle_function(const char *symbol)
 {
     int status;
     /* Without the prefix, a kernel named "f" would be read as the type float. */
     char *name = strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
 
     return name ? name : xstrdup(symbol);
+}
+
+static char *shorten(const char *full_name);
+
+/* Without its template's arguments. */
+static char *bare_name(const char *symbol, size_t length)
+{
+    char *own = xasprintf("%.*s", (int)length, symbol), *full_name = demangle_function(own);
+    char *name = shorten(full_name);
+
+    name[strcspn(name, "<")] = 0;
+    free(full_name);
+    free(own);
+    return name;
+}
+
+char *name_demangle(const char *symbol)
+{
+    const char *first = name_is_graph(symbol) ? strstr(symbol, ": ") : NULL;
+    const char *last = first ? strstr(first += strlen(": "), " to ") : NULL;
+    if (!last)
+        return demangle_function(symbol);
+
+    char *ends[] = {bare_name(first, last - first), bare_name(last + strlen(" to "), INT_MAX)};
+    char *name = xasprintf("%.*s%s to %s", (int)(first - symbol), symbol, ends[0], ends[1]);
+    free(ends[0]);
+    free(ends[1]);
+    return name;
 }
 
 static bool in_identifier(char c)

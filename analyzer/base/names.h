@@ -11,6 +11,9 @@
 
 bool name_is_pseudonym(const char *name);
 
+/* As "graph 63d253 (49 kernels): FIRST to LAST", with the symbols of two of its kernels. */
+bool name_is_graph(const char *name);
+
 /* The full name: demangled, or a copy if it is not a C++ symbol. The caller frees it. */
 char *name_demangle(const char *symbol);
 

@@ -1,6 +1,7 @@
 #include "analyzer/findings/finding.h"
 
 #include "analyzer/detect/periodicity.h"
+#include "analyzer/findings/graph_nodes.h"
 #include "analyzer/findings/highlights.h"
 #include "analyzer/findings/onset.h"
 #include "analyzer/findings/pace.h"
@@ -189,6 +190,9 @@ static char *call_site_of(const struct run *run, const struct symptom *symptom,
             if (slow->list.items[i]->ns[METRIC_GAP] >= least_ns)
                 site = site_after_gap(run, slow->list.items[i]);
     }
+    if (!site && slow->list.count &&
+        run_lane(run, slow->list.items[0]->lane)->flags & TRACE_LANE_IN_GRAPH)
+        return call_sites_of_replays(run->call_sites);
     return site ? site
                 : call_sites_of_shape(run->call_sites, symptom->series->shape, 0,
                                       symptom->at.time_ns);
@@ -273,6 +277,7 @@ struct finding finding_from(const struct run *run, struct symptom *symptom,
     sentences_move(&finding.unknown, &explanation->unknown);
     finding.advice = explanation->advice ? xstrdup(explanation->advice)
                                          : wording_next_step(&finding, run, symptom);
+    graph_nodes_describe(&finding, run, symptom);
     finding.range = range_of(run, &symptom->slow);
     if (!options->skip_call_sites && !finding_blame(&finding, explanation) &&
         !blame_offender(&finding, run, symptom, explanation))

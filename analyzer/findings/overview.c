@@ -9,6 +9,8 @@
 static void count_launches(struct report *report, const struct run *run)
 {
     int64_t timed = 0, timeable = 0;
+    report->scaled = run->launches[TRACE_KERNEL][TRACE_UNTIMED_BUDGET] ||
+                     run->launches[TRACE_GRAPH][TRACE_UNTIMED_BUDGET];
     for (int timer = 0; timer < TRACE_TIMER_COUNT; timer++) {
         int64_t kernels = run->launches[TRACE_KERNEL][timer];
         int64_t replays = run->launches[TRACE_GRAPH][timer];
@@ -18,9 +20,12 @@ static void count_launches(struct report *report, const struct run *run)
         report->copies += run->launches[TRACE_COPY][timer];
         report->fills += run->launches[TRACE_FILL][timer];
         report->untimed += timer >= TRACE_UNTIMED_BUDGET ? kernels : 0;
+        report->timers |= kernels + replays > 0 ? 1U << timer : 0;
+        /* A budget begins where CUPTI ends. */
+        if (timer == TRACE_TIMER_CUPTI && report->scaled)
+            continue;
         timed += timer < TRACE_UNTIMED_BUDGET ? kernels + replays : 0;
         timeable += timer != TRACE_UNTIMED_IN_GRAPH ? kernels + replays : 0;
-        report->scaled |= timer == TRACE_UNTIMED_BUDGET && kernels + replays > 0;
     }
     report->timed_share = timeable ? (double)timed / (double)timeable : 1;
 }
@@ -83,12 +88,13 @@ static void note_timers(struct report *report, const struct run *run)
                       "The budget allowed %s of the launches to be timed; totals and costs are "
                       "scaled up to all of them, and the parts of an iteration are estimates.",
                       format_share(report->timed_share).text);
-    if (report->by_timer[TRACE_TIMER_EVENTS])
+    if (report->timers & 1U << TRACE_TIMER_EVENTS)
         sentences_add(&report->notes, "Timed with CUDA events, which add 2 to 5 us to each "
                                       "duration, and more when the stream is idle.");
     if (report->by_timer[TRACE_UNTIMED_IN_GRAPH])
-        sentences_add(&report->notes, "Graph replays were timed as a whole; the kernels in them "
-                                      "are only counted.");
+        sentences_add(&report->notes,
+                      "Graph replays were timed as a whole. The kernels in them are counted, and "
+                      "add nothing to their own totals; KWATCH_TIMER=cupti times each.");
     if (report->by_timer[TRACE_UNTIMED_FAILED])
         sentences_add(&report->notes, "The timer gave no usable time for %s of the launches.",
                       format_count(report->by_timer[TRACE_UNTIMED_FAILED]).text);

@@ -229,6 +229,7 @@ enum build_note {
 
 struct report {
     int64_t launches;                    /* of kernels, timed or not */
+    unsigned timers;                     /* a bit for each that a kernel or a replay has */
     int64_t by_timer[TRACE_TIMER_COUNT]; /* the same, by timer or by reason for having none */
     int64_t untimed;
     int64_t lost, lost_by_reason[TRACE_LOSS_REASON_COUNT];

@@ -48,6 +48,7 @@ struct cutter {
     LIST(struct numbered) numbered;
     int64_t from_ns; /* of the first turn that is not cut yet */
     bool has_kernel;
+    bool has_nodes; /* of graphs, each with its own time */
     struct marks marks;
     LIST(struct name_use) names; /* by string */
     uint32_t after_pause;        /* the name that pauses usually precede */
@@ -327,14 +328,29 @@ static void begin(struct cutter *cutter, struct turn *turn, int64_t from_ns)
     turn->kernel_ns = turn->busy_ns;
 }
 
+/* Once replays are timed as a whole, the same loop has other launches and another pace. */
+static void begin_anew(struct cutter *cutter)
+{
+    struct iterations *iterations = &cutter->run->devices.items[cutter->device].iterations;
+    if (iterations->whole_from_ns)
+        return;
+
+    cut_window(cutter, false);
+    marks_forget(&cutter->marks);
+    iterations->whole_from_ns = cutter->from_ns;
+}
+
 void cutter_add(struct cutter *cutter, const struct turn *turn, int64_t from_ns)
 {
     struct run *run = cutter->run;
 
     if (!cutter->has_kernel && turn->is_transfer)
         return;
+    if (cutter->has_nodes && run_shape(run, turn->shape)->kind == TRACE_GRAPH)
+        begin_anew(cutter);
     if (cutter->turns.count == WINDOW)
         cut_window(cutter, true);
+    cutter->has_nodes |= turn->in_replay;
 
     struct turn *kept = LIST_ADD(&cutter->turns);
     *kept = *turn;

@@ -24,6 +24,8 @@ struct slot {
     uint32_t device; /* TRACE_NO_ID until it is used */
     uint32_t ordinal;
     uint32_t name, kind;
+    uint32_t in_replay; /* its launches so far in the latest replay of a graph that had it */
+    int64_t replay_ns;
     uint32_t next; /* in `more_slots`, for another device */
     /* By timer, and by whether in a graph, where a kernel meets other conditions. */
     uint32_t series[TRACE_UNTIMED_BUDGET][2];
@@ -208,6 +210,17 @@ static int64_t place_in_time(const struct gather *gather, const struct stream_st
                                                 : known_ns;
 }
 
+static uint16_t context_of(const struct stream_state *stream, struct slot *slot, int64_t replay_ns)
+{
+    uint16_t hash = (stream->history * 0x9E3779B97F4A7C15U) >> 48;
+
+    if (replay_ns == TRACE_UNKNOWN)
+        return hash;
+    slot->in_replay = slot->replay_ns == replay_ns ? slot->in_replay + 1 : 0;
+    slot->replay_ns = replay_ns;
+    return slot->in_replay << NODE_HASH_BITS | hash >> (16 - NODE_HASH_BITS);
+}
+
 static void tally_launch(struct gather *gather, const struct trace_launch *launch,
                          const struct slot *slot, enum trace_timer timer, int64_t end_ns)
 {
@@ -249,12 +262,12 @@ static void take_launch(struct gather *gather, const struct trace_launch *launch
         placed->point.launch = gather->name_launches.items[slot->name];
         placed->point.ordinal = slot->ordinal;
         placed->point.lane = launch->lane;
-        placed->point.context = (stream->history * 0x9E3779B97F4A7C15U) >> 48;
         placed->point.sizes = stream->sizes.hash;
         placed->point.queued = launch->call_ns != TRACE_UNKNOWN &&
                                launch->call_ns + QUEUED_LEAD_NS < stream->last_end_ns;
         placed->call_ns = launch->start_ns != TRACE_UNKNOWN ? launch->call_ns : TRACE_UNKNOWN;
         placed->replay_ns = lane->flags & TRACE_LANE_IN_GRAPH ? launch->call_ns : TRACE_UNKNOWN;
+        placed->point.context = context_of(stream, slot, placed->replay_ns);
         placed->follows_hole = stream->losses != gather->losses;
         placed->is_transfer = slot->kind >= TRACE_COPY;
         placed->name = slot->name;

@@ -38,6 +38,25 @@ static void choose_main_loop(struct iterations *iterations)
     iterations->gaps /= greater((double)iterations->count, 1);
 }
 
+/* The loop that went on when its replays came to be timed whole was cut in two there. Returns the
+ * iterations of its other part, if one part is the main loop. */
+static int64_t count_other_part(const struct iterations *iterations)
+{
+    const struct round *rounds = iterations->rounds.items, *end = rounds + iterations->rounds.count;
+    uint32_t before = LOOP_NONE, after = LOOP_NONE;
+    int64_t count = 0;
+
+    for (const struct round *round = rounds; round < end && after < FIRST_LOOP; round++)
+        if (round->loop >= FIRST_LOOP)
+            *(round->from_ns < iterations->whole_from_ns ? &before : &after) = round->loop;
+
+    uint32_t main = iterations->main_loop;
+    uint32_t other = main == after ? before : main == before ? after : LOOP_NONE;
+    for (const struct round *round = rounds; round < end && other >= FIRST_LOOP; round++)
+        count += round->loop == other ? round->count : 0;
+    return count;
+}
+
 /* It ends with the iteration that follows the last early one to launch a new kernel. */
 static int64_t start_up_end(const struct iterations *iterations)
 {
@@ -80,6 +99,8 @@ void iterations_complete(struct iterations *iterations, const struct run *run)
     if (iterations->rounds.count == 0)
         return;
     choose_main_loop(iterations);
+    if (iterations->whole_from_ns && iterations->count)
+        iterations->count += count_other_part(iterations);
     iterations->settled_ns =
         run_has_beginning(run) ? start_up_end(iterations) : iterations->rounds.items[0].from_ns;
     for (size_t i = 0; i < iterations->rounds.count; i++) {

@@ -72,6 +72,7 @@ struct iterations {
     uint32_t loops;            /* one more than the highest number */
     uint32_t main_loop;        /* the one with the most time; LOOP_NONE if there are no rounds */
     int64_t count;             /* of its iterations; 0 for slices */
+    int64_t whole_from_ns;     /* when replays came to be timed whole, and not by node; or 0 */
     int64_t settled_ns;        /* when start-up was over */
     double gaps;               /* in a mean iteration of that loop */
     enum pacing pacing;

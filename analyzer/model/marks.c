@@ -327,6 +327,11 @@ uint32_t marks_find(struct marks *marks, const struct turn *turns, size_t count,
     return loop;
 }
 
+void marks_forget(struct marks *marks)
+{
+    marks->names.count = marks->last_mark = 0;
+}
+
 void marks_free(struct marks *marks)
 {
     free(marks->names.items);

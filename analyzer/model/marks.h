@@ -23,6 +23,9 @@ struct marks {
 uint32_t marks_find(struct marks *marks, const struct turn *turns, size_t count, size_t name_count,
                     struct boundaries *boundaries);
 
+/* From here on, no loop is one of those so far. */
+void marks_forget(struct marks *marks);
+
 void marks_free(struct marks *marks);
 
 #endif

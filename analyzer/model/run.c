@@ -149,6 +149,7 @@ void run_free(struct run *run)
     if (run->call_sites)
         call_sites_free(run->call_sites);
     host_log_free(&run->host_log);
+    free(run->node_samples.list.items);
     failures_free(&run->failures);
     ranges_free(&run->ranges);
     free(run->losses.items);

@@ -7,6 +7,7 @@
 #include "analyzer/model/failures.h"
 #include "analyzer/model/host_log.h"
 #include "analyzer/model/iterations.h"
+#include "analyzer/model/node_samples.h"
 #include "analyzer/model/ranges.h"
 #include "analyzer/model/series.h"
 #include "analyzer/symbols/call_sites.h"
@@ -68,6 +69,7 @@ struct run {
     LIST(struct trace_lane) launchers;           /* the threads of each stream, up to some dozens */
     LIST(struct trace_span) spans;               /* in order of time */
     struct host_log host_log;
+    struct node_samples node_samples;
     struct failures failures;
     struct argument_log argument_log;
     struct call_sites *call_sites;

@@ -30,6 +30,17 @@ struct point {
     bool queued : 1;   /* it was called well before the work ahead of it on its stream had ended */
 };
 
+/* In a graph, the low bits of the context are the hash. The others count the launches of the shape
+ * in the replay, which tells one layer from the next. */
+enum {
+    NODE_HASH_BITS = 6
+};
+
+static inline unsigned context_node_number(uint16_t context)
+{
+    return (context >> NODE_HASH_BITS) + 1;
+}
+
 /* As much of a launch as shows the program's loop. */
 struct beat {
     uint32_t ordinal;

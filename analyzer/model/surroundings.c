@@ -120,6 +120,7 @@ void surroundings_add(struct run *run, const struct trace_batch *batch)
     host_log_add(&run->host_log, batch, run->catalog);
     failures_add(&run->failures, batch, run->catalog);
     argument_log_add(&run->argument_log, batch);
+    node_samples_add(&run->node_samples, batch);
     call_sites_add(run->call_sites, batch);
     for (size_t i = 0; i < batch->losses.count; i++)
         add_loss(run, &batch->losses.rows[i]);

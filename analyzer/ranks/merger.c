@@ -80,6 +80,7 @@ static void add_counts(struct merger *merger, const struct report *part)
     add_number(&sum->graph_replays, part->graph_replays);
     add_number(&sum->copies, part->copies);
     add_number(&sum->fills, part->fills);
+    sum->timers |= part->timers;
     for (size_t i = 0; i < TRACE_TIMER_COUNT; i++)
         add_number(&sum->by_timer[i], part->by_timer[i]);
     for (size_t i = 0; i < TRACE_LOSS_REASON_COUNT; i++)

@@ -86,7 +86,7 @@ static void describe_timers(const struct report *report, FILE *text)
     const char *joint = ", timed by";
 
     for (size_t timer = 0; timer < TRACE_TIMER_COUNT; timer++) {
-        if (names[timer] && report->by_timer[timer] > 0) {
+        if (names[timer] && report->timers & 1U << timer) {
             fprintf(text, "%s %s", joint, names[timer]);
             joint = " and";
         }

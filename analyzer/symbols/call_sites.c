@@ -1,4 +1,5 @@
 #include "analyzer/symbols/call_sites.h"
+#include "analyzer/base/names.h"
 
 #include "analyzer/base/memory.h"
 #include "analyzer/input/input.h"
@@ -183,6 +184,31 @@ char *call_sites_of_shape(struct call_sites *sites, uint32_t shape, uint32_t lan
     if (nearest[true] || nearest[false])
         return describe(sites, nearest[nearest[true] != NULL]);
     return call_sites_of_kernel(sites, shapes[shape].name, near_ns);
+}
+
+char *call_sites_of_replays(struct call_sites *sites)
+{
+    const struct capture *first = NULL;
+    char *site = NULL;
+
+    for (size_t i = 0; i < sites->captures.count; i++) {
+        const struct capture *capture = &sites->captures.items[i];
+
+        if (!name_is_graph(trace_catalog_string(sites->catalog, capture->kernel)) ||
+            (first && capture->stack == first->stack))
+            continue;
+
+        char *other = describe(sites, capture);
+        bool agrees = other && (!site || strcmp(site, other) == 0);
+        free(site);
+        if (!agrees) {
+            free(other);
+            return NULL;
+        }
+        first = capture;
+        site = other;
+    }
+    return site;
 }
 
 char *call_sites_after_stall(struct call_sites *sites, int64_t from_ns, int64_t until_ns)

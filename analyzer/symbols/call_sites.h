@@ -61,6 +61,9 @@ char *call_sites_of_kernel(struct call_sites *sites, uint32_t kernel, int64_t ne
 char *call_sites_of_shape(struct call_sites *sites, uint32_t shape, uint32_t lane_flags,
                           int64_t near_ns);
 
+/* Where graphs are replayed, if that is one place. */
+char *call_sites_of_replays(struct call_sites *sites);
+
 /* The launch that ended the longest host stall among those that ended in an interval. */
 char *call_sites_after_stall(struct call_sites *sites, int64_t from_ns, int64_t until_ns);
 

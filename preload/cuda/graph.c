@@ -157,15 +157,23 @@ static uintptr_t take_identity(uint64_t hash)
 
 static struct kernel *kernel_for_whole(const struct graph *graph)
 {
+    uint32_t count = graph->node_count;
     struct trace_code code = {0};
-    char name[64];
+    char *name;
 
-    for (uint32_t i = 0; i < graph->node_count; i++)
+    for (uint32_t i = 0; i < count; i++)
         code.hash += graph->nodes[i].kernel->code.hash;
-    snprintf(name, sizeof name, "graph %06x (%u kernel%s)",
-             (unsigned)(graph->identity >> 1 & 0xffffff), graph->node_count,
-             graph->node_count == 1 ? "" : "s");
-    return kernel_intern(name, &code, 0);
+
+    unsigned id = graph->identity >> 1 & 0xffffff;
+    if ((count ? asprintf(&name, "graph %06x (%u kernel%s): %s to %s", id, count,
+                          count == 1 ? "" : "s", graph->nodes[0].kernel->name,
+                          graph->nodes[count - 1].kernel->name)
+               : asprintf(&name, "graph %06x (no kernels)", id)) < 0)
+        return NULL;
+
+    struct kernel *whole = kernel_intern(name, &code, 0);
+    free(name);
+    return whole;
 }
 
 /* An update changes neither which nodes are disabled nor the handles that name them. */

@@ -18,6 +18,8 @@
  * the rest for long kernels; the lower one keeps the busiest program in sight. */
 #define BURSTS_PART 0.5
 #define LEAST_BURSTS_PART 0.125
+/* Of a kernel that is nearly long enough to be timed always. */
+#define SHORTER_CHANCE 0.5
 #define CERTAIN UINT32_MAX
 
 /* Threads share these loosely: a lost update only bends one window's estimate. */
@@ -77,16 +79,17 @@ __attribute__((cold, noinline)) static void close_window(int64_t length_ns, doub
     start_chance = chance_for_duty(part * budget_ns / (launches * cost_ns));
 }
 
-/* A launch is always timed if it is long, or follows a long pause, as a stall does. A kernel that
- * has not been timed yet may be a long one. */
-static bool pays_for_itself(const struct kernel *kernel, int64_t pause_ns, double budget,
-                            uint32_t cost_ns)
+/* Outside bursts, a launch earns its timing by its length: always if it is long, and otherwise by
+ * chance. So does one that follows a long pause, as a stall does. A kernel that has not been timed
+ * yet may be a long one. */
+static bool pays_for_itself(const struct kernel *kernel, int64_t pause_ns, double least_ns)
 {
-    double least_ns = cost_ns / ((1 - BURSTS_PART) * budget);
     uint32_t typical_ns =
         kernel ? atomic_load_explicit(&kernel->typical_ns, memory_order_relaxed) : 1;
+    double luck = (double)(self.random >> 16 & UINT16_MAX) / UINT16_MAX;
 
-    return !typical_ns || typical_ns >= least_ns || (double)pause_ns >= least_ns;
+    return !typical_ns || typical_ns >= least_ns || (double)pause_ns >= least_ns ||
+           SHORTER_CHANCE * typical_ns > luck * least_ns;
 }
 
 bool budget_admits(const struct kernel *kernel, int64_t now_ns, uint32_t cost_ns)
@@ -104,7 +107,7 @@ bool budget_admits(const struct kernel *kernel, int64_t now_ns, uint32_t cost_ns
     uint32_t chance = start_chance, drawn = draw(now_ns);
     self.in_burst =
         chance == CERTAIN || (self.in_burst ? drawn >= CERTAIN / BURST_LAUNCHES : drawn < chance);
-    if (pays_for_itself(kernel, pause_ns, budget, cost_ns))
+    if (pays_for_itself(kernel, pause_ns, cost_ns / ((1 - BURSTS_PART) * budget)))
         return true;
     add(&window_launches, 1);
     if (self.in_burst)

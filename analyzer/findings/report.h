@@ -195,6 +195,10 @@ struct report_shape {
     int64_t launches, total_ns, p10_ns, p50_ns, p90_ns, p99_ns;
 };
 
+/* A live report has percentiles for only so many kernels, the costliest, and no sparklines.
+ * Each is a time series that a Prometheus server must keep. */
+#define LIVE_KERNELS_MEASURED 10
+
 /* The launches of one name. */
 struct report_kernel {
     char *name;           /* as the driver spells it */

@@ -171,17 +171,21 @@ static void list_shapes(struct report_kernel *kernel, const struct run *run, str
     }
 }
 
-static struct report_kernel row_of(const struct run *run, struct group *group, size_t columns)
+static struct subject subject_of(const struct group *group)
 {
-    struct subject subject = {group->series.items, group->series.count, METRIC_DURATION};
+    return (struct subject){group->series.items, group->series.count, METRIC_DURATION};
+}
+
+static struct report_kernel row_of(const struct run *run, struct group *group, size_t columns,
+                                   bool is_measured)
+{
     struct report_kernel kernel = {
         .name = xstrdup(trace_catalog_string(run->catalog, group->name)),
         .kind = group->kind,
         .launches = group->launches,
         .total_ns = group->total_ns,
     };
-    plot_sparkline(kernel.sparkline, run, subject);
-    if (group->series.count == 0) {
+    if (group->series.count == 0 || !is_measured) {
         kernel.min_ns = kernel.p50_ns = kernel.p99_ns = kernel.max_ns = TRACE_UNKNOWN;
         return kernel;
     }
@@ -190,7 +194,7 @@ static struct report_kernel row_of(const struct run *run, struct group *group, s
         qsort(group->series.items, group->series.count, sizeof(const struct series *),
               by_falling_total);
         kernel.plot = xcalloc(1, sizeof *kernel.plot);
-        plot_draw(kernel.plot, run, subject, NULL, columns);
+        plot_draw(kernel.plot, run, subject_of(group), NULL, columns);
         list_shapes(&kernel, run, group);
     }
     return kernel;
@@ -236,8 +240,12 @@ void table_fill(struct report *report, const struct run *run, const struct repor
     for (size_t i = groups.list.count; i-- > 0;) {
         struct group *group = &groups.list.items[i];
         if (table_wants(options, trace_catalog_string(run->catalog, group->name))) {
-            struct report_kernel row = row_of(run, group, columns);
+            struct report_kernel row =
+                row_of(run, group, columns,
+                       !options->live || report->kernels.count < LIVE_KERNELS_MEASURED);
             bool transfer = group->kind == TRACE_COPY || group->kind == TRACE_FILL;
+            if (!options->live)
+                plot_sparkline(row.sparkline, run, subject_of(group));
             if (row.plot && !transfer && report->kernels.count < MOST_DETAILED &&
                 !options->skip_call_sites)
                 row.call_site = call_sites_of_kernel(run->call_sites, group->name, run->until_ns);

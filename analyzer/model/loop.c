@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     LONGEST_PERIOD = 320, /* launches of one kernel in one pass of the loop */
@@ -11,7 +12,7 @@ enum {
     LEAST_PASSES = 3,
     LEAST_PAIRS = 8,  /* a lag apart; for durations, also one for every this many launches */
     RANDOM_PAIRS = 4, /* for each launch */
-    LANES = 8,        /* sums kept apart, so that the compiler can use vector instructions */
+    LANES = 4,        /* of a vector, on any processor */
 };
 
 /* A period of contexts must leave no more than this share of the differences that chance leaves. */
@@ -70,19 +71,32 @@ static double take_out_slope(struct strip *strip)
     return slope;
 }
 
+typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
+typedef int32_t masks __attribute__((vector_size(sizeof(floats))));
+
+static floats floats_at(const float *at)
+{
+    floats loaded;
+
+    memcpy(&loaded, at, sizeof loaded);
+    return loaded;
+}
+
 /* The mean distance between values `lag` apart, or NAN. Contexts that differ are at distance 1. */
 static double distance_at(const struct strip *strip, size_t lag, size_t least_pairs)
 {
-    float sums[LANES] = {0}, pairs[LANES] = {0}, sum = 0, count = 0;
+    const floats most = (floats){0} + LOOP_MOST_DISTANCE;
+    floats sums = {0}, pairs = {0};
+    float sum = 0, count = 0;
     for (size_t row = 0; row < strip->rows && strip->starts[row] + lag < strip->length; row++) {
         const float *values = strip->values + strip->starts[row];
         const float *present = strip->present + strip->starts[row];
-        for (size_t lane = 0; lane < LANES; lane++) {
-            float distance = fabsf(values[lane + lag] - values[lane]);
-            float both = present[lane + lag] * present[lane];
-            sums[lane] += both * MIN_OF(distance, LOOP_MOST_DISTANCE);
-            pairs[lane] += both;
-        }
+        masks distance = (masks)(floats_at(values + lag) - floats_at(values)) & INT32_MAX;
+        masks is_near = (floats)distance < most;
+        floats both = floats_at(present + lag) * floats_at(present);
+
+        sums += both * (floats)((distance & is_near) | ((masks)most & ~is_near));
+        pairs += both;
     }
     for (size_t lane = 0; lane < LANES; lane++) {
         sum += sums[lane];

@@ -6,11 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Each is a time series that the server must keep. */
-enum {
-    KERNELS_A_PROCESS = 10
-};
-
 /* The samples of one metric for one process. */
 struct samples {
     const char *metric;
@@ -119,7 +114,7 @@ static void kernel_durations(const struct samples *samples, bool is_tail)
 {
     const struct report *report = samples->view->report;
 
-    for (size_t i = 0; i < report->kernels.count && i < KERNELS_A_PROCESS; i++) {
+    for (size_t i = 0; i < report->kernels.count && i < LIVE_KERNELS_MEASURED; i++) {
         const struct report_kernel *kernel = &report->kernels.items[i];
         const char *name = kernel_name_short(&samples->view->names, kernel->name);
         const char *kind = kernel->kind == TRACE_GRAPH ? "graph" : NULL;

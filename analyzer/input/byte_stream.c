@@ -245,6 +245,11 @@ const char *byte_stream_head(const struct byte_stream *stream, size_t *size)
     return stream->head;
 }
 
+void byte_stream_skip_head(struct byte_stream *stream, size_t size)
+{
+    stream->head_read = size;
+}
+
 bool byte_stream_is_compressed(const struct byte_stream *stream)
 {
     return stream->packing != PLAIN;

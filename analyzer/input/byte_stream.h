@@ -28,6 +28,9 @@ void byte_stream_close(struct byte_stream *stream);
 /* The first bytes, followed by a zero. Reading starts with them too. */
 const char *byte_stream_head(const struct byte_stream *stream, size_t *size);
 
+/* Passes over so many of them, before anything is read. */
+void byte_stream_skip_head(struct byte_stream *stream, size_t size);
+
 /* Fills the buffer, unless the file ends first. Returns how much was read, or -1. */
 ssize_t byte_stream_read(struct byte_stream *stream, void *buffer, size_t size,
                          struct error *error);

@@ -32,6 +32,7 @@ struct profile {
     struct trace_catalog *shapes;
     LIST(struct work) works;
     LIST(struct call) calls;
+    size_t last_call; /* that was looked up: work mostly runs in the order of its calls */
     LIST(struct async_copy) async_copies;
     struct host host;
     LIST(bool) has_call_site; /* by a kernel's name */
@@ -175,12 +176,15 @@ static int compare_works(const void *left, const void *right)
 }
 
 /* A runtime call and the driver call inside it share a correlation. This finds the outer one. */
-static const struct call *call_of(const struct profile *profile, const struct work *work)
+static const struct call *call_of(struct profile *profile, const struct work *work)
 {
     static const struct call unknown = {.time_ns = TRACE_UNKNOWN};
     const struct call *calls = profile->calls.items;
-    size_t low = 0, high = profile->calls.count;
+    size_t low = 0, high = profile->calls.count, next = profile->last_call + 1;
 
+    if (next < high && calls[next].correlation == work->correlation &&
+        calls[next - 1].correlation < work->correlation)
+        low = high = next;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
 
@@ -189,6 +193,7 @@ static const struct call *call_of(const struct profile *profile, const struct wo
         else
             high = middle;
     }
+    profile->last_call = low;
     if (low < profile->calls.count && calls[low].correlation == work->correlation)
         return &calls[low];
     return &unknown;

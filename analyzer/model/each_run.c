@@ -1,10 +1,10 @@
 #include "analyzer/model/each_run.h"
 
+#include "analyzer/base/cores.h"
 #include "analyzer/base/progress.h"
 #include "analyzer/model/stats.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 /* Each holds a run, and the reader of a trace has a second thread of its own. */
@@ -94,14 +94,6 @@ static void *work(void *context)
     return NULL;
 }
 
-static size_t usable_cores(void)
-{
-    cpu_set_t cores;
-
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores)
-                                                           : MOST_THREADS;
-}
-
 bool each_run(const struct recording *recordings, size_t count, const struct run_options *options,
               run_visitor *visitor, void *context, struct error *error)
 {
@@ -115,8 +107,7 @@ bool each_run(const struct recording *recordings, size_t count, const struct run
         .turn_passed = PTHREAD_COND_INITIALIZER,
         .error = error,
     };
-    size_t cores = usable_cores(), threads = MIN_OF(MIN_OF(cores, count), MOST_THREADS),
-           helpers = 0;
+    size_t threads = cores_usable(MIN_OF(count, MOST_THREADS)), helpers = 0;
     pthread_t helper[MOST_THREADS];
 
     while (helpers + 1 < threads && pthread_create(&helper[helpers], NULL, work, &queue) == 0)

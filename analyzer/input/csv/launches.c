@@ -6,6 +6,7 @@
 #include "analyzer/input/csv/coarse_stamps.h"
 #include "analyzer/input/csv/log.h"
 #include "analyzer/input/csv/records.h"
+#include "analyzer/input/csv/recurring.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,7 @@
 struct reader {
     struct importer importer;
     struct csv_labels labels;
+    struct recurring_rows recurring;
     struct log *log; /* or NULL */
     struct trace_launch previous;
     bool is_unsorted, has_flushed, has_launches;
@@ -138,14 +140,14 @@ static void flush(struct reader *reader, const struct csv_table *table)
     reader->has_flushed = true;
 }
 
-static void add_launch(struct reader *reader, struct csv_table *table, struct csv_attributes row,
-                       struct trace_launch launch)
+static void add_launch(struct reader *reader, struct csv_table *table, uint32_t shape,
+                       struct trace_lane lane, struct trace_launch launch)
 {
-    if ((launch.duration_ns == TRACE_UNKNOWN) != (row.lane.timer >= TRACE_UNTIMED_BUDGET))
-        row.lane.timer =
+    if ((launch.duration_ns == TRACE_UNKNOWN) != (lane.timer >= TRACE_UNTIMED_BUDGET))
+        lane.timer =
             launch.duration_ns == TRACE_UNKNOWN ? TRACE_UNTIMED_FAILED : TRACE_TIMER_IMPORTED;
-    launch.shape = importer_shape(&reader->importer, &row.shape);
-    launch.lane = importer_lane(&reader->importer, &row.lane);
+    launch.shape = shape;
+    launch.lane = importer_lane(&reader->importer, &lane);
     check_order(reader, table, &launch);
     IMPORTER_ADD(&reader->importer, launches, &launch);
     reader->has_launches = true;
@@ -170,7 +172,7 @@ static void add_columns(struct reader *reader, struct csv_table *table, struct c
         free(name);
         launch.duration_ns =
             checked_duration(table, place, csv_table_number_at(table, COLUMN_DURATION, place));
-        add_launch(reader, table, row, launch);
+        add_launch(reader, table, importer_shape(&reader->importer, &row.shape), row.lane, launch);
         if (launch.start_ns != TRACE_UNKNOWN && launch.duration_ns != TRACE_UNKNOWN &&
             importer_is_time(launch.start_ns + launch.duration_ns))
             launch.start_ns += launch.duration_ns;
@@ -184,9 +186,19 @@ static void add_row(struct reader *reader, struct csv_table *table)
     if (csv_table_has(table, COLUMN_METRIC) &&
         csv_word_rank(DURATION_METRICS, csv_table_cell(table, COLUMN_METRIC).text) < 0)
         return;
-    if (csv_attributes_read(&row, table, &reader->labels))
-        (table->layout.has_kernel_fields ? add_columns : add_launch)(reader, table, row,
-                                                                     read_times(table));
+    if (table->layout.has_kernel_fields) {
+        if (csv_attributes_read(&row, table, &reader->labels))
+            add_columns(reader, table, row, read_times(table));
+        return;
+    }
+
+    struct recurring_row once = {0}, *like = recurring_find(&reader->recurring, table);
+    like = like ? like : &once;
+    if (!like->is_known && csv_attributes_read(&row, table, &reader->labels))
+        *like =
+            (struct recurring_row){true, importer_shape(&reader->importer, &row.shape), row.lane};
+    if (like->is_known)
+        add_launch(reader, table, like->shape, like->lane, read_times(table));
 }
 
 static void take_row(struct csv_table *table, void *context)
@@ -292,6 +304,7 @@ static bool read_launches(const struct input_file *file, struct error *error)
     if (!reader.importer.failed)
         add_notes(&reader.importer, &table);
     flush(&reader, &table);
+    recurring_free(&reader.recurring);
     csv_labels_free(&reader.labels);
     log_free(reader.log);
     return importer_finish(&reader.importer);

@@ -1,11 +1,12 @@
 #include "analyzer/input/csv/rows.h"
 
+#include "analyzer/input/chunks.h"
 #include "preload/trace/buffer.h"
 
 #include <csv.h>
 #include <string.h>
 
-#define CHUNK_BYTES 65536
+#define CELL_GROWTH_BYTES 65536
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct splitter {
@@ -17,6 +18,7 @@ struct splitter {
     const char *problem; /* why it stopped, unless the taker asked for that */
     int last_end;        /* the character that ended the row before */
     bool has_content;
+    bool is_between_rows; /* after a line feed that has ended one */
     struct csv_row row;
     struct trace_buffer text; /* the row's cells, one after another */
     size_t used;
@@ -38,6 +40,18 @@ static struct csv_cell trimmed(const char *text, size_t length)
            (text[length - 1] == ' ' || (length > 1 && csv_space_length(text + length - 2) == 2)))
         length -= text[length - 1] == ' ' ? 1 : 2;
     return (struct csv_cell){text, length};
+}
+
+/* libcsv has just written it byte by byte, and the wide reads of memcpy() would wait for those. */
+static void copy_cell(char *to, struct csv_cell cell)
+{
+    const size_t longest_by_bytes = 16;
+
+    if (cell.length > longest_by_bytes)
+        memcpy(to, cell.text, cell.length);
+    else
+        for (size_t i = 0; i < cell.length; i++)
+            to[i] = cell.text[i];
 }
 
 static void end_cell(void *bytes, size_t size, void *context)
@@ -69,7 +83,7 @@ static void end_cell(void *bytes, size_t size, void *context)
 
         if (!cells)
             out_of_memory();
-        memcpy(cells + splitter->used, cell.text, length);
+        copy_cell(cells + splitter->used, cell);
         cells[splitter->used + length] = '\0';
         row->cells[row->count++].length = mark + length;
         splitter->used += length + 1;
@@ -101,6 +115,7 @@ static void end_row(int end, void *context)
         stop(splitter, NULL);
     splitter->row.number += !is_rest_of_crlf;
     splitter->last_end = end;
+    splitter->is_between_rows = end == '\n';
     splitter->row.count = splitter->used = splitter->has_content = 0;
 }
 
@@ -113,7 +128,7 @@ static struct splitter *splitter_new(struct csv_syntax syntax, csv_row_taker *ta
     if (syntax.separator == CSV_LINES)
         csv_set_quote(&splitter->parser, '\0');
     splitter->syntax = syntax;
-    csv_set_blk_size(&splitter->parser, CHUNK_BYTES);
+    csv_set_blk_size(&splitter->parser, CELL_GROWTH_BYTES);
     splitter->take = take;
     splitter->context = context;
     splitter->row.number = 1;
@@ -162,25 +177,107 @@ static void split_last_row(struct splitter *splitter)
     csv_fini(parser, end_cell, end_row, splitter);
 }
 
+/* Its last byte goes in alone, to see whether that ends a row. */
+static void split_chunk(struct splitter *splitter, const struct chunk *chunk)
+{
+    split(splitter, chunk->bytes, chunk->size - 1);
+    splitter->is_between_rows = false;
+    split(splitter, chunk->bytes + chunk->size - 1, 1);
+}
+
+static size_t cut_after_line(const char *bytes, size_t size)
+{
+    const char *end = memrchr(bytes, '\n', size);
+
+    return end ? end + 1 - bytes : 0;
+}
+
+/* On a tape this is followed by the lengths of the row's cells, and then by their text. The last
+ * has no cells, and the number that the next chunk's first row would have. */
+struct taped_row {
+    uint32_t number, count;
+};
+
+static bool tape_row(void *context, const struct csv_row *row)
+{
+    const struct csv_cell *last = &row->cells[row->count - 1];
+    size_t text_size = last->text + last->length + 1 - row->cells[0].text;
+    struct taped_row head = {row->number, row->count};
+    char *at = tape_extend(context, sizeof head + row->count * sizeof(uint32_t) + text_size);
+
+    at = mempcpy(at, &head, sizeof head);
+    for (size_t i = 0; i < row->count; i++)
+        at = mempcpy(at, &(uint32_t){row->cells[i].length}, sizeof(uint32_t));
+    memcpy(at, row->cells[0].text, text_size);
+    return true;
+}
+
+static bool split_ahead(const void *context, struct chunk *chunk)
+{
+    struct csv_syntax syntax = {.separator = ((const struct splitter *)context)->syntax.separator};
+    struct splitter *splitter = splitter_new(syntax, tape_row, &chunk->tape);
+
+    splitter->started = true;
+    splitter->row.number = 0;
+    split_chunk(splitter, chunk);
+
+    bool is_whole = splitter->is_between_rows && !splitter->stopped;
+    struct taped_row last = {.number = splitter->row.number};
+    memcpy(tape_extend(&chunk->tape, sizeof last), &last, sizeof last);
+    splitter_free(splitter);
+    return is_whole;
+}
+
+static void replay(struct splitter *splitter, const char *at)
+{
+    struct csv_row *row = &splitter->row;
+    size_t first_number = row->number;
+
+    while (!splitter->stopped) {
+        struct taped_row head;
+
+        memcpy(&head, at, sizeof head);
+        row->number = first_number + head.number;
+        row->count = head.count;
+        if (!head.count)
+            return;
+
+        const char *lengths = at + sizeof head;
+        at = lengths + head.count * sizeof(uint32_t);
+        for (size_t i = 0; i < head.count; i++) {
+            uint32_t length;
+
+            memcpy(&length, lengths + i * sizeof length, sizeof length);
+            row->cells[i] = (struct csv_cell){at, length};
+            at += length + 1;
+        }
+        if (!pass_on(splitter))
+            stop(splitter, NULL);
+    }
+}
+
+static bool take_chunk(void *context, const struct chunk *chunk)
+{
+    struct splitter *splitter = context;
+
+    if (chunk->has_tape && splitter->is_between_rows)
+        replay(splitter, chunk->tape.bytes);
+    else
+        split_chunk(splitter, chunk);
+    return !splitter->stopped;
+}
+
 void csv_rows_read(struct importer *importer, struct csv_syntax syntax, csv_row_taker *take,
                    void *context)
 {
+    static const struct chunk_reader reader = {cut_after_line, split_ahead, take_chunk};
     struct splitter *splitter = splitter_new(syntax, take, context);
-    char *chunk = xreallocarray(NULL, CHUNK_BYTES, 1);
-    ssize_t size = CHUNK_BYTES;
 
-    while (size == CHUNK_BYTES && !splitter->stopped) {
-        size = byte_stream_read(importer->file->bytes, chunk, CHUNK_BYTES, importer->error);
-        if (size > 0)
-            split(splitter, chunk, size);
-    }
-    if (size < 0)
-        importer->failed = true;
-    else
+    chunks_read(importer, &reader, splitter);
+    if (!splitter->stopped && !importer->failed)
         split_last_row(splitter);
     if (splitter->problem)
         importer_fail(importer, "row %zu %s", splitter->row.number, splitter->problem);
-    free(chunk);
     splitter_free(splitter);
 }
 

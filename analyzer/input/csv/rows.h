@@ -15,7 +15,7 @@ struct csv_row {
     struct csv_cell {
         const char *text; /* terminated; without quotes, or spaces at either end */
         size_t length;
-    } cells[CSV_MAX_CELLS];
+    } cells[CSV_MAX_CELLS]; /* their texts lie one after another, unless the row was rewritten */
 };
 
 /* False stops the reading. */

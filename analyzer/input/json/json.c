@@ -7,12 +7,12 @@
 /* The first whose mark is in the file's head reads it. */
 static const struct {
     const char *mark;
-    json_taker *take;
+    struct json_tool tool;
 } tools[] = {
-    {"\"startComputeMs\"", trtexec_take},
-    {"\"session_initialization\"", onnx_runtime_take},
-    {"\"op_name\"", onnx_runtime_take},
-    {"", pytorch_take},
+    {"\"startComputeMs\"", {.take = trtexec_take}},
+    {"\"session_initialization\"", {.take = onnx_runtime_take}},
+    {"\"op_name\"", {.take = onnx_runtime_take}},
+    {"", {pytorch_take, pytorch_wants}},
 };
 
 static bool read_events(const struct input_file *file, struct error *error)
@@ -26,7 +26,7 @@ static bool read_events(const struct input_file *file, struct error *error)
     while (!strstr(head, tools[tool].mark))
         tool++;
     reader.profile = profile_new(&reader.importer);
-    json_objects_read(&reader.importer, tools[tool].take, &reader);
+    json_objects_read(&reader.importer, &tools[tool].tool, &reader);
     profile_finish(reader.profile, reader.timer);
     profile_free(reader.profile);
     return importer_finish(&reader.importer);

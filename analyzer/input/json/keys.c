@@ -86,36 +86,19 @@ static const struct json_key *const keys[PLACE_COUNT] = {
     [PLACE_ARGUMENTS] = argument_keys,
 };
 
-static size_t slot_of(const char *key, size_t length)
-{
-    return ((unsigned char)key[0] * 5 + (unsigned char)key[length - 1] + length * 29) %
-           JSON_KEY_SLOTS;
-}
-
 void json_keys_init(struct json_keys *table)
 {
     for (int place = 0; place < PLACE_COUNT; place++) {
         for (const struct json_key *key = keys[place]; key && key->text; key++) {
-            size_t slot = slot_of(key->text, key->length);
+            struct json_key_slot ends = json_key_ends(key->text, key->length);
+            size_t slot = json_key_hash(ends);
 
-            while (table->slots[place][slot])
+            while (table->slots[place][slot].key)
                 slot = (slot + 1) % JSON_KEY_SLOTS;
-            table->slots[place][slot] = key;
+            ends.key = key;
+            table->slots[place][slot] = ends;
         }
     }
-}
-
-const struct json_key *json_keys_find(const struct json_keys *table, enum json_place place,
-                                      const char *text, size_t length)
-{
-    const struct json_key *const *slots = table->slots[place];
-
-    if (!length)
-        return NULL;
-    for (size_t slot = slot_of(text, length); slots[slot]; slot = (slot + 1) % JSON_KEY_SLOTS)
-        if (slots[slot]->length == length && !memcmp(slots[slot]->text, text, length))
-            return slots[slot];
-    return NULL;
 }
 
 bool json_place_is_object(enum json_place place)

@@ -68,14 +68,15 @@ enum json_field {
 /* Strings and numbers alike are text, not terminated, and empty if absent. The items of an array
  * have a space after each. */
 struct json_value {
-    char *text;
-    size_t length, capacity;
+    const char *text;
+    size_t length;
 };
 
 /* In any letter case. */
 static inline bool json_value_is(const struct json_value *value, const char *word)
 {
-    return value->length == strlen(word) && !strncasecmp(value->text, word, value->length);
+    return value->length == strlen(word) && (!memcmp(value->text, word, strlen(word)) ||
+                                             !strncasecmp(value->text, word, value->length));
 }
 
 /* TRACE_UNKNOWN if it is no number. */
@@ -87,8 +88,16 @@ uint32_t json_value_count(const struct json_value *value);
 /* `values` is indexed by field, and only those of the part are meaningful. */
 typedef void json_taker(void *context, enum json_part part, const struct json_value *values);
 
+/* Whether events of a category may be of use. It is called on any thread. */
+typedef bool json_filter(const struct json_value *category);
+
+struct json_tool {
+    json_taker *take;
+    json_filter *wants; /* NULL takes all */
+};
+
 /* Goes through the importer's file. Fails if it has no list of events. */
-void json_objects_read(struct importer *importer, json_taker *take, void *context);
+void json_objects_read(struct importer *importer, const struct json_tool *tool, void *context);
 
 /* Where the JSON starts, after a byte order mark and white space. */
 const char *json_text_start(const char *head);

@@ -132,9 +132,10 @@ static void take_call(struct json_reader *reader, const struct json_value *event
         .when = interval_of(event),
         .function = function_of(function),
     };
-    struct trace_shape geometry = geometry_of(event); /* AMD's profiles have it here */
+    bool has_geometry = event[FIELD_GRID].length; /* AMD's profiles have it here */
+    struct trace_shape geometry = has_geometry ? geometry_of(event) : (struct trace_shape){0};
 
-    profile_add_call(reader->profile, &call, event[FIELD_GRID].length ? &geometry : NULL);
+    profile_add_call(reader->profile, &call, has_geometry ? &geometry : NULL);
 }
 
 static void take_overhead(struct json_reader *reader, const struct json_value *event)
@@ -163,7 +164,7 @@ static void take_overhead(struct json_reader *reader, const struct json_value *e
 typedef void event_taker(struct json_reader *reader, const struct json_value *event);
 
 /* NULL for the events that are of no use. */
-static event_taker *taker_of(const struct json_value *event)
+static event_taker *taker_of_category(const struct json_value *category)
 {
     /* Older versions call them "Kernel", "Memcpy", "Memset" and "Runtime". */
     static const struct {
@@ -184,12 +185,22 @@ static event_taker *taker_of(const struct json_value *event)
         {"python_function", take_python_call},
     };
 
-    if (event[FIELD_PHASE].length && !json_value_is(&event[FIELD_PHASE], "X"))
-        return NULL;
     for (size_t i = 0; i < COUNT_OF(categories); i++)
-        if (json_value_is(&event[FIELD_CATEGORY], categories[i].name))
+        if (json_value_is(category, categories[i].name))
             return categories[i].take;
     return NULL;
+}
+
+bool pytorch_wants(const struct json_value *category)
+{
+    return taker_of_category(category) != NULL;
+}
+
+static event_taker *taker_of(const struct json_value *event)
+{
+    bool is_interval = !event[FIELD_PHASE].length || json_value_is(&event[FIELD_PHASE], "X");
+
+    return is_interval ? taker_of_category(&event[FIELD_CATEGORY]) : NULL;
 }
 
 static void take_event(struct json_reader *reader, const struct json_value *event)

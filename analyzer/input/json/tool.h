@@ -18,5 +18,6 @@ struct json_reader {
 
 /* Each is a json_taker, whose context is the reader. */
 json_taker onnx_runtime_take, pytorch_take, trtexec_take;
+json_filter pytorch_wants;
 
 #endif

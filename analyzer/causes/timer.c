@@ -39,9 +39,6 @@ void test_timer(struct inquiry *inquiry)
     if (!contrast_of_kernels(contrast) || inquiry->slow[READING_BY_EVENTS] < MOST ||
         contrast->kind == FINDING_SLOW_CLOCK)
         return;
-    /* Rare long launches can slow the iterations, and leave the typical launch as it was. */
-    if (contrast->breakdown.ns[FACTOR_DURATION] > SCATTER_NS * contrast->breakdown.launches[SLOW])
-        return;
     if (inquiry->slow[READING_EXPOSED] >= MOST && fits_launch_path(inquiry)) {
         argue(inquiry,
               "%s of the slow launches found their stream idle, where the event timer counts the "

@@ -14,6 +14,11 @@ static uint32_t kernel_id(const struct run *run, const struct series *series)
     return run_shape(run, series->shape)->name + 1;
 }
 
+static bool is_graph(const struct run *run, const struct symptom *symptom)
+{
+    return run_shape(run, symptom->series->shape)->kind == TRACE_GRAPH;
+}
+
 struct event symptom_event(const struct symptom *symptom, const struct run *run, enum cause cause)
 {
     const struct selection *slow = &symptom->slow;
@@ -61,12 +66,14 @@ static void take_start(struct symptom *symptom, const struct symptom *other)
     symptom->latest_ns = other->latest_ns;
 }
 
-/* Of a kernel's shapes and places, the first to change gives the moment, unless it is vaguer. */
-static void add_place(struct symptom *symptom, const struct symptom *other)
+/* Of a kernel's shapes and places, or of graphs that take turns, the first to change gives the
+ * moment, unless it is vaguer. */
+static void add_place(struct symptom *symptom, const struct symptom *other, bool is_one_kernel)
 {
     if (other->metric == symptom->metric && other->at.time_ns < symptom->at.time_ns &&
         other->latest_ns - other->earliest_ns <= symptom->latest_ns - symptom->earliest_ns)
-        symptom->at = other->at;
+        symptom->at = (struct moment){other->at.time_ns,
+                                      is_one_kernel ? other->at.launch : symptom->at.launch};
 }
 
 static void add_spells(struct symptom *symptom, const struct symptom *from)
@@ -159,8 +166,10 @@ void symptoms_merge(struct symptom *symptoms, const enum cause *causes, size_t c
                 open[kept++] = open[next];
                 continue;
             }
-            if (relation == RELATION_SAME && event->kernels[0] == events[open[next]].kernels[0])
-                add_place(leader, other);
+            bool is_one_kernel = event->kernels[0] == events[open[next]].kernels[0];
+            if (relation == RELATION_SAME &&
+                (is_one_kernel || (is_graph(run, leader) && is_graph(run, other))))
+                add_place(leader, other, is_one_kernel);
             symptom_merge(leader, other, relation);
             if (causes)
                 *event = symptom_event(leader, run, event->cause);

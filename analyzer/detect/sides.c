@@ -243,6 +243,32 @@ static void break_down_host(struct symptom *symptom, const struct contrasting *c
     free(weights);
 }
 
+static double mean_duration_ns(const struct selection *selection)
+{
+    double sum_ns = 0;
+
+    for (size_t i = 0; i < selection->list.count; i++)
+        sum_ns += selection->list.items[i]->ns[METRIC_DURATION];
+    return sum_ns / (double)selection->list.count;
+}
+
+/* A few long launches can slow the iterations and leave the typical launch as it was. They are then
+ * the slow ones. */
+static void keep_those_that_grew(struct selection *slow, const struct selection *usual)
+{
+    double slow_ns = mean_duration_ns(slow), growth_ns = slow_ns - mean_duration_ns(usual);
+    double typical_growth_ns =
+        selection_median(slow, METRIC_DURATION) - selection_median(usual, METRIC_DURATION);
+    size_t kept = 0;
+
+    if (!(growth_ns > LEAST_CHANGE * slow_ns && typical_growth_ns < LEAST_OF_COSTLY * growth_ns))
+        return;
+    for (size_t i = 0; i < slow->list.count; i++)
+        if (slow->list.items[i]->ns[METRIC_DURATION] > slow_ns)
+            slow->list.items[kept++] = slow->list.items[i];
+    slow->list.count = kept ? kept : slow->list.count;
+}
+
 static void describe(struct symptom *symptom, const struct contrasting *c)
 {
     const struct breakdown *breakdown = &symptom->breakdown;
@@ -261,6 +287,8 @@ static void describe(struct symptom *symptom, const struct contrasting *c)
         select_longest(symptom, c);
     if (symptom->slow.list.count == 0)
         select_side(&symptom->slow, c, breakdown->lead[SLOW], SLOW, symptom->metric);
+    if (breakdown->main == FACTOR_DURATION && symptom->kind != FINDING_OUTLIERS)
+        keep_those_that_grew(&symptom->slow, &symptom->usual);
 }
 
 struct symptom *sides_contrast(const struct device_tracks *all, const uint8_t *sides,

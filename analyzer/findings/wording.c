@@ -254,6 +254,9 @@ static void describe_reach(struct finding *finding, const struct run *run,
         sentences_add(&finding->evidence, "It is seen from %s%s.",
                       format_moment((double)finding->at_ns).text,
                       symptom->metric == METRIC_DURATION ? reach : "");
+    else if (!symptom->from_start && run_shape(run, own->shape)->kind == TRACE_GRAPH)
+        sentences_add(&finding->evidence, "It changes at replay %s of this graph.",
+                      format_count(finding->at_launch).text);
     else if (!symptom->from_start)
         sentences_add(&finding->evidence, "It changes at launch %s of this kernel%s.",
                       format_count(finding->at_launch).text,

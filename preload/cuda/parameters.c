@@ -22,15 +22,15 @@ static CUresult ask(CUfunction handle, size_t index, size_t *offset, size_t *siz
                : CU(cuFuncGetParamInfo)(handle, index, offset, size);
 }
 
-/* Only a query that fails tells that the list has ended. That would show in the driver's log, so
- * nothing is asked where somebody keeps one. */
+/* Only a query that fails tells that the list has ended. That would show in the driver's log, and
+ * as an error of the program under compute-sanitizer, so nothing is asked there. */
 static struct parameters *ask_all(CUfunction handle)
 {
     struct parameters all = {0};
     size_t offset, size;
     CUresult result;
 
-    if (environment_find("CUDA_LOG_FILE"))
+    if (environment_find("CUDA_LOG_FILE") || environment_find("NV_SANITIZER_INJECTION_PORT_BASE"))
         return &unknown;
     for (; (result = ask(handle, all.count, &offset, &size)) == CUDA_SUCCESS; all.count++) {
         if (all.count == TRACE_MAX_ARGUMENTS || offset + size > MAX_ARGUMENT_BYTES)

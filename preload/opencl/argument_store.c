@@ -1,17 +1,51 @@
 #include "preload/opencl/argument_store.h"
 
+#include "preload/opencl/timer.h"
+#include "preload/recorder/handle_map.h"
+
+#include <errno.h>
 #include <string.h>
+
+/* Handles below the first are stored with the second added, to look like any other address. */
+#define LOWEST_PLAIN_ADDRESS (UINT64_C(1) << 40)
+#define ADDRESS_MARK (UINT64_C(0x7f) << 40)
+/* They are never forgotten, as the heap gives out the same ones again. */
+#define MOST_LOW_HANDLES 8192
+
+static struct handle_map low_handles = HANDLE_MAP_INIT;
+
+static bool is_low_handle(uint64_t value)
+{
+    return value && value < LOWEST_PLAIN_ADDRESS &&
+           handle_map_find(&low_handles, (const void *)(uintptr_t)value);
+}
+
+void *argument_store_note_memory(void *handle)
+{
+    static _Atomic uint32_t count;
+    int saved_errno = errno;
+
+    if (handle && (uintptr_t)handle < LOWEST_PLAIN_ADDRESS && count < MOST_LOW_HANDLES &&
+        opencl_is_recorded() && !is_low_handle((uintptr_t)handle))
+        count += handle_map_put(&low_handles, handle, handle);
+    errno = saved_errno;
+    return handle;
+}
 
 void argument_store_set(struct argument_store *store, uint32_t index, size_t size,
                         const void *value)
 {
-    const uint64_t local_memory_bytes = size;
+    uint64_t word = size; /* with no value, that of some local memory */
 
     if (index >= TRACE_MAX_ARGUMENTS)
         return;
-    if (!value) {
-        value = &local_memory_bytes;
-        size = sizeof local_memory_bytes;
+    if (value && size == sizeof word) {
+        memcpy(&word, value, sizeof word);
+        word |= is_low_handle(word) ? ADDRESS_MARK : 0;
+    }
+    if (!value || size == sizeof word) {
+        value = &word;
+        size = sizeof word;
     }
     /* A place outlives its kernel, since the handle may come back as another. */
     size_t offset = store->places[index].offset;

@@ -18,6 +18,11 @@ struct argument_store {
     unsigned char bytes[STORE_BYTES];
 };
 
+/* For a new memory object, or NULL, which it returns. In a program that is not
+ * position-independent, as Python often is not, its handle would otherwise look like a number.
+ * Keeps errno. */
+void *argument_store_note_memory(void *handle);
+
 /* As clSetKernelArg, once that has succeeded. */
 void argument_store_set(struct argument_store *store, uint32_t index, size_t size,
                         const void *value);

@@ -1,12 +1,14 @@
 /* The calls that make and release memory objects, which are hooked for the time that they take. */
 #include "preload/opencl/api.h"
+#include "preload/opencl/argument_store.h"
 #include "preload/recorder/activity.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define MAKE(type, function, parameters, arguments)                      \
-    EXPORT type function parameters                                      \
-    {                                                                    \
-        return TIMED(ALLOCATION, function, CL_MAKE(function) arguments); \
+#define MAKE(type, function, parameters, arguments)                    \
+    EXPORT type function parameters                                    \
+    {                                                                  \
+        return argument_store_note_memory(                             \
+            TIMED(ALLOCATION, function, CL_MAKE(function) arguments)); \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -175,6 +175,8 @@ def test_an_opencl_program(tmp_path, fault):
     rows = trace_format.read(*traces(tmp_path))["arguments"]
     changes = [(r["numbers"], r["addresses"]) for r in rows if r["kind"] == CHANGED]
     assert changes == ([(THIRD, 0)] if fault == "argument" else [])
-    assert all(r["numbers"] | r["addresses"] in (0b1, 0b101) for r in rows if r["kind"] == SAMPLED)
-    if fault == "argument":
-        assert ("workload", "argument") in map(named, report(tmp_path)["findings"])
+    varied = {(r["numbers"], r["addresses"]) for r in rows if r["kind"] == SAMPLED}
+    assert varied == {(THIRD if fault == "argument" else 0, 1)}
+    # On a busy machine another cause may come first, but the evidence stays.
+    said = str(report(tmp_path)["findings"])
+    assert ("3rd argument" if fault == "argument" else "a change of its arguments") in said

@@ -202,18 +202,32 @@ static struct argument_masks masks_of(struct argument_rows rows, const struct se
     return masks;
 }
 
+/* In a stretch, by the summaries that reach into another. */
 static double samples_in(struct argument_rows summaries, const struct series *series,
-                         struct stretch stretch)
+                         struct stretch stretch, struct stretch touched)
 {
     double samples = 0;
 
     for (const struct trace_arguments *row = summaries.first; row != summaries.end; row++) {
         struct stretch sampled = called_in(series, row);
 
-        samples +=
-            (double)row->samples * overlap_of(sampled, stretch) / greater(length_of(sampled), 1);
+        if (overlap_of(sampled, touched) > 0)
+            samples += (double)row->samples * overlap_of(sampled, stretch) /
+                       greater(length_of(sampled), 1);
     }
     return samples;
+}
+
+/* The later side of a step is selected only up to the next shift, however small, but it lasts. */
+static struct stretch reach_of(const struct symptom *symptom, int side, struct stretch selected)
+{
+    int64_t end_ns = symptom_end_ns(symptom);
+
+    if (symptom->kind == FINDING_STEP && symptom->episodes <= 1 &&
+        (side == SLOW) != symptom_falls(symptom))
+        selected.last =
+            greater(selected.last, running_between(symptom->series, end_ns, end_ns).first);
+    return selected;
 }
 
 /* Of the series' launches in the time of a side, those that belong to it. */
@@ -272,7 +286,8 @@ struct argument_evidence symptom_arguments(const struct run *run, const struct s
                                          .is_alone = is_alone(run, symptom)};
     for (int side = USUAL; side <= SLOW; side++)
         evidence.samples[side] =
-            samples_in(summaries, series, sides[side]) * share_of_side(symptom, side);
+            share_of_side(symptom, side) *
+            samples_in(summaries, series, reach_of(symptom, side, sides[side]), both);
 
     struct argument_masks suspects = masks_of(changes, series, whole_of(series));
     struct argument_masks later =

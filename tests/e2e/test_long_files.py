@@ -46,6 +46,7 @@ def test_like_cells_under_a_new_header_are_read_anew(tmp_path):
 def events(**args):
     for i in range(EVENTS):
         yield event("cpu_op", "aten::mm", i, padding="x" * 300, **args)
+        yield {"ph": "f", "id": i, "cat": "ac2g"}
         yield event("kernel", f"k{i % 7}", i + 1, grid=[i, 1, 1], **args)
 
 

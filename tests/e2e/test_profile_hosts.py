@@ -172,6 +172,7 @@ def training(fault, with_stack=True):
         (("user_annotation", LOADER), True, "input", "worker"),
         (("user_annotation", LOADER), False, "input", "num_workers"),
         (("user_annotation", COMPILING), False, "compile", "dynamic=True"),
+        (("cpu_op", COMPILING), False, "compile", "dynamic=True"),
         (("python_function", "Python GC"), True, "gc", "gc.freeze"),
         (("cuda_runtime", "cudaMalloc"), True, "allocation", "pool"),
     ],

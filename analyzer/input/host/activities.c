@@ -46,15 +46,17 @@ void activities_add(struct activities *activities, const struct activity *event)
 void activities_note_launch(struct activities *activities, uint32_t process,
                             struct thread_interval when)
 {
-    size_t count = activities->bursts.count;
-    struct thread_interval *last = count ? &activities->bursts.items[count - 1].when : NULL;
-
     when.end_ns = MAX(when.start_ns, when.end_ns);
-    if (last && last->thread == when.thread && when.start_ns >= last->start_ns &&
-        when.start_ns - LEAST_SLEEP_NS < last->end_ns)
-        last->end_ns = MAX(last->end_ns, when.end_ns);
-    else
-        *LIST_ADD(&activities->bursts) = (struct burst){when, process};
+    if (activities->bursts.count) {
+        struct thread_interval *last = &activities->bursts.items[activities->bursts.count - 1].when;
+
+        if (last->thread == when.thread && when.start_ns >= last->start_ns &&
+            when.start_ns - LEAST_SLEEP_NS < last->end_ns) {
+            last->end_ns = MAX(last->end_ns, when.end_ns);
+            return;
+        }
+    }
+    *LIST_ADD(&activities->bursts) = (struct burst){when, process};
 }
 
 static int by_thread(const void *left, const void *right)

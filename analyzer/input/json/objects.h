@@ -88,8 +88,13 @@ uint32_t json_value_count(const struct json_value *value);
 /* `values` is indexed by field, and only those of the part are meaningful. */
 typedef void json_taker(void *context, enum json_part part, const struct json_value *values);
 
-/* Whether events of a category may be of use. It is called on any thread. */
-typedef bool json_filter(const struct json_value *category);
+/* The first fields of an event, as far as it has them in this order. The others are empty. */
+struct json_opening {
+    struct json_value phase, category, name;
+};
+
+/* False if such an event is sure to be of no use. It is called on any thread. */
+typedef bool json_filter(const struct json_opening *opening);
 
 struct json_tool {
     json_taker *take;

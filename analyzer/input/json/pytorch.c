@@ -1,4 +1,5 @@
 /* What the PyTorch profiler (Kineto) exports. */
+#include "analyzer/base/text.h"
 #include "analyzer/input/decimal.h"
 #include "analyzer/input/json/python_calls.h"
 #include "analyzer/input/json/tool.h"
@@ -182,6 +183,7 @@ static event_taker *taker_of_category(const struct json_value *category)
         {"memset", take_fill},
         {"overhead", take_overhead},
         {"user_annotation", take_annotation},
+        {"cpu_op", take_annotation}, /* some versions call annotations so */
         {"python_function", take_python_call},
     };
 
@@ -191,16 +193,31 @@ static event_taker *taker_of_category(const struct json_value *category)
     return NULL;
 }
 
-bool pytorch_wants(const struct json_value *category)
+static bool is_interval(const struct json_value *phase)
 {
-    return taker_of_category(category) != NULL;
+    return !phase->length || json_value_is(phase, "X");
+}
+
+bool pytorch_wants(const struct json_opening *opening)
+{
+    const struct json_value *name = &opening->name;
+
+    if (!is_interval(&opening->phase) || !opening->category.length)
+        return is_interval(&opening->phase);
+
+    event_taker *take = taker_of_category(&opening->category);
+    return take &&
+           !(take == take_annotation && text_begins_with(name->text, name->length, "aten::"));
 }
 
 static event_taker *taker_of(const struct json_value *event)
 {
-    bool is_interval = !event[FIELD_PHASE].length || json_value_is(&event[FIELD_PHASE], "X");
+    return is_interval(&event[FIELD_PHASE]) ? taker_of_category(&event[FIELD_CATEGORY]) : NULL;
+}
 
-    return is_interval ? taker_of_category(&event[FIELD_CATEGORY]) : NULL;
+static bool is_of_gpu(event_taker *take)
+{
+    return take && take != take_annotation && take != take_python_call;
 }
 
 static void take_event(struct json_reader *reader, const struct json_value *event)
@@ -209,15 +226,13 @@ static void take_event(struct json_reader *reader, const struct json_value *even
 
     if (take)
         take(reader, event);
-    reader->has_known_event |= take != NULL;
+    reader->has_known_event |= is_of_gpu(take);
 }
 
 /* Kineto has written names with their quotes unescaped, and inf or N/A as numbers. */
 static void take_broken_event(struct json_reader *reader, const struct json_value *event)
 {
-    event_taker *take = taker_of(event);
-
-    if (!take || take == take_annotation || take == take_python_call)
+    if (!is_of_gpu(taker_of(event)))
         return;
     if (!event[FIELD_TIME].length || !event[FIELD_DURATION].length)
         importer_fail(&reader->importer,

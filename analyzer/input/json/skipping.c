@@ -37,15 +37,28 @@ struct json_seam json_seam_next(const char *text, const char *end)
     return (struct json_seam){0};
 }
 
+/* Passes over a key, its string and a comma. NULL if they are not there, or the string has escapes.
+ */
+static inline const char *after_member(const char *at, const char *end, const char *key,
+                                       struct json_value *value)
+{
+    const char *text = after(after(after(at, end, key), end, ":"), end, "\"");
+
+    if (!text)
+        return NULL;
+    for (at = text; at < end && *at != '"' && *at != '\\';)
+        at++;
+    if (after(at, end, "\""))
+        *value = (struct json_value){text, at - text};
+    return after(after(at, end, "\""), end, ",");
+}
+
 bool json_is_unwanted(const char *begin, const char *end, json_filter *wants)
 {
-    const char *at = after(after(after(begin + 1, end, "\"ph\""), end, ":"), end, "\"");
+    struct json_opening opening = {0};
+    const char *at = after_member(begin + 1, end, "\"ph\"", &opening.phase);
 
-    at = at && at < end ? after(at + 1, end, "\"") : NULL; /* a phase is one letter */
-    at = after(after(after(after(at, end, ","), end, "\"cat\""), end, ":"), end, "\"");
-
-    const char *quote = at;
-    while (quote && quote < end && *quote != '"' && *quote != '\\')
-        quote++;
-    return after(quote, end, "\"") && !wants(&(struct json_value){at, quote - at});
+    at = after_member(at, end, "\"cat\"", &opening.category);
+    after_member(at, end, "\"name\"", &opening.name);
+    return !wants(&opening);
 }

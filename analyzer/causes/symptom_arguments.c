@@ -218,16 +218,16 @@ static double samples_in(struct argument_rows summaries, const struct series *se
     return samples;
 }
 
-/* The later side of a step is selected only up to the next shift, however small, but it lasts. */
+/* A step's sides are selected only up to the next shift, however small, but they reach further. */
 static struct stretch reach_of(const struct symptom *symptom, int side, struct stretch selected)
 {
     int64_t end_ns = symptom_end_ns(symptom);
 
-    if (symptom->kind == FINDING_STEP && symptom->episodes <= 1 &&
-        (side == SLOW) != symptom_falls(symptom))
-        selected.last =
-            greater(selected.last, running_between(symptom->series, end_ns, end_ns).first);
-    return selected;
+    if (symptom->kind != FINDING_STEP || symptom->episodes > 1)
+        return selected;
+    if ((side == SLOW) == symptom_falls(symptom))
+        return (struct stretch){0, selected.last};
+    return (struct stretch){selected.first, running_between(symptom->series, end_ns, end_ns).first};
 }
 
 /* Of the series' launches in the time of a side, those that belong to it. */

@@ -85,8 +85,11 @@ static bool test_preparation(struct inquiry *inquiry)
 {
     const struct contrast *contrast = inquiry->contrast;
     const struct breakdown *breakdown = &contrast->breakdown;
+    /* A size would be among its arguments. */
+    bool has_one_size =
+        contrast->arguments.samples[SLOW] > 0 && !contrast->arguments.varied.numbers;
 
-    if (contrast->extent == EXTENT_APART || breakdown->preparing_ns == 0)
+    if (contrast->extent == EXTENT_APART || breakdown->preparing_ns == 0 || has_one_size)
         return false;
 
     char *name =

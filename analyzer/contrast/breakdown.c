@@ -35,8 +35,8 @@ static const double THINNED = 0.85;
  * add, has more to do. */
 static const double MORE_TO_DO = 3, LEAST_MORE_NS = 100e3;
 
-/* If the gap before such a kernel grew too, within this factor of what the kernel did, the host is
- * preparing the larger work: allocating for it, as a rule. */
+/* If the gap before such a kernel grew by that least time too, and within this factor of what the
+ * kernel did, the host is preparing the larger work: allocating for it, as a rule. */
 static const double LIKE_GROWTH = 5;
 
 /* The usages of one name, and their sums. */
@@ -194,9 +194,8 @@ static double preparing_ns(const struct kernel *kernel)
            slow_ns = kernel->ns[SLOW] / launches[SLOW];
     double more_ns = (slow_ns - usual_ns) * launches[SLOW];
     bool has_more_to_do = slow_ns >= MORE_TO_DO * usual_ns && slow_ns - usual_ns >= LEAST_MORE_NS;
-    return has_more_to_do && gap_ns <= LIKE_GROWTH * more_ns && more_ns <= LIKE_GROWTH * gap_ns
-               ? gap_ns
-               : 0;
+    bool is_alike = gap_ns <= LIKE_GROWTH * more_ns && more_ns <= LIKE_GROWTH * gap_ns;
+    return has_more_to_do && is_alike && gap_ns >= LEAST_MORE_NS * launches[SLOW] ? gap_ns : 0;
 }
 
 static double part_in(enum factor factor, const struct kernel *kernel, const struct usage *usage)

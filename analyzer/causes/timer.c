@@ -39,6 +39,10 @@ void test_timer(struct inquiry *inquiry)
     if (!contrast_of_kernels(contrast) || inquiry->slow[READING_BY_EVENTS] < MOST ||
         contrast->kind == FINDING_SLOW_CLOCK)
         return;
+    /* The iterations grew by more than the timer could add to all their launches. */
+    if (contrast->breakdown.ns[FACTOR_DURATION] > SCATTER_NS * contrast->breakdown.launches[SLOW] &&
+        contrast_excess_ns(contrast) <= SCATTER_NS)
+        return;
     if (inquiry->slow[READING_EXPOSED] >= MOST && fits_launch_path(inquiry)) {
         argue(inquiry,
               "%s of the slow launches found their stream idle, where the event timer counts the "

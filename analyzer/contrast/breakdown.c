@@ -160,7 +160,8 @@ static double part_growth(const struct breakdown *breakdown, enum part part)
     return breakdown->account[SLOW].ns[part] - breakdown->account[USUAL].ns[part];
 }
 
-/* Under a budget the accounts lack most of the idle time, and the timed launches stand for it. */
+/* Where most launches have no time, the accounts lack the idle time, and the others stand for it.
+ */
 static void add_idle_time(struct breakdown *breakdown, const struct usage *usages, size_t count)
 {
     const struct account *account = breakdown->account;
@@ -196,6 +197,20 @@ static double preparing_ns(const struct kernel *kernel)
     bool has_more_to_do = slow_ns >= MORE_TO_DO * usual_ns && slow_ns - usual_ns >= LEAST_MORE_NS;
     bool is_alike = gap_ns <= LIKE_GROWTH * more_ns && more_ns <= LIKE_GROWTH * gap_ns;
     return has_more_to_do && is_alike && gap_ns >= LEAST_MORE_NS * launches[SLOW] ? gap_ns : 0;
+}
+
+/* Under a budget the device can be seen to work longer, though the timed launches missed why. */
+static void add_unseen_work(struct breakdown *breakdown)
+{
+    double unseen_ns =
+        part_growth(breakdown, PART_KERNELS) + part_growth(breakdown, PART_TRANSFERS);
+    double most_ns = 0;
+
+    for (enum factor factor = 0; factor < FACTOR_COUNT; factor++) {
+        unseen_ns -= factor < FACTOR_WAIT ? breakdown->ns[factor] : 0;
+        most_ns = greater(most_ns, breakdown->ns[factor]);
+    }
+    breakdown->ns[FACTOR_DURATION] += unseen_ns > most_ns ? unseen_ns : 0;
 }
 
 static double part_in(enum factor factor, const struct kernel *kernel, const struct usage *usage)
@@ -311,6 +326,7 @@ struct breakdown breakdown_of(const struct account account[2], struct usage *usa
     }
     take_out_hidden(&breakdown);
     add_idle_time(&breakdown, usages, count);
+    add_unseen_work(&breakdown);
     breakdown.preparing_ns = clamped(ns[FACTOR_HOST], 0, breakdown.preparing_ns);
     breakdown.main = main_factor(&breakdown);
     breakdown_choose_leads(&breakdown, usages, count);

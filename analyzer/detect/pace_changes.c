@@ -139,8 +139,10 @@ static bool is_slowdown(const struct search *search, const struct symptom *sympt
     /* Idle time that only makes up for faster kernels costs nothing. */
     if (search->outside_kernels && breakdown->ns[FACTOR_DURATION] < -growth_ns / 2)
         return false;
-    /* Nor does a little that falls in some iterations with less work. */
-    if (length < LASTING && symptom->after_ns < (1 + LEAST_CHANGE) * symptom->before_ns)
+    /* Nor does a little that falls in some iterations with less work, or that an estimate
+     * has only moved there from the kernels. */
+    if ((length < LASTING || run_is_estimated(search->pace->all->run)) &&
+        symptom->after_ns < (1 + LEAST_CHANGE) * symptom->before_ns)
         return false;
     return !is_host_wander(breakdown, growth_ns, length);
 }

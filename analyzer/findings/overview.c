@@ -9,8 +9,7 @@
 static void count_launches(struct report *report, const struct run *run)
 {
     int64_t timed = 0, timeable = 0;
-    report->scaled = run->launches[TRACE_KERNEL][TRACE_UNTIMED_BUDGET] ||
-                     run->launches[TRACE_GRAPH][TRACE_UNTIMED_BUDGET];
+    report->scaled = run_is_estimated(run);
     for (int timer = 0; timer < TRACE_TIMER_COUNT; timer++) {
         int64_t kernels = run->launches[TRACE_KERNEL][timer];
         int64_t replays = run->launches[TRACE_GRAPH][timer];

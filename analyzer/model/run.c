@@ -201,6 +201,12 @@ size_t run_device_count(const struct run *run)
     return count;
 }
 
+bool run_is_estimated(const struct run *run)
+{
+    return run->launches[TRACE_KERNEL][TRACE_UNTIMED_BUDGET] ||
+           run->launches[TRACE_GRAPH][TRACE_UNTIMED_BUDGET];
+}
+
 bool run_has_beginning(const struct run *run)
 {
     return !run->options.resumed && run->options.from_ns == 0 &&

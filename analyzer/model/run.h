@@ -108,6 +108,9 @@ size_t run_device_count(const struct run *run);
 /* Its threads, or the bytes of a transfer; NAN if that was not recorded. */
 double shape_size(const struct trace_shape *shape);
 
+/* Whether a budget left launches out, so that its accounts are estimates. */
+bool run_is_estimated(const struct run *run);
+
 /* Whether it begins with the program's first launch. */
 bool run_has_beginning(const struct run *run);
 

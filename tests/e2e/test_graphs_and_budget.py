@@ -1,0 +1,104 @@
+"""Reports of runs in which most launches have no time: whole replays of graphs, and a budget."""
+
+import pytest
+from pytest import approx
+from stories import COPY, CUPTI, EVENTS, IN_GRAPH, MS, THREAD, TIMER_CHANGE, US, Story
+
+GRAPH, PART_OF_REPLAY, SYNC = 1, 5, 0
+NODES = ["norm", "gemv"] * 4 + ["sample"]
+
+
+def graph_name(size):
+    return f"graph 00000{size} (9 kernels): _Z4normPf to sample"
+
+
+def decode(slow_place=None, by_node_until=200, sampled=True):
+    """Two graphs take turns. From the middle on, one of their nodes takes 40 us more."""
+    story = Story()
+    for number in range(4000):
+        size = 1 + number // 50 % 2
+        times = [20 * US * size + 40 * US * (p == slow_place and number >= 2000) for p in range(9)]
+        if number == by_node_until:
+            story.span(TIMER_CHANGE, 0, "graphs")
+            story.timer = EVENTS
+        story.launch("HtoD", 2 * US, gap=10 * US, kind=COPY)
+        node = dict(call=story.now, flags=IN_GRAPH, grid_x=size)
+        if story.timer == CUPTI:
+            for name, ns in zip(NODES, times, strict=True):
+                story.launch(name, ns, wait=US, **node)
+            continue
+        story.launch(graph_name(size), sum(times), timed=number % 7 < 3, kind=GRAPH, grid_x=0)
+        for place, name in enumerate(NODES):
+            story.add("launches", name=name, timer=PART_OF_REPLAY, thread=THREAD, **node)
+            if sampled and number % 173 == 0:
+                row = dict(time=node["call"], graph=graph_name(size), place=place, kernel=name)
+                story.add("node_samples", duration=times[place] + 6 * US, **row)
+    return story
+
+
+def test_the_change_to_whole_replays_is_no_finding_and_loses_no_iteration(tmp_path):
+    result = decode().report(tmp_path)
+    assert [f for f in result["findings"] if f["kind"] != "bottleneck"] == []
+    assert result["iterations"]["count"] == approx(4000, abs=2)
+    assert result["kernels"][0]["name"] == "graph 000002 (9 kernels): norm to sample"
+
+
+@pytest.mark.parametrize("place", [3, 8])
+def test_the_node_of_a_slower_replay_is_named(tmp_path, place):
+    finding = decode(place).finding(tmp_path, "step", "duration", "unexplained")
+    assert finding["kernels"][0] == NODES[place]
+    assert f"Kernel {place + 1} of the graph, {NODES[place]}, takes 40.0 us" in str(finding)
+    assert finding["lost_ns"] == approx(80 * MS, rel=0.1)
+
+
+def test_without_samples_the_finding_names_the_setting_that_times_each_node(tmp_path):
+    finding = decode(3, sampled=False).finding(tmp_path, "step", "duration", "unexplained")
+    assert finding["kernels"][0].startswith("graph") and "KWATCH_TIMER=cupti" in finding["advice"]
+
+
+def test_a_node_that_cupti_timed_is_told_from_the_other_launches_of_its_kernel(tmp_path):
+    finding = decode(5, by_node_until=None).finding(tmp_path, "step", "duration", "unexplained")
+    assert "launch 3 in each replay" in str(finding["evidence"])
+
+
+def training(host_ns=0, kernel_ns=0, waits=False):
+    """The host queues a step and waits for it. A burst is timed in every seventh. From the middle
+    on, the host or a kernel that is never timed takes longer."""
+    story = Story(timer=EVENTS)
+    for number in range(400):
+        late = number >= 200
+        story.now = called = story.now + story.noise.randrange(400 * US, 800 * US) + host_ns * late
+        for layer in range(20):
+            ns = 500 * US + (kernel_ns if late and layer == 19 else 0)
+            timed = layer == 0 or (number % 7 == 0 and layer < 12)
+            story.launch("gemm", ns, timed=timed, call=called + layer * 10 * US)
+        story.launch("loss", 10 * US, timed=number == 0, call=called + 200 * US)
+        if waits:
+            ns = story.now - called - 210 * US
+            wait = dict(time=called + 210 * US, duration=ns, busy_ns=ns, count=1, kind=SYNC)
+            story.add("activities", thread=THREAD, name="cuStreamSynchronize", **wait)
+    return story
+
+
+def shares(result):
+    total = sum(part["ns"] for part in result["time"])
+    return {part["what"]: part["ns"] / total for part in result["time"]}
+
+
+def test_the_account_holds_though_few_launches_are_timed(tmp_path):
+    result = training().report(tmp_path)
+    assert result["iterations"]["p50_ns"] == approx(10.7 * MS, rel=0.01)
+    assert shares(result)["kernels"] == approx(10 / 10.7, abs=0.02)
+    assert shares(result)["host"] == approx(0.6 / 10.7, abs=0.02)
+
+
+def test_a_slower_host_is_found_between_bursts(tmp_path):
+    finding = training(host_ns=3 * MS).finding(tmp_path, "step", "gap", "host")
+    assert finding["lost_ns"] == approx(600 * MS, rel=0.05)
+
+
+def test_time_in_which_the_host_waited_for_the_device_is_not_the_hosts(tmp_path):
+    result = training(kernel_ns=3 * MS, waits=True).report(tmp_path)
+    assert shares(result)["host"] == approx(0.6 / 12.2, abs=0.02)
+    (finding,) = result["findings"]
+    assert finding["cause"] == "unexplained" and finding["lost_ns"] == approx(600 * MS, rel=0.05)

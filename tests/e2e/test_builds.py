@@ -48,6 +48,16 @@ def test_a_debug_build_is_one_change_whatever_it_does_to_registers(made):
     assert "in BEFORE, it is a debug build" in told("diff", after, before)
 
 
+def test_a_rank_that_runs_a_debug_build_is_the_straggler(made, tmp_path):
+    for rank in range(3):
+        code = dict(factor=4, code_hash=2, code_flags=DEBUG) if rank == 1 else {}
+        trace = made(facts=dict(job="job", rank=rank, started_ns=-rank * SECOND), **code)
+        trace.rename(tmp_path / made_runs.recorded_name(rank))
+    result = report(tmp_path)
+    assert [(f["kind"], f["detail"]) for f in result["findings"]] == [("straggler", "debug_build")]
+    assert result["start_up"]["ns"] == pytest.approx(3 * SECOND, rel=0.001)
+
+
 def test_two_debug_builds_differ_for_another_reason(made):
     after = made(2, code_hash=2, code_flags=DEBUG)
     assert diff(made(code_flags=DEBUG), after)["changes"][0]["detail"] is None

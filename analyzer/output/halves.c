@@ -29,6 +29,9 @@ static struct references references_of(const struct trace_batch *batch)
 
     for (size_t i = 0; i < batch->activities.count; i++)
         *LIST_ADD(&references.list) = (struct reference){rows[i].stack_ns, rows[i].thread};
+    for (size_t i = 0; i < batch->failures.count; i++)
+        *LIST_ADD(&references.list) =
+            (struct reference){batch->failures.rows[i].stack_ns, batch->failures.rows[i].thread};
     LIST_SORT(&references.list, by_time_and_thread);
     return references;
 }

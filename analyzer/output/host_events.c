@@ -67,7 +67,7 @@ static void add_span(struct host_events *host, const struct trace_span *span)
     event_file_end_event(json);
 }
 
-/* NULL if the activity has no stack, or that names no line. */
+/* NULL if there is no stack, or that names no line. */
 static const char *call_site_of(struct host_events *host, const struct blamed *stack)
 {
     if (!stack || !stack->line)
@@ -125,6 +125,24 @@ static void add_changed_arguments(struct host_events *host, const struct trace_a
     free(kernel);
 }
 
+static void add_failure(struct host_events *host, const struct trace_failure *failure)
+{
+    const struct trace_catalog *catalog = host->survey->catalog;
+    const char *call_site =
+        call_site_of(host, blame_find(host->blame, failure->stack_ns, failure->thread));
+    char *kernel = name_demangle(trace_catalog_string(catalog, failure->kernel));
+    struct json *json = begin_on_host(host, TRACK_THREAD, failure->thread, "Failed launches",
+                                      failure->time_ns, failure->duration_ns);
+
+    json_string(json, "kernel", kernel);
+    json_string(json, "error", trace_catalog_string(catalog, failure->error));
+    json_integer(json, "launches", failure->count);
+    if (call_site)
+        json_string(json, "call site", call_site);
+    event_file_end_event(json);
+    free(kernel);
+}
+
 static void add_loss(struct host_events *host, const struct trace_loss *loss)
 {
     int64_t from_ns = loss->from_ns != TRACE_UNKNOWN ? loss->from_ns : host->survey->last_ns;
@@ -149,6 +167,9 @@ void host_events_add(struct host_events *host, const struct trace_batch *batch)
         if (batch->arguments.rows[i].kind == TRACE_ARGUMENTS_CHANGED &&
             batch->arguments.rows[i].time_ns != TRACE_UNKNOWN)
             add_changed_arguments(host, &batch->arguments.rows[i]);
+    for (size_t i = 0; i < batch->failures.count; i++)
+        if (batch->failures.rows[i].time_ns != TRACE_UNKNOWN)
+            add_failure(host, &batch->failures.rows[i]);
     for (size_t i = 0; i < batch->losses.count; i++)
         add_loss(host, &batch->losses.rows[i]);
 }

@@ -1,4 +1,4 @@
-/* The events of a timeline's host: spans, activities, changes of arguments and holes. */
+/* The events of a timeline's host: spans, activities, changes of arguments, failures and holes. */
 #ifndef KWATCH_OUTPUT_HOST_EVENTS_H
 #define KWATCH_OUTPUT_HOST_EVENTS_H
 

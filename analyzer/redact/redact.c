@@ -121,7 +121,8 @@ static char *stand_in(struct redaction *redaction, enum role role, const char *t
 {
     struct pseudonyms *pseudonyms = redaction->pseudonyms;
 
-    switch (role) {
+    /* Stacks and spans name a graph where they would a kernel. */
+    switch (role == ROLE_KERNEL && name_is_graph(text) ? ROLE_OPERATION : role) {
     case ROLE_KERNEL:
         return xstrdup(kernel_pseudonym(pseudonyms, text));
     case ROLE_OPERATION:
@@ -257,7 +258,9 @@ static size_t redact_arguments(struct redaction *redaction, struct trace_argumen
 static uint32_t redact_error(struct redaction *redaction, uint32_t id)
 {
     const char *text = original_text(redaction, id);
+    const size_t longest = 64; /* such a pattern recurses for each letter */
     bool is_plain =
+        strlen(text) <= longest &&
         fnmatch("@(@(CL|CUDA_ERROR)_+([A-Z_])|error ?(-)+([0-9]))", text, FNM_EXTMATCH) == 0;
 
     return add_text(redaction,

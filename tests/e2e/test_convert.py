@@ -89,11 +89,12 @@ def test_more_launches_than_a_frame_holds_are_split(tmp_path):
 
 
 def frame_with_stacks(first):
-    """Its activities refer to its stacks in the opposite order."""
+    """Its activities and failures refer to its stacks in the opposite order."""
     times = range(first, first + 40_000)
     return dict(
         launches=[launch(10 * time, 5) for time in times],
-        activities=[dict(time=10 * time, stack_ns=time) for time in times[::-100]],
+        activities=[dict(time=10 * time, stack_ns=time) for time in times[::-200]],
+        failures=[dict(time=10 * time, stack_ns=time) for time in times[-101::-200]],
         stack_frames=[
             dict(call=time, depth=depth, module="a.py", offset=time + depth)
             for time in times[::-100][::-1]
@@ -107,24 +108,28 @@ def test_an_activity_keeps_its_stack_where_frames_are_cut_anew(tmp_path):
     kwatch("convert", source, "-o", tmp_path / "in.csv")
     kwatch("convert", tmp_path / "in.csv", "-o", tmp_path / "out.kwatch")
     frames = tf.read_frames(tmp_path / "out.kwatch")
-    assert len(frames) > 1 and sum(len(frame["activities"]) for frame in frames) == 800
+    assert len(frames) > 1 and sum(len(frame["activities"]) for frame in frames) == 400
     for frame in frames:
-        for activity in frame["activities"]:
+        for activity in frame["activities"] + frame["failures"]:
             time = activity["stack_ns"]
             assert stack_of(frame, activity) == [("a.py", time + depth) for depth in range(3)]
 
 
-def test_a_timeline_says_what_the_host_did_and_which_arguments_changed(tmp_path):
+def test_a_timeline_says_what_the_host_did(tmp_path):
     story = HostStory()
     story.step()
     story.sync(line=21)
     story.spend(SLEEPING, 50 * 10**6, 63, "futex", DATA_LOADER)
     story.add("arguments", time=story.now, kind=1, kernel="_Z4gemmPf", numbers=4, addresses=1)
-    wait, sleep, change = of(timeline(story.write(tmp_path / "a.kwatch"), tmp_path), "host")
+    story.add("failures", time=story.now, count=3, kernel="k", error="CL_INVALID_VALUE")
+    wait, sleep, change, failure = of(
+        timeline(story.write(tmp_path / "a.kwatch"), tmp_path), "host"
+    )
     assert (wait["name"], wait["track"]) == ("cuStreamSynchronize", "Thread 9 (activities)")
     assert (wait["args"]["calls"], wait["args"]["call site"]) == (1, "train.py:21")
     assert (sleep["name"], sleep["args"]["within"]) == ("Sleeping", "PyTorch's DataLoader")
     assert change["args"] == dict(kernel="gemm(float*)", arguments=[1, 3])
+    assert failure["args"] == dict(kernel="k", error="CL_INVALID_VALUE", launches=3)
 
 
 def test_a_timeline_has_every_launch_to_the_nanosecond(tmp_path):

@@ -64,6 +64,8 @@ def test_a_trace_comes_back_whole(tmp_path):
         "stack_frames": [{"call": 9, "kernel": "=k", "module": "/a b", "offset": -1}],
         "activities": [{"time": 5, "busy_ns": 2, "kind": 8, "name": "=a", "stack_ns": None}],
         "arguments": [{"time": 5, "kind": 1, "kernel": "k", "numbers": -1, "addresses": -(2**63)}],
+        "failures": [{"time": 5, "count": 2, "kernel": "k", "error": "-54", "stack_ns": 9}],
+        "node_samples": [{"time": 5, "duration": 7, "graph": "graph 1", "place": 2, "kernel": "k"}],
         "losses": [{"from": None, "until": 8, "reason": 2, "launches": 41}],
         "facts": [{"device": -1, "key": "host", "value": name} for name in NAMES],
     }

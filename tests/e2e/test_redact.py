@@ -26,6 +26,7 @@ FACTS = {
 }
 DEVICE_FACTS = {"name": "NVIDIA H200", "uuid": "GPU-secret", "pci": "0000:secret"}
 KERNEL = "_ZN12_GLOBAL__N_111secret_gemmEPf"
+WITHOUT_NAMES = {"gpu_samples", "losses"}
 PUBLIC_CALLS = ["cuMemAllocAsync", "hipMemcpy", "clFinish", "futex", ""]
 CALLS = [*PUBLIC_CALLS, "cuSecret", "cudaFree_secret", f"cudaFree_v{PID}", "read secret"]
 STACK = [
@@ -54,6 +55,8 @@ def make_trace(path, slowdown=1.5, kernel=KERNEL, code_hash=CODE_HASH, **facts):
         + [dict(device=0, key=k, value=v) for k, v in DEVICE_FACTS.items()],
         spans=[dict(time=-9, duration=1, kind=k, thread=PID, text="secret") for k in range(5)],
         host_samples=[dict(thread=PID)],
+        failures=[dict(time=-9, thread=PID, kernel=kernel, error="secret")],
+        node_samples=[dict(time=-9, graph="secret graph", kernel=kernel)],
         activities=[dict(time=-9, kind=k, thread=PID, name=n) for k, n in enumerate(CALLS)],
         arguments=[dict(time=-9, kernel=kernel, blocks=8, samples=2, numbers=5)],
         stack_frames=[
@@ -93,6 +96,7 @@ def facts_of(path):
 
 
 def test_no_secret_is_left(original):
+    assert all(tf.read(original)[table] for table in tf.SIDE_TABLES.keys() - WITHOUT_NAMES)
     safe = redact(original)
     assert b"secret" in all_bytes(original) and b"secret" not in all_bytes(safe).lower()
     everything = json.dumps(tf.read(safe))
@@ -160,6 +164,15 @@ def test_a_function_that_another_tool_named_gets_a_pseudonym(tmp_path):
     frame = dict(stack_frames=[dict(module="/secret/app", build_id="function secret(int)")])
     [safe] = tf.read(redact(tf.write(tmp_path / "original.kwatch", frame)))["stack_frames"]
     assert re.fullmatch("function function_[0-9a-f]{12}", safe["build_id"])
+
+
+def test_a_graph_keeps_its_call_site(tmp_path):
+    name = "graph 63d253 (2 kernels): secret to secret"
+    frame = dict(
+        launches=[dict(kind=1, name=name, duration=5)], stack_frames=[dict(kernel=name, module="a")]
+    )
+    safe = tf.read(redact(tf.write(tmp_path / "original.kwatch", frame)))
+    assert safe["stack_frames"][0]["kernel"] == safe["launches"][0]["name"] != name
 
 
 def test_ranges_that_count_still_do(tmp_path):

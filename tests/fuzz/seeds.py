@@ -40,6 +40,13 @@ def sample_frame():
             | dict(samples=2, numbers=4, addresses=1)
             for kind in range(2)
         ],
+        failures=[
+            dict(time=9000, duration=9, count=3, thread=11, kernel="k", error="E", stack_ns=7)
+        ],
+        node_samples=[
+            dict(time=i * 9000, duration=900 + i, graph="graph 1", place=i % 2, kernel="k")
+            for i in range(COUNT)
+        ],
         losses=[{"from": 500000, "until": 600000, "reason": 0, "launches": 5}],
         facts=[dict(device=-1, key="epoch_ns", value="9"), dict(key="max_sm_mhz", value="1980")],
     )

@@ -12,7 +12,8 @@ static const double LEVEL_NS = 6000, SCATTER_NS = 30000, UNRECORDED_NS = 150000;
 /* The error of a timer's readings alone, on a busy stream. */
 static const double TIMER_ERROR_NS = 3000;
 
-/* Gaps longer by this factor show that the host slowed, beyond their own noise. */
+/* Gaps longer by this factor show that the host slowed, beyond their own noise. They must
+ * also have grown by about as much as the launches did. */
 static const double SLOWER_HOST = 1.25;
 
 static bool fits_launch_path(const struct inquiry *inquiry)
@@ -25,10 +26,12 @@ static bool fits_launch_path(const struct inquiry *inquiry)
     if (contrast->kind == FINDING_OUTLIERS)
         return excess_ns <= UNRECORDED_NS || isnan(inquiry->slow[READING_IN_CALL]);
 
-    bool level = contrast->kind == FINDING_STEP || contrast->kind == FINDING_DRIFT;
+    bool level = contrast->kind == FINDING_STEP || contrast->kind == FINDING_DRIFT ||
+                 contrast->kind == FINDING_LEVEL;
+    double usual_gap_ns = inquiry->usual[READING_GAP_NS], gap_ns = inquiry->slow[READING_GAP_NS];
     bool path_changed =
         inquiry->usual[READING_EXPOSED] < MOST ||
-        inquiry->slow[READING_GAP_NS] > SLOWER_HOST * inquiry->usual[READING_GAP_NS];
+        (gap_ns > SLOWER_HOST * usual_gap_ns && gap_ns - usual_gap_ns > MOST * excess_ns);
     return excess_ns <= (level && !path_changed ? LEVEL_NS : SCATTER_NS);
 }
 

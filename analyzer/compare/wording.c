@@ -80,9 +80,12 @@ static void say_why(struct finding *change, const struct judge *judge, const str
     sentences_move(&change->evidence, &why.evidence);
     sentences_move(&change->ruled_out, &why.ruled_out);
     sentences_move(&change->unknown, &why.unknown);
+    const char *next_step = topic->kernel && topic->kernel->kind == TRACE_GRAPH
+                                ? "record both runs with KWATCH_TIMER=cupti and no budget, which "
+                                  "times each kernel of every replay."
+                                : "check whether its input differs, which no trace holds.";
     if (!gained)
-        change->advice = xstrdup(
-            why.advice ? why.advice : "check whether its input differs, which no trace holds.");
+        change->advice = xstrdup(why.advice ? why.advice : next_step);
     explanation_free(&why);
 }
 

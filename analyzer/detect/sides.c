@@ -13,6 +13,9 @@ static const double LEAST_BURDEN = 0.02;
 /* Waits and gaps count as slow from this share of those in which most of the time is. */
 static const double LEAST_OF_COSTLY = 0.25;
 
+/* Iterations: in fewer, where the first and the last timed launch lie decides the count. */
+static const double LEAST_COUNTED = 16;
+
 struct culprit {
     const struct series *series;
     const struct point *point;
@@ -65,6 +68,30 @@ static void add_lane(struct usage *usage, int side, uint32_t flags, double weigh
     usage->legacy[side] += flags & TRACE_LANE_LEGACY_STREAM ? weight : 0;
 }
 
+/* A budget times a shape more in one stretch than in another. Its ordinals count every launch, so
+ * they give the number on a side, if they span most of it. Otherwise this returns 0. */
+static double count_by_ordinals(const struct contrasting *c, const struct series *series, int side)
+{
+    const struct point *points = series->points.items;
+    double launches = 0, iterations = 0;
+
+    for (size_t i = 1, at = round_of(c, 0, points); i < series->points.count; i++) {
+        size_t before = at;
+
+        at = round_of(c, at, &points[i]);
+        if (c->sides[before] != side || c->sides[at] != side)
+            continue;
+        if (weight_of(c, at) != 1)
+            return 0;
+        launches += (uint32_t)(points[i].ordinal - points[i - 1].ordinal);
+        for (; before < at; before++)
+            iterations += c->iterations->rounds.items[before].count;
+    }
+    return iterations > greater(c->iteration_count[side] / 2, LEAST_COUNTED)
+               ? launches / iterations * c->iteration_count[side]
+               : 0;
+}
+
 static void add_series(struct contrasting *c, const struct series *series, struct usage *usage)
 {
     const struct trace_lane *lanes = trace_catalog_lanes(c->run->catalog);
@@ -96,6 +123,12 @@ static void add_series(struct contrasting *c, const struct series *series, struc
         }
     }
     for (int side = USUAL; side <= SLOW; side++) {
+        double counted = series->scale > 1 ? count_by_ordinals(c, series, side) : 0;
+
+        if (counted > 0 && launches[side] > 0) {
+            sums[side][METRIC_DURATION] *= counted / launches[side];
+            launches[side] = counted;
+        }
         usage->launches[side] += launches[side];
         usage->ns[side][METRIC_DURATION] += sums[side][METRIC_DURATION];
         for (enum metric metric = METRIC_WAIT; known[side] > 0 && metric < METRIC_COUNT; metric++)

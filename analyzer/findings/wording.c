@@ -304,7 +304,8 @@ static void describe_account(struct finding *finding, const struct symptom *symp
                       format_duration(symptom->hidden_ns + symptom->lost_ns).text,
                       symptom->lost_ns > 0 ? "the program lost less"
                                            : "the program's pace does not show it");
-    if (finding->kind != FINDING_STEP || finding->metric == METRIC_DURATION)
+    if (finding->kind != FINDING_STEP || finding->metric == METRIC_DURATION ||
+        more + copies < 1) /* their sum is exact, where each may come from a sample */
         return;
     if (more >= 1)
         sentences_add(&finding->evidence, "A slow iteration also has %.0f more kernel%s.", more,

@@ -81,9 +81,11 @@ def team_of(plan: Plan, command: Sequence[str], setups: Sequence[Setup]) -> Iter
             target("the number that it failed to record or time", missing, 0)
 
 
-def compare(team: Team, setups: Sequence[Setup], work: str, count: int, core_count: int) -> Times:
+def compare(
+    team: Team, setups: Sequence[Setup], work: str, count: int, core_count: int, length: int = 1
+) -> Times:
     entries = [(setup.name, setup, work) for setup in setups]
-    return team.measure(entries, team.plan.scaled(count), core_count)
+    return team.measure(entries, team.plan.scaled(count), core_count, length)
 
 
 def show(times: Times, unit: str = "ns", digits: int = 0) -> None:
@@ -218,11 +220,11 @@ def torch_rows(plan: Plan) -> None:
             target_percent(times, KWATCH_BUDGET, 2)
         if "size" in plan.rows:
             heading("size", "the trace of that training step")
-            show_size(team.first(KWATCH_DEFAULT), plan.scaled(400))
+            show_size(team.first(KWATCH_DEFAULT), plan.scaled(250))
         # Last, since kwatch then leaves CUPTI. Each turn holds a replay that is timed by node.
         if "decode" in plan.rows:
             heading("decode", "a decode loop that replays a CUDA graph")
-            times = compare(team, setups + nodes, "decode", 500, CORES)
+            times = compare(team, setups + nodes, "decode", 500, CORES, length=5)
             show(times, "us", 1)
             target_percent(times, KWATCH_DEFAULT, 3)
             target_share_of_peer(times, NSYS, 1)

@@ -171,16 +171,22 @@ class Team:
             worker.rest(True)
 
     def measure(
-        self, entries: Sequence[tuple[str, Setup, str]], count: int, core_count: int
+        self,
+        entries: Sequence[tuple[str, Setup, str]],
+        count: int,
+        core_count: int,
+        length: int = 1,
     ) -> dict[str, list[float]]:
-        """Times each (label, setup, work) in interleaved rounds, after a long first turn."""
+        """Times each (label, setup, work) in interleaved rounds, after a long first turn.
+
+        Turns of several times the usual `length` get as many times fewer rounds."""
         entries = [entry for entry in entries if entry[1].name in self.workers]
         for _, setup, work in entries:
             for worker in self.workers[setup.name]:
                 worker.pin(core_count)
                 worker.turn(work, 2 * count)
         times: dict[str, list[float]] = {label: [] for label, _, _ in entries}
-        for number, (label, setup, work) in rotations(entries, self.plan.rounds):
+        for number, (label, setup, work) in rotations(entries, max(2, self.plan.rounds // length)):
             worker = self.workers[setup.name][number % self.plan.copies]
             times[label].append(worker.turn(work, count))
         return times

@@ -1,6 +1,9 @@
 """Reports of runs in which most launches have no time: whole replays of graphs, and a budget."""
 
+import json
+
 import pytest
+from harness import kwatch
 from pytest import approx
 from stories import COPY, CUPTI, EVENTS, IN_GRAPH, MS, THREAD, TIMER_CHANGE, US, Story
 
@@ -54,6 +57,12 @@ def test_the_node_of_a_slower_replay_is_named(tmp_path, place):
 def test_without_samples_the_finding_names_the_setting_that_times_each_node(tmp_path):
     finding = decode(3, sampled=False).finding(tmp_path, "step", "duration", "unexplained")
     assert finding["kernels"][0].startswith("graph") and "KWATCH_TIMER=cupti" in finding["advice"]
+
+
+def test_diff_does_not_blame_the_timer_for_a_slower_graph(tmp_path):
+    paths = [decode(place).write(tmp_path / f"{place}.kwatch") for place in (None, 3)]
+    changes = json.loads(kwatch("diff", "--json", *paths).stdout)["changes"]
+    assert changes and all("KWATCH_TIMER=cupti" in change["advice"] for change in changes)
 
 
 def test_a_node_that_cupti_timed_is_told_from_the_other_launches_of_its_kernel(tmp_path):

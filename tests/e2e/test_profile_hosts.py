@@ -121,7 +121,7 @@ def test_python_calls_give_the_stack(tmp_path):
     assert stack_of(trace, wait) == [("run (1).py", 12), ("/lib/python3/threading.py", 975)]
     at_launch = [frame["module"] for frame in trace["stack_frames"] if frame["kernel"] == "k"]
     assert at_launch[:2] == ["/site-packages/torch/nn/modules/linear.py", "run (1).py"]
-    assert "line at which a function begins" in notes(trace)[0]
+    assert "look in the whole function" in notes(trace)[0]
 
 
 def test_the_profilers_steps_are_the_iterations(tmp_path):

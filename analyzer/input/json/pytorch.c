@@ -281,8 +281,8 @@ static void take_run(struct json_reader *reader, const struct json_value *run)
 {
     if (profile_host(reader->profile)->python_calls.list.count)
         importer_note(&reader->importer, "lines",
-                      "A PyTorch profile gives the line at which a function begins, so each call "
-                      "site here is somewhere in the function that begins at that line.");
+                      "A PyTorch profile has one line for each call of a function, mostly its "
+                      "first. So look in the whole function that a call site lies in.");
     importer_number_fact(&reader->importer, TRACE_WHOLE_RUN, FACT_EPOCH_NS,
                          json_value_scaled(&run[FIELD_BASE_TIME], 1));
     add_fact(reader, TRACE_WHOLE_RUN, FACT_HOST, &run[FIELD_HOST]);

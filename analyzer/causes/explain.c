@@ -101,7 +101,7 @@ struct explanations explain(struct symptoms *symptoms, const struct run *run)
     struct explanations explanations = {0};
     struct symptom *list = symptoms->list.items;
     size_t count = MIN_OF(symptoms->list.count, MOST_EXAMINED), kept = 0;
-    enum cause causes[MOST_EXAMINED];
+    struct diagnosis causes[MOST_EXAMINED];
     for (size_t i = 0; i < count; i++) {
         struct explanation explanation = examine(run, &list[i]);
         if (list[i].needs_cause && explanation.cause != CAUSE_OTHER_PROCESS)
@@ -110,7 +110,7 @@ struct explanations explain(struct symptoms *symptoms, const struct run *run)
         if (list[i].of_program && list[i].kind == FINDING_OUTLIERS &&
             explanation.cause == CAUSE_FIRST_USE)
             list[i].kind = FINDING_WARMUP;
-        causes[i] = explanation.cause;
+        causes[i] = (struct diagnosis){explanation.cause, explanation.detail};
         *LIST_ADD(&explanations.list) = explanation;
     }
     symptoms_merge(list, causes, count, run);

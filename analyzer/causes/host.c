@@ -9,6 +9,9 @@
 /* A wait or a gap this short is the time that a framework and a driver take over one launch. */
 static const double LAUNCH_PATH_NS = 100e3;
 
+/* A gap this short, in which no call stands out, is a framework's way to its next launch. */
+static const double DISPATCH_NS = 500e3;
+
 /* Of an iteration's gaps: the longest is one of many if it takes less. */
 static const double ONE_OF_MANY = 0.25;
 
@@ -92,8 +95,11 @@ static bool is_launch_bound(const struct contrast *contrast)
     const struct breakdown *breakdown = &contrast->breakdown;
     double host_ns = breakdown->account[SLOW].ns[PART_HOST];
 
-    return contrast->kind == FINDING_BOTTLENECK &&
-           host_ns <= LAUNCH_PATH_NS * breakdown->launches[SLOW] &&
+    if (contrast->kind != FINDING_BOTTLENECK)
+        return false;
+    if (breakdown->host.is_known && contrast->ns[SLOW] <= DISPATCH_NS)
+        return true;
+    return host_ns <= LAUNCH_PATH_NS * breakdown->launches[SLOW] &&
            contrast->ns[SLOW] <= greater(LAUNCH_PATH_NS, ONE_OF_MANY * host_ns);
 }
 

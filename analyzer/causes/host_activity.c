@@ -120,11 +120,11 @@ static void quote_calls(struct inquiry *inquiry, const struct host_part *part)
     const char *name = *part->lead->name ? part->lead->name : "it";
 
     if (!inquiry->contrast->breakdown.host.has_usual)
-        argue(inquiry, "Calls of %s from there: %s, taking %s.", name,
+        argue(inquiry, "Calls of %s at this call site: %s, taking %s.", name,
               format_rate(count[SLOW]).text, format_duration(ns[SLOW]).text);
     else
-        argue(inquiry, "Calls of %s from there, in an iteration: %s -> %s, taking %s -> %s.", name,
-              format_rate(count[inquiry->contrast->slow_first]).text,
+        argue(inquiry, "Calls of %s at this call site, in an iteration: %s -> %s, taking %s -> %s.",
+              name, format_rate(count[inquiry->contrast->slow_first]).text,
               format_rate(count[!inquiry->contrast->slow_first]).text,
               format_duration(ns[inquiry->contrast->slow_first]).text,
               format_duration(ns[!inquiry->contrast->slow_first]).text);
@@ -198,6 +198,8 @@ void host_activity_blame(struct inquiry *inquiry, enum detail detail)
             advice = CALLS[i].advice;
         }
     }
+    if (lead->tool && lead->tool->purpose == PURPOSE_CHECKPOINT)
+        reason = "the program saves a checkpoint";
     if (lead->tool)
         advice = lead->tool->advice;
     else if (detail == DETAIL_COMPUTING && !lead->stack)

@@ -172,6 +172,15 @@ static bool is_ripple(const struct event *part, const struct event *whole)
            !changes_for_good(part) && is_slight(part, whole) && falls_within(part, whole);
 }
 
+/* A collection that stalls a host which is also slow for another reason is a fault of its own. Only
+ * a thread that starves for a core is slow at everything. */
+static bool has_own_activity(const struct event *part, const struct event *whole)
+{
+    return part->detail >= DETAIL_INPUT && part->detail <= DETAIL_COMPILE &&
+           whole->detail != part->detail && whole->detail != DETAIL_NONE &&
+           whole->detail != DETAIL_STARVED && !events_begin_together(part, whole);
+}
+
 enum relation event_relation(const struct event *event, const struct event *other)
 {
     /* What is no change is only ever itself. */
@@ -182,6 +191,8 @@ enum relation event_relation(const struct event *event, const struct event *othe
                    : RELATION_APART;
     if (event->cause != other->cause)
         return is_ripple(other, event) ? RELATION_PART : RELATION_APART;
+    if (has_own_activity(other, event))
+        return RELATION_APART;
     /* These have no moment to agree on: they happen wherever a kernel is timed, or is new. */
     if (event->cause == CAUSE_TIMER || event->cause == CAUSE_FIRST_USE)
         return RELATION_SAME;

@@ -18,6 +18,7 @@ enum {
 struct event {
     enum finding_kind kind;
     enum metric metric;
+    enum detail detail; /* DETAIL_NONE where it is not to be compared */
     enum cause cause;
     bool of_program; /* seen in the iterations, which hold every metric */
     bool from_start; /* it was there from the first launch on */

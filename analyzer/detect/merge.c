@@ -120,7 +120,8 @@ static void add_stage(struct symptom *symptom, struct symptom *other)
 void symptom_merge(struct symptom *symptom, struct symptom *other, enum relation relation)
 {
     bool at_once = (relation == RELATION_SAME || relation == RELATION_PART) &&
-                   symptom->kind != FINDING_OUTLIERS;
+                   symptom->kind != FINDING_OUTLIERS &&
+                   !(other->of_program && other->kind == FINDING_OUTLIERS);
     double lost_ns = symptom->lost_ns + other->lost_ns;
 
     if (at_once && symptom->of_program)
@@ -136,7 +137,7 @@ void symptom_merge(struct symptom *symptom, struct symptom *other, enum relation
     symptom->lost_ns = lost_ns;
 }
 
-void symptoms_merge(struct symptom *symptoms, const enum cause *causes, size_t count,
+void symptoms_merge(struct symptom *symptoms, const struct diagnosis *causes, size_t count,
                     const struct run *run)
 {
     struct event *events = xcalloc(count, sizeof *events);
@@ -148,7 +149,8 @@ void symptoms_merge(struct symptom *symptoms, const enum cause *causes, size_t c
         if (!symptom->series ||
             (!causes && (symptom->of_program || symptom->metric != METRIC_DURATION)))
             continue;
-        events[i] = symptom_event(symptom, run, causes ? causes[i] : CAUSE_UNEXPLAINED);
+        events[i] = symptom_event(symptom, run, causes ? causes[i].cause : CAUSE_UNEXPLAINED);
+        events[i].detail = causes ? causes[i].detail : DETAIL_NONE;
         open[open_count++] = i;
     }
     for (size_t first = 0; first < MIN_OF(open_count, MOST_LEADERS); first++) {
@@ -171,8 +173,10 @@ void symptoms_merge(struct symptom *symptoms, const enum cause *causes, size_t c
                 (is_one_kernel || (is_graph(run, leader) && is_graph(run, other))))
                 add_place(leader, other, is_one_kernel);
             symptom_merge(leader, other, relation);
-            if (causes)
+            if (causes) {
                 *event = symptom_event(leader, run, event->cause);
+                event->detail = causes[open[first]].detail;
+            }
         }
         open_count = kept;
     }

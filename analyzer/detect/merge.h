@@ -10,12 +10,18 @@ struct event symptom_event(const struct symptom *symptom, const struct run *run,
 bool symptoms_begin_together(const struct symptom *a, const struct symptom *b);
 
 /* Adds `other`, which stands in that relation to it, to the symptom, and leaves it with no series.
- * The cost of a symptom of the program already holds all that was lost while it lasted. */
+ * The cost of a symptom of the program already holds all that was lost while it lasted,
+ * but for its stalls. */
 void symptom_merge(struct symptom *symptom, struct symptom *other, enum relation relation);
+
+struct diagnosis {
+    enum cause cause;
+    enum detail detail;
+};
 
 /* Takes symptoms by falling cost; those that another takes in are left with no series. Before the
  * causes are known, `causes` is NULL, and only what several kernels' durations show is merged. */
-void symptoms_merge(struct symptom *symptoms, const enum cause *causes, size_t count,
+void symptoms_merge(struct symptom *symptoms, const struct diagnosis *causes, size_t count,
                     const struct run *run);
 
 #endif

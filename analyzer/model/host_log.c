@@ -173,6 +173,15 @@ static void add_spell(struct host_log *log, struct spell spell)
     *LIST_ADD(&log->spells) = spell;
 }
 
+/* Frames that change while they are read are not recorded. Such a sample is taken to go on with
+ * what the thread did in the sample before. */
+static bool goes_on(const struct trace_activity *row, const struct trace_activity *before)
+{
+    return row->stack_ns == TRACE_UNKNOWN && row->kind == TRACE_ACTIVITY_RUNNING &&
+           before->kind == row->kind && before->thread == row->thread &&
+           before->time_ns + before->duration_ns == row->time_ns;
+}
+
 void host_log_add(struct host_log *log, const struct trace_batch *batch,
                   const struct trace_catalog *catalog)
 {
@@ -185,12 +194,18 @@ void host_log_add(struct host_log *log, const struct trace_batch *batch,
         log->keys = input_catalog_new();
     }
     blame_read(log->blame, batch);
+    struct trace_activity before = {0};
     for (size_t i = 0; i < batch->activities.count; i++) {
+        struct trace_activity row = rows[i];
+
         if (log->spells.count == MOST_SPELLS && log->grain_ns < TRACE_MAX_DURATION_NS)
             make_room(log);
-        if (log->spells.count < MOST_SPELLS && trace_is_time(rows[i].time_ns))
-            add_spell(log, spell_of(&rows[i], activity_of(log, &rows[i], catalog),
-                                    thread_of(log, (uint32_t)rows[i].thread)));
+        if (log->spells.count == MOST_SPELLS || !trace_is_time(row.time_ns))
+            continue;
+        row.stack_ns = goes_on(&row, &before) ? before.stack_ns : row.stack_ns;
+        add_spell(log, spell_of(&row, activity_of(log, &row, catalog),
+                                thread_of(log, (uint32_t)row.thread)));
+        before = row;
     }
 }
 

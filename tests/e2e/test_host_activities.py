@@ -6,6 +6,7 @@ import pytest
 from harness import kwatch, report
 from host_stories import (
     ALLOCATION,
+    GC,
     DATA_LOADER,
     FAULTS,
     LINE,
@@ -65,6 +66,26 @@ def test_a_healthy_report_lists_what_the_host_does_in_an_iteration(tmp_path):
     assert work["ns"] == approx(12 * MS, rel=0.05)
     assert (wait["name"], wait["call_site"]) == ("cuStreamSynchronize", "train.py:21")
     assert (wait["calls"], wait["ns"]) == approx((1, 4.1 * MS), rel=0.05)
+
+
+def test_collections_during_another_slowdown_are_a_finding_of_their_own(tmp_path):
+    def fault(story, number):
+        story.spend(RUNNING, 30 * MS, LINE)
+        if number in (170, 215):
+            story.spend(GC, 400 * MS, 70)
+
+    step, stalls = training(fault).changes(tmp_path)
+    assert blamed(step) == ("host", "computing", f"train.py:{LINE}")
+    assert blamed(stalls) == ("host", "gc", "train.py:70")
+    assert (step["lost_ns"], stalls["lost_ns"]) == approx((120 * 30 * MS, 800 * MS), rel=0.05)
+
+
+def test_stalls_that_join_a_slowdown_add_to_its_cost(tmp_path):
+    def fault(story, number):
+        story.spend(RUNNING, (430 if number in (170, 215) else 30) * MS, LINE)
+
+    (step,) = training(fault).changes(tmp_path)
+    assert step["lost_ns"] == approx((120 * 30 + 800) * MS, rel=0.05)
 
 
 def test_a_new_wait_is_blamed_and_not_the_work_that_it_lays_bare(tmp_path):

@@ -370,6 +370,14 @@ static size_t count_start_up(const struct search *search)
     return run_has_beginning(search->pace->all->run) ? count : 0;
 }
 
+/* A rise that an earlier search has found keeps its cost from the changes that it lies within. */
+static void charge_known(const struct search *search, const struct episode *episode)
+{
+    if (episode->after > episode->before && episode->usual.from < episode->usual.until)
+        charge(search, laps_of(search, (struct span){episode->at, episode->until}),
+               mean_excess_ns(search, laps_of(search, episode->usual), INFINITY));
+}
+
 /* Adds the changes that no search before it, from index `first` on, has found. */
 static void search_for_changes(struct search search, struct symptoms *symptoms, size_t first)
 {
@@ -387,6 +395,8 @@ static void search_for_changes(struct search search, struct symptoms *symptoms, 
 
         if (!is_known(&search, &episode, symptoms->list.items + first, known - first))
             add_episode(&search, &episode, symptoms);
+        else
+            charge_known(&search, &episode);
     }
     free(episodes.list.items);
     free(shifts.list.items);

@@ -20,14 +20,17 @@ static struct allowance for_stalls = {
     .share = 2000, .start_ns = 1 * MILLISECOND_NS, .most_ns = 1 * MILLISECOND_NS};
 
 /* Another 0.25% for the calls that are drawn. When it runs low, what is left goes to long calls,
- * and the last of it to strata that have had no stack for two periods. */
+ * and the last of it to strata that have long had no stack. */
 static struct allowance for_draws = {
     .share = 400, .start_ns = 10 * MILLISECOND_NS, .most_ns = 10 * MILLISECOND_NS};
 #define RESERVED_FOR_OVERDUE_NS (2 * MILLISECOND_NS)
 #define RESERVED_FOR_LONG_CALLS_NS (4 * MILLISECOND_NS)
 
-/* About one call of a stratum is drawn in each period, and every long call. */
+/* One call of a stratum is drawn in each period, and every long call. A period is expected to have
+ * as many calls as the last; each time that it outgrows that by this factor, another is drawn. */
+#define DRAW_GROWTH 8
 #define DRAW_PERIOD_NS (150 * MILLISECOND_NS)
+#define OVERDUE_NS (3 * DRAW_PERIOD_NS)
 #define LONG_CALL_NS (20 * MILLISECOND_NS)
 
 /* After a kernel's first two launches, the wait grows fourfold from 0.1 s to 7 minutes. */
@@ -126,37 +129,39 @@ void schedule_charge(struct kernel *kernel, int64_t now_ns, int64_t stall_ns, in
     kernel->next_stack_ns = now_ns + (SHORTEST_INTERVAL_NS << 2 * growths);
 }
 
-/* Returns how many calls the period is expected to have. */
-static uint32_t count_call(struct stratum *stratum, int64_t now_ns)
-{
-    uint32_t calls = atomic_load_explicit(&stratum->calls, memory_order_relaxed);
-
-    if (now_ns >= atomic_load_explicit(&stratum->period_ends_ns, memory_order_relaxed)) {
-        stratum->period_ends_ns = now_ns + DRAW_PERIOD_NS;
-        stratum->calls_before = calls;
-        calls = 0;
-    }
-    atomic_store_explicit(&stratum->calls, ++calls, memory_order_relaxed);
-    uint32_t before = atomic_load_explicit(&stratum->calls_before, memory_order_relaxed);
-    return calls > before ? calls : before;
-}
-
 /* At random, since any fixed rhythm could fall in step with the app's loop. */
-static bool is_one_in(uint32_t count)
+static void choose_among(struct stratum *stratum, uint32_t after, uint32_t last)
 {
     static THREAD_LOCAL uint64_t state;
 
     state = state * 6364136223846793005U + 1442695040888963407U; /* Knuth's MMIX */
-    return (state >> 32) * count >> 32 == 0;
+    stratum->chosen = after + 1 + (uint32_t)((state >> 32) * (last - after) >> 32);
+    stratum->expected = last;
+}
+
+/* Counts the call. */
+static bool is_chosen(struct stratum *stratum, int64_t now_ns)
+{
+    uint32_t before = atomic_load_explicit(&stratum->calls, memory_order_relaxed);
+
+    if (now_ns >= stratum->period_ends_ns) {
+        stratum->period_ends_ns = now_ns + DRAW_PERIOD_NS;
+        choose_among(stratum, 0, before ? before : 1);
+        before = 0;
+    } else if (before >= stratum->expected) {
+        choose_among(stratum, before, DRAW_GROWTH * before);
+    }
+    atomic_store_explicit(&stratum->calls, before + 1, memory_order_relaxed);
+    return before + 1 == stratum->chosen;
 }
 
 bool schedule_draws(struct stratum *stratum, int64_t now_ns, int64_t duration_ns)
 {
     bool is_long = duration_ns >= LONG_CALL_NS;
 
-    if (!is_one_in(count_call(stratum, now_ns)) && !is_long)
+    if (!is_chosen(stratum, now_ns) && !is_long)
         return false;
-    if (now_ns - stratum->drawn_ns > 2 * DRAW_PERIOD_NS)
+    if (now_ns - stratum->drawn_ns > OVERDUE_NS)
         return holds_more_than(&for_draws, 0, now_ns);
     return holds_more_than(&for_draws,
                            is_long ? RESERVED_FOR_OVERDUE_NS : RESERVED_FOR_LONG_CALLS_NS, now_ns);

@@ -18,7 +18,8 @@ void schedule_charge(struct kernel *kernel, int64_t now_ns, int64_t stall_ns, in
  * each as likely as another. All zeros at first. Threads share it, and may miscount. */
 struct stratum {
     _Atomic int64_t period_ends_ns, drawn_ns;
-    _Atomic uint32_t calls, calls_before; /* in this period, and in the last that had any */
+    _Atomic uint32_t calls;            /* in this period */
+    _Atomic uint32_t expected, chosen; /* among the first so many of them, this one is drawn */
 };
 
 /* For every call of a stratum, with the time that it took, or 0 if that does not matter. */

@@ -12,6 +12,9 @@
 #define LONGEST_BRIEF_NS (50 * MICROSECOND_NS)
 #define LONGEST_SHORT_NS MILLISECOND_NS
 
+/* Libraries look a kernel up before each launch. That loads nothing, and needs no stack. */
+#define LONGEST_LOOK_UP_NS (10 * MICROSECOND_NS)
+
 static THREAD_LOCAL struct {
     int64_t ended_ns;
     bool is_inside;
@@ -78,8 +81,10 @@ void activity_record(struct timed_function *function, int64_t began_ns)
     *timed = (struct timed_call){
         .function = function, .began_ns = began_ns, .duration_ns = local.ended_ns - began_ns};
     timed->length = length_of(timed->duration_ns);
-    timed->site =
-        recorder_stamp_note(call, &function->strata[timed->length], now_ns, timed->duration_ns);
+    bool is_look_up =
+        function->kind == TRACE_ACTIVITY_COMPILE && timed->duration_ns < LONGEST_LOOK_UP_NS;
+    timed->site = recorder_stamp_note(call, is_look_up ? NULL : &function->strata[timed->length],
+                                      now_ns, timed->duration_ns);
     recorder_commit(call);
 }
 

@@ -152,7 +152,8 @@ void recorder_stamp(struct call *call)
 struct callsite *recorder_stamp_note(struct call *call, struct stratum *stratum, int64_t now_ns,
                                      int64_t duration_ns)
 {
-    struct callsite *site = callsite_draw(stratum, call->kernel, now_ns, duration_ns);
+    struct callsite *site =
+        stratum ? callsite_draw(stratum, call->kernel, now_ns, duration_ns) : NULL;
 
     local.delayed_ns = site ? now_ns : 0;
     call->call_ns = site ? quick_now_ns() : now_ns;

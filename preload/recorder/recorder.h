@@ -71,7 +71,8 @@ void recorder_cancel(struct call *call);
  * recording, so this gives NULL before one, and it is no lost launch if the queue is full. */
 struct call *recorder_begin_note(const struct source *source);
 
-/* In place of recorder_stamp(). Returns the stack, if the note is drawn for one (callsite.h). */
+/* In place of recorder_stamp(). Returns the stack, if the note is drawn for one (callsite.h); with
+ * no stratum it never is. */
 struct callsite *recorder_stamp_note(struct call *call, struct stratum *stratum, int64_t now_ns,
                                      int64_t duration_ns);
 

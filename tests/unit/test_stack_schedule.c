@@ -148,6 +148,18 @@ static void each_call_of_a_burst_is_as_likely_to_be_drawn(void **state)
         assert_in_range(drawn[i], 1100, 1600);
 }
 
+static void a_steady_stratum_is_never_long_without_a_stack(void **state)
+{
+    static struct stratum stratum;
+    int64_t drawn_ns = now_ns;
+
+    (void)state;
+    for (int i = 0; i < 100000; i++) {
+        drawn_ns = call(&stratum, MILLISECOND_NS) ? now_ns : drawn_ns;
+        assert_in_range(now_ns - drawn_ns, 0, 310 * MILLISECOND_NS);
+    }
+}
+
 static void busy_strata_cost_little_and_leave_long_and_rare_calls_their_stacks(void **state)
 {
     static struct stratum busy[4], slow, rare;
@@ -175,6 +187,7 @@ int main(void)
         cmocka_unit_test_setup(a_wait_in_every_step_is_usual_and_hides_no_stall_elsewhere, rest),
         cmocka_unit_test_setup(short_stalls_leave_a_long_one_its_stack, rest),
         cmocka_unit_test_setup(each_call_of_a_burst_is_as_likely_to_be_drawn, rest),
+        cmocka_unit_test_setup(a_steady_stratum_is_never_long_without_a_stack, rest),
         cmocka_unit_test_setup(busy_strata_cost_little_and_leave_long_and_rare_calls_their_stacks,
                                rest),
     };

@@ -15,6 +15,7 @@ static const double UNBROKEN = 0.9;
 struct period {
     int64_t until_ns, from_ns; /* the end comes first, since they are searched by it */
     double weight;
+    double pace; /* iterations a nanosecond; 0 for one that is no round */
 };
 
 struct periods {
@@ -37,17 +38,25 @@ static bool is_elsewhere(const struct run *run, const struct trace_lane *lane, u
     return launches && thread != lane->thread;
 }
 
-/* The weighted share of a spell that lies in the periods. */
-static double share_within(const struct spell *spell, const struct periods *periods)
+/* The weighted share of a spell that lies in the periods. Calls that were summed over several
+ * rounds come with the iterations, so one that stalls has no more of them than the others. */
+static double share_within(const struct spell *spell, bool is_call, const struct periods *periods)
 {
     const struct period *all = periods->list.items;
     int64_t until_ns = spell->from_ns + MAX_OF((int64_t)spell->length_ns, 1);
-    double ns = 0;
+    double ns = 0, iterations = 0, all_iterations = 0;
 
     for (size_t i = stats_lower_bound(all, periods->list.count, sizeof *all, spell->from_ns + 1);
-         i < periods->list.count && all[i].from_ns < until_ns; i++)
-        ns += all[i].weight *
-              (double)(MIN_OF(all[i].until_ns, until_ns) - MAX_OF(all[i].from_ns, spell->from_ns));
+         i < periods->list.count && all[i].from_ns < until_ns; i++) {
+        double overlap_ns =
+            (double)(MIN_OF(all[i].until_ns, until_ns) - MAX_OF(all[i].from_ns, spell->from_ns));
+
+        ns += all[i].weight * overlap_ns;
+        iterations += all[i].weight * all[i].pace * overlap_ns;
+        all_iterations += all[i].pace * overlap_ns;
+    }
+    if (is_call && spell->count > 1 && all_iterations > 0)
+        return iterations / all_iterations;
     return ns / (double)(until_ns - spell->from_ns);
 }
 
@@ -61,7 +70,8 @@ static struct host_share *shares_within(const struct run *run, uint32_t lane,
     for (size_t i = 0; periods->list.count && i < log->spells.count; i++) {
         const struct spell *spell = &log->spells.items[i];
         struct host_share *share = &shares[spell->activity];
-        double within = share_within(spell, periods);
+        double within =
+            share_within(spell, log->activities.items[spell->activity].is_call, periods);
 
         if (within == 0 || is_elsewhere(run, run_lane(run, lane), spell->thread))
             continue;
@@ -142,7 +152,8 @@ static size_t resting_activity(const struct run *run, uint32_t lane)
         int64_t rest_ns = (int64_t)(round->account.ns[PART_REST] / round->count);
 
         if (rest_ns > 0)
-            *LIST_ADD(&rests.list) = (struct period){round->from_ns + rest_ns, round->from_ns, 1};
+            *LIST_ADD(&rests.list) =
+                (struct period){round->from_ns + rest_ns, round->from_ns, 1, 0};
     }
 
     struct host_share *shares = shares_within(run, lane, &rests);
@@ -166,11 +177,11 @@ struct host_profile host_profile_of_rounds(const struct run *run, uint32_t lane,
         return profile;
     for (size_t i = 0; i < iterations->rounds.count; i++) {
         const struct round *round = &iterations->rounds.items[i];
+        int64_t until_ns = round_until_ns(iterations, round);
 
-        if (weights[i] == 0)
-            continue;
         *LIST_ADD(&periods.list) =
-            (struct period){round_until_ns(iterations, round), round->from_ns, weights[i]};
+            (struct period){until_ns, round->from_ns, weights[i],
+                            round->count / greater((double)(until_ns - round->from_ns), 1)};
         profile.iterations += weights[i] * (double)round->count;
         profile.working_ns += weights[i] * account_working_ns(&round->account);
         rest_ns += weights[i] * round->account.ns[PART_REST];
@@ -201,7 +212,7 @@ struct host_profile host_profile_of_gaps(const struct run *run, const struct poi
 
         int64_t from_ns = points[i]->start_ns - (int64_t)point_idle_ns(points[i]);
         *LIST_ADD(&gaps.list) =
-            (struct period){from_ns + (int64_t)points[i]->ns[METRIC_GAP], from_ns, 1};
+            (struct period){from_ns + (int64_t)points[i]->ns[METRIC_GAP], from_ns, 1, 0};
         profile.iterations++;
         profile.working_ns += points[i]->ns[METRIC_GAP];
     }

@@ -99,7 +99,7 @@ static double near_ns(const struct run *run)
 
 static int64_t moment_ns(const struct run *run, int64_t time_ns)
 {
-    return run->series.count ? MAX_OF(time_ns - run->origin_ns, 0) : 0;
+    return run_device_count(run) ? MAX_OF(time_ns - run->origin_ns, 0) : 0;
 }
 
 static void place(struct finding *finding, const struct failure *failure, const struct run *run,

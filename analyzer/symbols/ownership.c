@@ -37,6 +37,12 @@ static const char *const cuda_launch_functions[] = {
     "cudaMemcpy*",      "cudaMemset*", "cudart::*",   "libcudart_*",   NULL,
 };
 
+/* The rest of a CUDA runtime that is linked into the app, as far as it makes timed calls. */
+static const char *const cuda_runtime_functions[] = {
+    "cudaDevice*",  "cudaEvent*",  "cudaFree*",    "cudaGraph*",  "cudaHost*",
+    "cudaLibrary*", "cudaMalloc*", "cudaMemPool*", "cudaStream*", NULL,
+};
+
 static const char *const library_scopes[] = {
     "boost::compute::", "cl::", "cub::", "cuda::", "cutlass::", "std::", "thrust::", NULL,
 };
@@ -126,7 +132,8 @@ enum owner owner_of_code(const char *function, const char *file)
 {
     const char *scoped = function ? split_name(function).scoped : "";
 
-    if (is_cuda_launch_code(function) || strcmp(scoped, "_start") == 0)
+    if (is_cuda_launch_code(function) || matches(scoped, cuda_runtime_functions) ||
+        strcmp(scoped, "_start") == 0)
         return OWNER_RUNTIME;
     for (const char *const *scope = library_scopes; *scope; scope++)
         if (strncmp(scoped, *scope, strlen(*scope)) == 0)

@@ -155,3 +155,18 @@ def test_a_straggler_has_its_detail_and_line(tmp_path):
     finding = report(tmp_path)["findings"][0]
     assert (finding["kind"], finding["process"]) == ("straggler", "rank 2")
     assert blamed(finding) == ("host", "input", f"train.py:{LINE}")
+
+
+def test_an_iteration_that_stalls_gets_no_more_of_the_waits_that_were_summed(tmp_path):
+    story = HostStory()
+    for number in range(2000):
+        story.step(layers=4, ns=100 * US)
+        story.sync(line=21)
+        story.host += 4 * MS * (number % 400 == 399)
+    rows = story.frame["activities"]
+    story.frame["activities"] = [
+        first | dict(count=25, duration=last["time"] + last["duration"] - first["time"])
+        for first, last in zip(rows[10::25], rows[34::25], strict=False)
+    ]
+    (stalls,) = story.changes(tmp_path)
+    assert (stalls["cause"], stalls["detail"]) == ("host", None)

@@ -120,8 +120,7 @@ static void add_stage(struct symptom *symptom, struct symptom *other)
 void symptom_merge(struct symptom *symptom, struct symptom *other, enum relation relation)
 {
     bool at_once = (relation == RELATION_SAME || relation == RELATION_PART) &&
-                   symptom->kind != FINDING_OUTLIERS &&
-                   !(other->of_program && other->kind == FINDING_OUTLIERS);
+                   symptom->kind != FINDING_OUTLIERS && !(symptom->of_program && other->of_program);
     double lost_ns = symptom->lost_ns + other->lost_ns;
 
     if (at_once && symptom->of_program)

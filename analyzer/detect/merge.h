@@ -10,8 +10,8 @@ struct event symptom_event(const struct symptom *symptom, const struct run *run,
 bool symptoms_begin_together(const struct symptom *a, const struct symptom *b);
 
 /* Adds `other`, which stands in that relation to it, to the symptom, and leaves it with no series.
- * The cost of a symptom of the program already holds all that was lost while it lasted,
- * but for its stalls. */
+ * The cost of a symptom of the program already holds what kernels lost while it lasted, and none of
+ * what its other symptoms cost. */
 void symptom_merge(struct symptom *symptom, struct symptom *other, enum relation relation);
 
 struct diagnosis {

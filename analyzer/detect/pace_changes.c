@@ -370,12 +370,20 @@ static size_t count_start_up(const struct search *search)
     return run_has_beginning(search->pace->all->run) ? count : 0;
 }
 
-/* A rise that an earlier search has found keeps its cost from the changes that it lies within. */
-static void charge_known(const struct search *search, const struct episode *episode)
+/* So that a change which this search finds around it does not cost the same time again. */
+static void note_charge(const struct search *search, const struct symptom *known)
 {
-    if (episode->after > episode->before && episode->usual.from < episode->usual.until)
-        charge(search, laps_of(search, (struct span){episode->at, episode->until}),
-               mean_excess_ns(search, laps_of(search, episode->usual), INFINITY));
+    const struct pace *pace = search->pace;
+    double iterations = 0;
+
+    if (search->outside_kernels && known->breakdown.main < FACTOR_SERIAL)
+        return;
+    for (size_t i = 0; i < pace->laps.count; i++)
+        if (pace_change_holds(known, time_of(search, i)))
+            iterations += pace->laps.items[i].round->count;
+    for (size_t i = 0; i < pace->laps.count; i++)
+        if (pace_change_holds(known, time_of(search, i)))
+            search->charged[i] += (float)(known->lost_ns / iterations);
 }
 
 /* Adds the changes that no search before it, from index `first` on, has found. */
@@ -387,6 +395,9 @@ static void search_for_changes(struct search search, struct symptoms *symptoms, 
     search.excesses = xcalloc(laps, sizeof *search.excesses);
     search.charged = xcalloc(laps, sizeof *search.charged);
 
+    for (size_t i = first; i < known; i++)
+        note_charge(&search, &symptoms->list.items[i]);
+
     struct shifts shifts = find_shifts(&search);
     struct episodes episodes = episodes_after(&shifts, search.count, count_start_up(&search));
     /* The latest first, so that a change within another takes its own cost out of that. */
@@ -395,8 +406,6 @@ static void search_for_changes(struct search search, struct symptoms *symptoms, 
 
         if (!is_known(&search, &episode, symptoms->list.items + first, known - first))
             add_episode(&search, &episode, symptoms);
-        else
-            charge_known(&search, &episode);
     }
     free(episodes.list.items);
     free(shifts.list.items);

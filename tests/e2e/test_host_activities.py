@@ -88,6 +88,14 @@ def test_stalls_that_join_a_slowdown_add_to_its_cost(tmp_path):
     assert step["lost_ns"] == approx((120 * 30 + 800) * MS, rel=0.05)
 
 
+def test_a_worse_spell_within_a_slowdown_is_counted_once(tmp_path):
+    def fault(story, number):
+        story.spend(RUNNING, (40 if 160 <= number < 200 else 10) * MS, LINE)
+
+    lost = sum(finding["lost_ns"] for finding in training(fault).changes(tmp_path))
+    assert lost == approx((120 * 10 + 40 * 30) * MS, rel=0.05)
+
+
 def test_a_new_wait_is_blamed_and_not_the_work_that_it_lays_bare(tmp_path):
     story = HostStory()
     for number in range(STEPS):

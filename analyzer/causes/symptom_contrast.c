@@ -44,6 +44,26 @@ static size_t rare_kernels_at_onset(const struct run *run, const struct symptom 
     return kernels;
 }
 
+static double allocations_in_drift(const struct run *run, const struct symptom *symptom)
+{
+    const struct host_log *log = &run->host_log;
+    /* Its first half can hold the start-up. */
+    int64_t until_ns = MIN_OF(symptom_end_ns(symptom), run->until_ns);
+    int64_t from_ns = symptom->at.time_ns / 2 + until_ns / 2;
+    struct account mean;
+    double calls = 0;
+
+    for (const struct spell *spell = log->spells.items;
+         spell != log->spells.items + log->spells.count; spell++)
+        if (spell->from_ns >= from_ns && spell->from_ns < until_ns &&
+            log->activities.items[spell->activity].detail == DETAIL_ALLOCATION)
+            calls += spell->count;
+
+    double iterations = iterations_mean(&run->devices.items[symptom->series->device].iterations,
+                                        from_ns, until_ns, &mean);
+    return iterations > 0 ? calls / iterations : 0;
+}
+
 static void set_levels(struct contrast *contrast, const struct symptom *symptom)
 {
     double *ns = contrast->ns;
@@ -98,6 +118,9 @@ struct contrast symptom_contrast(const struct run *run, const struct symptom *sy
     };
 
     set_levels(&contrast, symptom);
+    if (symptom->kind == FINDING_DRIFT &&
+        kernel_has_more_to_do(contrast.ns[USUAL], contrast.ns[SLOW]))
+        contrast.allocations = allocations_in_drift(run, symptom);
     if (symptom->metric == METRIC_GAP &&
         (!symptom->of_program || symptom->kind == FINDING_BOTTLENECK))
         look_into_gaps(&contrast.breakdown.host, run, symptom);

@@ -15,6 +15,9 @@ enum {
     LEAST_RARE_KERNELS = 3
 };
 
+/* Calls an iteration. A loop whose sizes have settled makes none, as its pool has what it needs. */
+static const double LEAST_ALLOCATIONS = 0.1;
+
 static const char SIZES_ADVICE[] =
     "check batch sizes and lengths; pad or bucket them if steady times matter.";
 
@@ -80,26 +83,33 @@ static bool test_shape_before(struct inquiry *inquiry)
     return true;
 }
 
-/* A kernel with a fixed grid loops over its work, whose size then shows in the host's time too. */
-static bool test_preparation(struct inquiry *inquiry)
+/* A kernel with a fixed grid loops over its work, whose size then shows in what the host does. */
+static bool test_growth(struct inquiry *inquiry)
 {
     const struct contrast *contrast = inquiry->contrast;
-    const struct breakdown *breakdown = &contrast->breakdown;
+    double preparing_ns = contrast->breakdown.preparing_ns;
+    bool allocates = contrast->allocations >= LEAST_ALLOCATIONS && !contrast->slow_first;
     /* A size would be among its arguments. */
     bool has_one_size =
         contrast->arguments.samples[SLOW] > 0 && !contrast->arguments.varied.numbers;
 
-    if (contrast->extent == EXTENT_APART || breakdown->preparing_ns == 0 || has_one_size)
+    if (contrast->extent == EXTENT_APART || (preparing_ns == 0 && !allocates) || has_one_size)
         return false;
 
     char *name =
         name_short(trace_catalog_string(contrast->catalog, contrast->side[SLOW].shape.name));
-    argue(inquiry,
-          "%s takes %s in the slow iterations and %s in the others, with the same grid. The host "
-          "also takes %s more just before it, as allocating a larger buffer does.",
-          name, format_duration(contrast->ns[SLOW]).text, format_duration(contrast->ns[USUAL]).text,
-          format_duration(breakdown->preparing_ns).text);
-    propose(inquiry, POSSIBLE, CAUSE_WORKLOAD, DETAIL_NONE,
+    argue(inquiry, "%s takes %s in the slow iterations and %s in the others, with the same grid.",
+          name, format_duration(contrast->ns[SLOW]).text,
+          format_duration(contrast->ns[USUAL]).text);
+    if (preparing_ns > 0)
+        argue(inquiry,
+              "The host also takes %s more an iteration just before it, as allocating a larger "
+              "buffer does.",
+              format_duration(preparing_ns).text);
+    if (allocates)
+        argue(inquiry, "Calls that allocate or free memory go on: %s an iteration.",
+              format_rate(contrast->allocations).text);
+    propose(inquiry, allocates ? DIRECT : POSSIBLE, CAUSE_WORKLOAD, DETAIL_NONE,
             contrast->kind == FINDING_DRIFT ? "a kernel's work keeps growing"
                                             : "a kernel has more work",
             advice_on_sizes(contrast));
@@ -120,7 +130,7 @@ void test_workload(struct inquiry *inquiry)
                 "see what the added launches are for, and whether each iteration needs them.");
     } else if (breakdown->main == FACTOR_SHAPE) {
         test_own_shape(inquiry);
-    } else if (!contrast_of_kernels(contrast) || test_preparation(inquiry)) {
+    } else if (!contrast_of_kernels(contrast) || test_growth(inquiry)) {
         return;
     } else if (contrast->rare_kernels >= LEAST_RARE_KERNELS) {
         argue(inquiry,

@@ -35,10 +35,6 @@ static const double THINNED = 0.85;
  * add, has more to do. */
 static const double MORE_TO_DO = 3, LEAST_MORE_NS = 100e3;
 
-/* If the gap before such a kernel grew by that least time too, and within this factor of what the
- * kernel did, the host is preparing the larger work: allocating for it, as a rule. */
-static const double LIKE_GROWTH = 5;
-
 /* The usages of one name, and their sums. */
 struct kernel {
     struct usage *first, *end;
@@ -180,6 +176,11 @@ static void add_idle_time(struct breakdown *breakdown, const struct usage *usage
     }
 }
 
+bool kernel_has_more_to_do(double usual_ns, double slow_ns)
+{
+    return slow_ns >= MORE_TO_DO * usual_ns && slow_ns - usual_ns >= LEAST_MORE_NS;
+}
+
 /* The growth of the gap before a kernel, if that is the preparation of its work; or else 0. */
 static double preparing_ns(const struct kernel *kernel)
 {
@@ -194,9 +195,11 @@ static double preparing_ns(const struct kernel *kernel)
     double usual_ns = kernel->ns[USUAL] / launches[USUAL],
            slow_ns = kernel->ns[SLOW] / launches[SLOW];
     double more_ns = (slow_ns - usual_ns) * launches[SLOW];
-    bool has_more_to_do = slow_ns >= MORE_TO_DO * usual_ns && slow_ns - usual_ns >= LEAST_MORE_NS;
-    bool is_alike = gap_ns <= LIKE_GROWTH * more_ns && more_ns <= LIKE_GROWTH * gap_ns;
-    return has_more_to_do && is_alike && gap_ns >= LEAST_MORE_NS * launches[SLOW] ? gap_ns : 0;
+    bool is_alike = gap_ns <= PREPARING_FACTOR * more_ns && more_ns <= PREPARING_FACTOR * gap_ns;
+    return kernel_has_more_to_do(usual_ns, slow_ns) && is_alike &&
+                   gap_ns >= LEAST_MORE_NS * launches[SLOW]
+               ? gap_ns
+               : 0;
 }
 
 /* Under a budget the device can be seen to work longer, though the timed launches missed why. */

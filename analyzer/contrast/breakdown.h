@@ -66,6 +66,13 @@ struct breakdown breakdown_of(const struct account account[2], struct usage *usa
 /* Chooses the leads anew, for another main factor. */
 void breakdown_choose_leads(struct breakdown *breakdown, struct usage *usages, size_t count);
 
+/* Whether a launch takes so much longer that it must have been given more work. */
+bool kernel_has_more_to_do(double usual_ns, double slow_ns);
+
+/* Time that the host loses just before such a kernel, if it is within this factor of what the
+ * kernel loses, goes into preparing that work: allocating for it, as a rule. */
+#define PREPARING_FACTOR 5
+
 /* In which a factor shows. */
 enum metric factor_metric(enum factor factor);
 

@@ -33,7 +33,8 @@ struct contrast {
     const struct trace_catalog *catalog;   /* of the neighbours' shapes; NULL if they have none */
     const struct differences *environment; /* from before to after; NULL within one run */
     bool at_first_use;                     /* the run begins where the program did */
-    size_t rare_kernels;                   /* that seldom run, and ran as a step began */
+    double allocations;  /* calls that allocate or free, in an iteration of a drift */
+    size_t rare_kernels; /* that seldom run, and ran as a step began */
 };
 
 static inline double contrast_excess_ns(const struct contrast *contrast)

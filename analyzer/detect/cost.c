@@ -297,7 +297,8 @@ void cost_to_program(struct symptom *symptom, const struct run *run)
     double filled_ns = account[USUAL].ns[PART_HOST] - account[SLOW].ns[PART_HOST] +
                        account[SLOW].hidden_ns - account[USUAL].hidden_ns;
     bool launch_bound = iterations->gaps >= LAUNCH_BOUND_GAPS &&
-                        account[SLOW].ns[PART_HOST] >= LAUNCH_BOUND_SHARE * usual_ns;
+                        lesser(account[USUAL].ns[PART_HOST], account[SLOW].ns[PART_HOST]) >=
+                            LAUNCH_BOUND_SHARE * usual_ns;
     bool is_hidden = filled_ns >= BORNE * own_ns && fabs(growth_ns) <= BORNE * own_ns;
 
     /* Iterations can also differ for other reasons, as by their sizes. */

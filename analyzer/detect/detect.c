@@ -3,6 +3,7 @@
 
 #include "analyzer/detect/device_tracks.h"
 #include "analyzer/detect/fit.h"
+#include "analyzer/detect/growth.h"
 #include "analyzer/detect/join.h"
 #include "analyzer/detect/phases.h"
 #include "analyzer/detect/pooling.h"
@@ -119,6 +120,7 @@ struct detection detect(const struct run *run)
     join_events(&survey.symptoms, run);
 
     cost_reconcile(&survey.symptoms, run);
+    growth_take_stalls(&survey.symptoms, run);
 
     struct detection detection = {.symptoms = survey.symptoms, .sensitivity = NAN};
     sum_up(&detection, &survey);

@@ -50,8 +50,8 @@ static char *ptx_note(const struct run *run, struct built_so built, double ptx_n
             : xasprintf(" That took only %s here, as when its cache has the result, but "
                         "takes longer on a new machine or container, and after each build.",
                         format_duration(ptx_ns).text);
-    char *note = xasprintf("The driver's JIT compiles %s from PTX for sm_%u, for lack of machine "
-                           "code for this GPU.%s Build with -arch=sm_%u to avoid it.",
+    char *note = xasprintf("The driver's JIT compiles %s from PTX for sm_%u.%s To avoid it, give "
+                           "the program machine code for this GPU, as `nvcc -arch=sm_%u` does.",
                            kernels, code->ptx_target, cost, code->architecture);
 
     free(kernels);

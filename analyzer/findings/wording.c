@@ -294,7 +294,10 @@ static void describe_account(struct finding *finding, const struct symptom *symp
     double more = breakdown->launches[SLOW] - breakdown->launches[USUAL];
     double copies = breakdown->transfers[SLOW] - breakdown->transfers[USUAL];
 
-    if (symptom->stalled_ns > 0)
+    if (symptom->stalled_ns > 0 && stalls == 0)
+        sentences_add(&finding->evidence, "Stalls just before it cost %s of that.",
+                      format_duration(symptom->stalled_ns).text);
+    else if (symptom->stalled_ns > 0)
         sentences_add(&finding->evidence, "%zu stall%s came with it, and cost %s of that.", stalls,
                       plural(stalls), format_duration(symptom->stalled_ns).text);
     if (symptom->hidden_ns > 0)

@@ -6,13 +6,13 @@ import sys
 import made_runs
 import pytest
 import trace_format
-from harness import ROOT, kwatch, record, report, traces
+from harness import DATA, ROOT, kwatch, record, report, traces
 from made_runs import MS, SECOND, slower, steady
 
 SAMPLED, CHANGED = range(2)
 SECONDS, ONSET = 12, 6
 THIRD = 0b100
-IN_GRAPH = 1
+IN_GRAPH, ALLOCATION = 1, 2
 UNCHANGED = "its arguments did not change, so look at the data"
 
 
@@ -148,25 +148,47 @@ def test_diff_watch_and_copies_say_the_same(tmp_path):
         assert named(report(tmp_path / copy)["findings"][0]) == ("workload", "argument")
 
 
-def growing_run(path, kernel_grows):
-    """The gap before `append` grows to 6 ms, as does that kernel or else nothing."""
-    launches, now = [], SECOND
+def growing_run(path, gap, kernel, allocates=False):
+    """`gap` and `kernel` give, for each step, the time before `append` and its own."""
+    launches, calls, now = [], [], SECOND
     for step in range(500):
-        more = 12_000 * step
-        append = 10_000 + int(more * kernel_grows)
-        for name, gap, duration in ("model", 0, 10 * MS), ("append", more, append):
-            now += gap + 3000 + step % 7 * 100
-            times = dict(call=now - 3000, start=now, duration=duration + step % 5 * 100)
+        if allocates:
+            calls.append(
+                dict(time=now, duration=9000, busy_ns=9000, count=1, kind=ALLOCATION, stack_ns=None)
+            )
+        for name, idle, duration in ("model", 0, 10 * MS), ("append", gap(step), kernel(step)):
+            now += idle + 3000 + step % 7 * 100
+            times = dict(call=now - 3000, start=now, duration=duration + 10_000 + step % 5 * 100)
             launches.append(dict(name=name, timer=made_runs.CUPTI, grid_x=8, block_x=64) | times)
             now += times["duration"]
-    return report(trace_format.write(path, dict(launches=launches)))["findings"]
+    return report(trace_format.write(path, dict(launches=launches, activities=calls)))["findings"]
+
+
+def growing(step):
+    return 10_000 * step
+
+
+def nothing(_step):
+    return 0
 
 
 def test_host_time_that_grows_with_a_kernel_is_the_workloads(tmp_path):
-    (finding,) = growing_run(tmp_path / "t.kwatch", kernel_grows=0.8)
+    (finding,) = growing_run(tmp_path / "t.kwatch", growing, growing)
     assert (finding["cause"], finding["kernels"][0]) == ("workload", "append")
-    assert finding["lost_ns"] == pytest.approx(500 * 5.4 * MS, rel=0.15)
-    assert growing_run(tmp_path / "t.kwatch", kernel_grows=0)[0]["cause"] == "host"
+    assert finding["lost_ns"] == pytest.approx(500 * 5 * MS, rel=0.15)
+    assert growing_run(tmp_path / "t.kwatch", growing, nothing)[0]["cause"] == "host"
+
+
+@pytest.mark.parametrize("allocates, cause", [(True, "workload"), (False, "unexplained")])
+def test_allocations_that_cost_nothing_still_show_growing_work(tmp_path, allocates, cause):
+    assert growing_run(tmp_path / "t.kwatch", nothing, growing, allocates)[0]["cause"] == cause
+
+
+def test_stalls_before_a_growing_kernel_belong_to_it():
+    """torch.cat onto one tensor in a loop, on an H200. PyTorch frees its pool five times."""
+    (finding,) = report(DATA / "growing_tensor.kwatch")["findings"]
+    assert (finding["kind"], finding["cause"]) == ("drift", "workload")
+    assert finding["lost_ns"] == pytest.approx(1.01 * SECOND, rel=0.2)  # by the program's own clock
 
 
 @pytest.mark.parametrize("fault", ["argument", "data"])

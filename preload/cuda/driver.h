@@ -213,6 +213,7 @@ CUDA_DECLARE_PTSZ(cuStreamBeginCaptureToGraph, CUDA_CAPTURE_TO_GRAPH);
     X(cuGraphClone)                                \
     X(cuGraphDestroy)                              \
     X(cuGraphGetNodes)                             \
+    X(cuGraphKernelNodeGetAttribute)               \
     X(cuGraphKernelNodeGetParams)                  \
     X(cuGraphKernelNodeGetParams_v2)               \
     X(cuGraphNodeGetDependencies_v2)               \

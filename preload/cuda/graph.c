@@ -1,5 +1,6 @@
 #include "preload/cuda/graph.h"
 
+#include "preload/cuda/timer.h"
 #include "preload/recorder/handle_map.h"
 
 #include <errno.h>
@@ -9,6 +10,10 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+/* CUDA 12.3 and 12.4 added these, and older headers lack them. */
+#define NODE_TYPE_CONDITIONAL 13
+#define ATTRIBUTE_DEVICE_UPDATABLE 13
 
 /* CUDA forbids using one graph from two threads at once, so a graph needs no lock. */
 static struct handle_map graphs = HANDLE_MAP_INIT;
@@ -58,6 +63,20 @@ const struct kernel *graph_kernel_of(const struct context *context, CUgraphNode 
                                                         : NULL;
 }
 
+/* Whether kernels can change what the node does, which no hook would see. */
+static bool is_steered_by_device(CUgraphNode handle, CUgraphNodeType type)
+{
+    union {
+        CUkernelNodeAttrValue value;
+        int is_updatable;
+    } attribute = {0};
+
+    if (type == CU_GRAPH_NODE_TYPE_KERNEL)
+        CU(cuGraphKernelNodeGetAttribute)
+        (handle, (CUkernelNodeAttrID)ATTRIBUTE_DEVICE_UPDATABLE, &attribute.value);
+    return attribute.is_updatable || (int)type == NODE_TYPE_CONDITIONAL;
+}
+
 /* Adds the kernels of a graph and of the graphs inside it. */
 static bool add_nodes(struct graph **graph, const struct context *context, CUgraph source)
 {
@@ -81,6 +100,10 @@ static bool add_nodes(struct graph **graph, const struct context *context, CUgra
         (*graph)->is_plain &= type == CU_GRAPH_NODE_TYPE_KERNEL ||
                               type == CU_GRAPH_NODE_TYPE_MEMCPY ||
                               type == CU_GRAPH_NODE_TYPE_MEMSET;
+        if (is_steered_by_device(handles[i], type)) {
+            (*graph)->is_plain = false;
+            timer_stay_attached();
+        }
         if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
             struct graph_node node = read_kernel(context, handles[i]);
             if (node.kernel)

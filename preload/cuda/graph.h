@@ -21,7 +21,7 @@ struct graph {
     uint64_t names_hash, hash; /* of its kernels in order, without their sizes and with them */
     struct node_timer *node_timer;
     bool has_only_kernels;
-    bool is_plain; /* it has nothing but kernels, copies and fills */
+    bool is_plain; /* it has nothing but kernels, copies and fills, which only the host changes */
     uint32_t enabled_count;
     uint32_t node_count;
     struct graph_node nodes[]; /* by their place, which is the same in a graph that updates it */

@@ -40,8 +40,10 @@ static CUresult instantiate(CUgraphExec *handle, CUgraph source, uint64_t flags,
     CUresult result = TIMED(COMPILE, cuGraphInstantiate, call_aside(call));
     if (is_news(result))
         graph_note_instance(*handle, source, flags);
-    if (result == CUDA_SUCCESS && flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
+    if (result == CUDA_SUCCESS && flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) {
+        timer_stay_attached();
         recorder_warn("graphs that the device launches are neither counted nor timed");
+    }
     return result;
 }
 

@@ -2,6 +2,7 @@
 #include "preload/cuda/host_hooks.h"
 
 #include "preload/cuda/launch.h"
+#include "preload/cuda/timer.h"
 #include "preload/recorder/activity.h"
 #include "preload/recorder/threads.h"
 
@@ -42,6 +43,7 @@ bool captures_are_open(void)
         capturing_since_ns = recorder_now_ns();      \
         recorder_set_in_call(true);                  \
         open_captures++;                             \
+        timer_await_detach();                        \
         CUresult result = CU(symbol) arguments;      \
         open_captures -= result != CUDA_SUCCESS;     \
         return result;                               \

@@ -1,6 +1,7 @@
 #include "preload/cuda/replay_load.h"
 
 #include "preload/cuda/launch.h"
+#include "preload/cuda/timer.h"
 #include "preload/recorder/clock.h"
 
 /* What CUPTI adds to a replay for each of its kernels, nearly all of it in the launch call. */
@@ -15,7 +16,14 @@ bool replay_load_is_heavy(const struct call *call)
     static struct {
         int64_t from_ns, replays, nodes, kernels;
     } stretch;
+    static const struct context *first;
     const struct launch *launch = launch_of(call);
+
+    /* A kernel on one device may wait for a launch on another, which detaching would hold up. */
+    if (!first)
+        first = launch->context;
+    if (launch->context->ordinal != first->ordinal)
+        timer_stay_attached();
 
     stretch.kernels += launch->kind == TRACE_KERNEL;
     if (launch->kind != TRACE_GRAPH || !launch->graph)

@@ -32,7 +32,8 @@ static bool is_switching;
 static READ_MOSTLY _Atomic(enum trace_timer) current = UNDECIDED;
 static _Atomic pid_t owner; /* of the CUPTI that we started: it hangs in a forked child */
 
-static atomic_bool has_heavy_replays, is_detaching;
+static atomic_bool has_heavy_replays, must_stay_attached;
+static READ_MOSTLY atomic_bool is_detaching;
 
 static int64_t change_ns, held_from_ns;
 static _Atomic int64_t held_until_ns; /* the change held the app up; 0 once that is in the trace */
@@ -82,8 +83,16 @@ __attribute__((cold, noinline)) static enum trace_timer choose_once(void)
     return current;
 }
 
+void timer_await_detach(void)
+{
+    if (is_detaching && owner == getpid() && lock_within(&lock, START_PATIENCE_NS))
+        pthread_mutex_unlock(&lock);
+}
+
 enum trace_timer timer_current(void)
 {
+    timer_await_detach();
+
     enum trace_timer timer = current;
     return timer == UNDECIDED ? choose_once() : timer;
 }
@@ -128,12 +137,18 @@ void timer_abandon_cupti(const char *why)
 
 bool timer_may_have_budget(void)
 {
-    return budget_share() > 0 || (current == TRACE_TIMER_CUPTI && settings()->timer == TIMER_AUTO);
+    return budget_share() > 0 ||
+           (current == TRACE_TIMER_CUPTI && settings()->timer == TIMER_AUTO && !must_stay_attached);
+}
+
+void timer_stay_attached(void)
+{
+    must_stay_attached = true;
 }
 
 void timer_note_heavy_replays(void)
 {
-    has_heavy_replays = settings()->timer == TIMER_AUTO;
+    has_heavy_replays = settings()->timer == TIMER_AUTO && !must_stay_attached;
 }
 
 static bool await_idle(void)
@@ -150,15 +165,13 @@ static void leave_for_replays(void)
 {
     bool is_idle = await_idle();
 
-    is_detaching = true;
     budget_impose(REPLAYS_BUDGET);
     if (switch_to_events("timing each kernel of its graphs slowed the program") &&
-        recorder_flush() && is_idle && !captures_are_open()) {
+        recorder_flush() && is_idle) {
         is_switching = thread_is_borrowed = true;
         cupti_detach();
         is_switching = thread_is_borrowed = false;
     }
-    is_detaching = false;
 }
 
 void timer_before_replay(void)
@@ -168,12 +181,15 @@ void timer_before_replay(void)
         return;
 
     int saved_errno = errno;
-    if (atomic_exchange(&has_heavy_replays, false) && current == TRACE_TIMER_CUPTI) {
+    is_detaching = true; /* first, so that a capture either is seen here or waits */
+    if (!captures_are_open() && atomic_exchange(&has_heavy_replays, false) && !must_stay_attached &&
+        current == TRACE_TIMER_CUPTI) {
         int64_t from_ns = recorder_now_ns();
         leave_for_replays();
         held_from_ns = from_ns;
         held_until_ns = recorder_now_ns();
     }
+    is_detaching = false;
     pthread_mutex_unlock(&lock);
     errno = saved_errno;
 }

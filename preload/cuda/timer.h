@@ -23,6 +23,12 @@ bool timer_may_have_budget(void);
 void timer_note_heavy_replays(void);
 void timer_before_replay(void);
 
+/* Rules that out, for an app in which detaching CUPTI is not known to be safe. */
+void timer_stay_attached(void);
+
+/* Detaching waits for the device, so no other thread may launch or begin a capture meanwhile. */
+void timer_await_detach(void);
+
 /* Writes a change of timer into the trace, if there has been one. For the writer. */
 void timer_emit_change(void);
 

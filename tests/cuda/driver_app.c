@@ -418,6 +418,37 @@ static void short_graphs(void)
     CHECK(cuGraphExecDestroy(two[0]));
 }
 
+static void graphs_on_second_device(void)
+{
+    launch(load("plain"), 1, 0, NULL);
+    CHECK(cuCtxSynchronize());
+    open_device(1);
+    short_graphs();
+}
+
+static void *capture_until_told(void *function)
+{
+    CHECK(cuCtxSetCurrent(context));
+    CUstream stream = new_stream();
+
+    for (CUgraph graph; !is_told; usleep(10000)) {
+        CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
+        launch(function, 1, 0, stream);
+        CHECK(cuStreamEndCapture(stream, &graph));
+    }
+    return NULL;
+}
+
+static void graphs_beside_captures(void)
+{
+    pthread_t other;
+
+    pthread_create(&other, NULL, capture_until_told, load("captured"));
+    short_graphs();
+    is_told = true;
+    pthread_join(other, NULL);
+}
+
 static void *launch_long(void *function)
 {
     CHECK(cuCtxSetCurrent(context));
@@ -835,6 +866,8 @@ static const struct {
     {"detach-beside", detach_beside, false},
     {"replays", replays, false},
     {"short-graphs", short_graphs, false},
+    {"graphs-on-second-device", graphs_on_second_device, false},
+    {"graphs-beside-captures", graphs_beside_captures, false},
     {"shared-stream", shared_stream, false},
     {"retains", retains, false},
     {"profile-beside", profile_beside, false},

@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 
 import pytest
+import trace_format
 from cuda_checks import (
     DEBUG,
     FORMS,
@@ -40,6 +41,19 @@ class TestFakeDriver(DriverChecks):
         traces(tmp_path)[0].unlink()
         result = play("short-graphs", "cupti", env={"FAKE_CUPTI_TELL": 1})
         check_all_timed(result, "cupti", {"first": 7000, "second": 63000})
+
+    @needs_cuda_13
+    def test_no_capture_begins_while_cupti_is_detached(self, play):
+        play("graphs-beside-captures", env={"FAKE_CUPTI_TELL": 1}, stderr="detached\n")
+
+    def test_cupti_stays_in_a_process_that_uses_two_devices(self, play):
+        result = play("graphs-on-second-device", env={"FAKE_CUPTI_TELL": 1})
+        check_all_timed(result, "cupti", {"plain": 1, "first": 7000, "second": 63000})
+
+    @pytest.mark.parametrize("budget", [{}, {"KWATCH_BUDGET": "1%"}])
+    def test_a_graph_that_the_device_updates_is_left_alone(self, play, tmp_path, budget):
+        play("short-graphs", env={"FAKE_CUPTI_TELL": 1, "FAKE_CUDA_UPDATABLE": 1} | budget)
+        assert not trace_format.read(traces(tmp_path)[0]).get("node_samples")
 
     @pytest.mark.parametrize(
         "image, flags",

@@ -3,6 +3,7 @@
  *
  *     FAKE_CUDA_OLD        it cannot name a function, like drivers before 12.3
  *     FAKE_CUDA_SECRETIVE  it does not tell a stream's context
+ *     FAKE_CUDA_UPDATABLE  the device can update each node of a graph
  *     FAKE_CUDA_NESTED     each kernel launches another */
 #include "tests/cuda/fake/fake.h"
 
@@ -76,6 +77,7 @@ struct CUgraph_st {
 };
 
 struct fake_tool fake_tool;
+_Atomic unsigned fake_captures_begun;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct CUctx_st contexts[DEVICES], own_context, green_context;
@@ -428,7 +430,8 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
 { *status = resolve(stream, false)->capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE; OK; }
 CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode)
-{ stream->capture = calloc(1, sizeof *stream->capture); captures++; OK; }
+{ fake_captures_begun++;
+  stream->capture = calloc(1, sizeof *stream->capture); captures++; OK; }
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
 { *graph = stream->capture; stream->capture = NULL; captures--;
   return capture_is_spoiled ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS; }
@@ -446,6 +449,8 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
 { for (size_t i = 0; nodes && i < *count; i++) nodes[i] = &graph->nodes[i]; *count = graph->count; OK; }
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) { *type = CU_GRAPH_NODE_TYPE_KERNEL; OK; }
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID which, CUkernelNodeAttrValue *value)
+{ memcpy(value, &(int){which == 13 && getenv("FAKE_CUDA_UPDATABLE")}, sizeof(int)); OK; }
 CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v2 *sizes) { *sizes = node->sizes; OK; }
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *handle, CUgraph graph, unsigned long long flags)
 { *handle = (CUgraphExec)graph; graph->is_known_to_tool = fake_tool.on_call; return build_graph(); }

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
@@ -247,7 +248,10 @@ CUptiResult cuptiEnableDomain(uint32_t on, CUpti_SubscriberHandle handle, CUpti_
 { domain_is_on = on; OK; }
 CUptiResult cuptiFinalize(void)
 { subscriber = NULL; fake_tool = (struct fake_tool){0};
-  if (getenv("FAKE_CUPTI_TELL")) fputs("detached\n", stderr);
+  unsigned before = fake_captures_begun;
+  if (getenv("FAKE_CUPTI_TELL")) {
+      usleep(50000);
+      fputs(fake_captures_begun == before ? "detached\n" : "detached beside a capture\n", stderr); }
   OK; }
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) { enabled[kind] = true; OK; }
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { enabled[kind] = false; OK; }

@@ -24,6 +24,8 @@ extern struct fake_tool {
     void (*on_return)(void);
 } fake_tool;
 
+extern _Atomic unsigned fake_captures_begun;
+
 uint64_t fake_now_ns(void);
 
 #endif

@@ -71,10 +71,29 @@ static double mean_excess_ns(const struct search *search, struct span laps, doub
     return sum_ns / iterations;
 }
 
+/* Each excess is taken as a share of what is usual for its own kind, or for all. */
+static struct shifts shifts_of_excess(const struct search *search, bool by_own_kind)
+{
+    float *values = xcalloc(search->count, sizeof *values);
+
+    for (size_t value = 0; value < search->count; value++) {
+        struct span laps = laps_of(search, (struct span){value, value + 1});
+        double usual_ns = by_own_kind ? search->pace->laps.items[value].usual_ns : search->usual_ns;
+
+        values[value] =
+            (float)log(greater(1 + mean_excess_ns(search, laps, INFINITY) / usual_ns, 0.01));
+    }
+
+    struct shifts shifts = shifts_find(values, search->count, log1p(LEAST_CHANGE), SEARCHES);
+    free(values);
+    return shifts;
+}
+
+/* A slower device costs each kind of iteration the same share, and a slower host the same time. On
+ * the wrong scale, every run of one kind has a level of its own. So the simpler course is taken. */
 static struct shifts find_shifts(struct search *search)
 {
     const struct pace *pace = search->pace;
-    float *values = xcalloc(search->count, sizeof *values);
 
     for (size_t i = 0; i < pace->laps.count; i++) {
         const struct lap *lap = &pace->laps.items[i];
@@ -84,19 +103,16 @@ static struct shifts find_shifts(struct search *search)
         search->excesses[i] = (float)(ns - (lap->stalled ? lap->spike_ns / lap->round->count : 0));
         search->usual_ns += lap->usual_ns / (double)pace->laps.count;
     }
-    for (size_t value = 0; value < search->count; value++) {
-        struct span laps = laps_of(search, (struct span){value, value + 1});
-        double usual_ns = search->outside_kernels || search->group > 1
-                              ? search->usual_ns
-                              : pace->laps.items[value].usual_ns;
 
-        values[value] =
-            (float)log(greater(1 + mean_excess_ns(search, laps, INFINITY) / usual_ns, 0.01));
-    }
+    bool by_own_kind = !search->outside_kernels && search->group == 1;
+    struct shifts first = shifts_of_excess(search, by_own_kind);
+    if (!by_own_kind || pace->kinds < 2 || first.list.count < 2)
+        return first;
 
-    struct shifts shifts = shifts_find(values, search->count, log1p(LEAST_CHANGE), SEARCHES);
-    free(values);
-    return shifts;
+    struct shifts second = shifts_of_excess(search, false);
+    bool is_simpler = second.list.count > 0 && second.list.count < first.list.count;
+    free(is_simpler ? first.list.items : second.list.items);
+    return is_simpler ? second : first;
 }
 
 /* The lap, near the start of a value, at which the excess goes from one level to another. */

@@ -4,7 +4,7 @@ import random
 
 import pytest
 import trace_format
-from harness import kwatch, report
+from harness import DATA, kwatch, report
 from pytest import approx
 from stories import (
     COPY,
@@ -521,3 +521,12 @@ def test_a_few_iterations_that_differ_are_not_called_healthy(tmp_path):
         for _ in range(40):
             story.launch("solve", MS, gap=500 * US * (number >= 6))
     assert "so few iterations cannot show" in story.report(tmp_path)["verdict"]
+
+
+def test_an_equal_delay_to_small_and_large_kinds_of_iteration_is_one_step():
+    """Four graphs take turns. From 0.8 s on, each is built anew before it is replayed, which adds
+    205 us by the program's own clock."""
+    (finding,) = report(DATA / "h200_recapture.kwatch")["findings"]
+    assert (finding["kind"], finding["detail"], finding["until_ns"]) == ("step", "compile", None)
+    assert finding["at_ns"] == approx(800 * MS, rel=0.02)
+    assert finding["after_ns"] - finding["before_ns"] == approx(205 * US, rel=0.1)

@@ -213,13 +213,12 @@ static void drop_privileges(void)
     require(prctl(PR_SET_DUMPABLE, 0) == 0);
 }
 
-#define WAYS(X)                                                                              \
-    X(blocking_read)                                                                         \
-    X(buffered_read)                                                                         \
-    X(join)                                                                                  \
-    X(lock)                                                                                  \
-    X(pool) X(beside_another_device) X(compute_between_calls) X(wait_in_call) X(on_the_beat) \
-        X(idle) X(filter_calls) X(drop_privileges)
+/* clang-format off */
+#define WAYS(X) \
+    X(blocking_read) X(buffered_read) X(join) X(lock) \
+    X(pool) X(beside_another_device) X(compute_between_calls) X(wait_in_call) \
+    X(on_the_beat) X(idle) X(filter_calls) X(drop_privileges)
+/* clang-format on */
 
 static double seconds_of(void (*stall)(void), long rounds)
 {

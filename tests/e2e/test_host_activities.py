@@ -6,9 +6,9 @@ import pytest
 from harness import kwatch, report
 from host_stories import (
     ALLOCATION,
-    GC,
     DATA_LOADER,
     FAULTS,
+    GC,
     LINE,
     RUNNING,
     SLEEPING,

@@ -232,6 +232,8 @@ static struct graph *graph_new(CUgraph source, const struct graph *old)
     bool is_same = old && old->names_hash == graph->names_hash;
     graph->identity = is_same ? old->identity : take_identity(graph->hash);
     if (!(graph->whole = kernel_for_whole(graph))) {
+        if (!is_same)
+            handle_map_remove(&identities, (void *)graph->identity);
         free(graph);
         return NULL;
     }

@@ -12,6 +12,23 @@
 /* They are never forgotten, as the heap gives out the same ones again. */
 #define MOST_LOW_HANDLES 8192
 
+/* The least that a device must allow a kernel. */
+#define STORE_BYTES 1024
+/* A program that makes a kernel object for each launch has new handles without end. */
+#define STORES 1024
+
+/* It needs no lock: OpenCL forbids setting a kernel's arguments while another thread uses it. A
+ * program that does so anyway spoils only a sample, as does a store that is taken over in use. */
+struct argument_store {
+    _Atomic(const struct argument_claim *) owner;
+    struct {
+        uint16_t offset, size, room;
+    } places[TRACE_MAX_ARGUMENTS];
+    uint64_t unknown; /* a mask of those that found no room, or were lost with another store */
+    size_t used;
+    unsigned char bytes[STORE_BYTES];
+};
+
 static struct handle_map low_handles = HANDLE_MAP_INIT;
 
 static bool is_low_handle(uint64_t value)
@@ -32,13 +49,39 @@ void *argument_store_note_memory(void *handle)
     return handle;
 }
 
-void argument_store_set(struct argument_store *store, uint32_t index, size_t size,
+/* NULL if it has never had one, or has lost it. */
+static struct argument_store *store_of(const struct argument_claim *claim)
+{
+    struct argument_store *store = claim->store;
+
+    return store && store->owner == claim ? store : NULL;
+}
+
+/* The one that was taken longest ago. */
+static struct argument_store *take_store(struct argument_claim *claim)
+{
+    static struct argument_store stores[STORES];
+    static _Atomic uint32_t taken;
+    struct argument_store *store = &stores[taken++ % STORES];
+
+    store->owner = claim;
+    memset(store->places, 0, sizeof store->places);
+    store->unknown = claim->store ? UINT64_MAX : 0;
+    store->used = 0;
+    claim->store = store;
+    return store;
+}
+
+void argument_store_set(struct argument_claim *claim, uint32_t index, size_t size,
                         const void *value)
 {
+    struct argument_store *store = store_of(claim);
     uint64_t word = size; /* with no value, that of some local memory */
 
     if (index >= TRACE_MAX_ARGUMENTS)
         return;
+    if (!store)
+        store = take_store(claim);
     if (value && size == sizeof word) {
         memcpy(&word, value, sizeof word);
         word |= is_low_handle(word) ? ADDRESS_MARK : 0;
@@ -66,13 +109,14 @@ void argument_store_set(struct argument_store *store, uint32_t index, size_t siz
     memcpy(store->bytes + offset, value, size);
 }
 
-void argument_store_sample(const struct argument_store *store, uint32_t count,
+void argument_store_sample(const struct argument_claim *claim, uint32_t count,
                            const struct call *call, const uint32_t grid[3])
 {
+    const struct argument_store *store = store_of(claim);
     uint16_t sizes[TRACE_MAX_ARGUMENTS];
     const void *values[TRACE_MAX_ARGUMENTS];
 
-    if (count > TRACE_MAX_ARGUMENTS)
+    if (!store || count > TRACE_MAX_ARGUMENTS)
         return;
     for (uint32_t i = 0; i < count; i++) {
         size_t offset = store->places[i].offset;

@@ -14,7 +14,7 @@
 struct kernel_object {
     _Atomic(struct kernel *) kernel; /* NULL since a release, which may have been the last */
     _Atomic uint32_t local_memory_bytes;
-    struct argument_store arguments;
+    struct argument_claim arguments;
 };
 
 static struct handle_map objects = HANDLE_MAP_INIT;

@@ -6,7 +6,7 @@ import sys
 import made_runs
 import pytest
 import trace_format
-from harness import DATA, ROOT, kwatch, record, report, traces
+from harness import DATA, ROOT, kwatch, record, report, run, traces
 from made_runs import MS, SECOND, slower, steady
 
 SAMPLED, CHANGED = range(2)
@@ -202,3 +202,8 @@ def test_an_opencl_program(tmp_path, fault):
     # On a busy machine another cause may come first, but the evidence stays.
     said = str(report(tmp_path)["findings"])
     assert ("3rd argument" if fault == "argument" else "a change of its arguments") in said
+
+
+def test_arguments_are_not_kept_for_every_kernel_object_that_there_ever_was(tmp_path):
+    command = sys.executable, ROOT / "tests/context/kernel_objects.py", "20000"
+    assert int(record(tmp_path, *command).stdout) - int(run(*command).stdout) < 1000

@@ -30,7 +30,8 @@ struct contrasting {
     /* By round. These are read for every launch, so they are packed apart from the rounds. */
     int64_t *starts_ns;
     float *rests_ns;
-    double iteration_count[2], launches[2];
+    float (*shares)[2]; /* under a budget: see share_among_alike() */
+    double iteration_count[2], kernels[2], transfers[2];
     struct account account[2];
     LIST(struct usage) usages;
     const struct series **series;            /* by shape: the one with the most launches */
@@ -92,10 +93,44 @@ static double count_by_ordinals(const struct contrasting *c, const struct series
                : 0;
 }
 
-static void add_series(struct contrasting *c, const struct series *series, struct usage *usage)
+/* Iterations of one kind launch the same kernels, whichever of them a budget happened to time. So a
+ * launch in one of them stands for some on each side, as that side has iterations of the kind. */
+static void share_among_alike(struct contrasting *c)
+{
+    const struct round *rounds = c->iterations->rounds.items;
+    LIST(int64_t) keys = {0};
+
+    c->shares = xcalloc(c->iterations->rounds.count, sizeof *c->shares);
+    for (size_t i = 0; i < c->iterations->rounds.count; i++) {
+        if (c->sides[i] != NEITHER && rounds[i].kind > KIND_AFTER_ARRIVAL)
+            *LIST_ADD(&keys) = (int64_t)((uint64_t)rounds[i].kind << 32 | i);
+        else if (c->sides[i] != NEITHER)
+            c->shares[i][c->sides[i]] = (float)weight_of(c, i);
+    }
+    if (keys.count > 1)
+        qsort(keys.items, keys.count, sizeof *keys.items, stats_by_leading_key);
+    for (size_t first = 0, end = 0; first < keys.count;) {
+        double all = 0, weighted[2] = {0};
+
+        for (; end < keys.count && keys.items[end] >> 32 == keys.items[first] >> 32; end++) {
+            uint32_t i = (uint32_t)keys.items[end];
+
+            all += rounds[i].count;
+            weighted[c->sides[i]] += weight_of(c, i) * rounds[i].count;
+        }
+        for (; first < end; first++)
+            for (int side = USUAL; side <= SLOW; side++)
+                c->shares[(uint32_t)keys.items[first]][side] = (float)(weighted[side] / all);
+    }
+    free(keys.items);
+}
+
+/* Adds to `alike` the launches that each side has, by those shares or else by ordinals. */
+static void add_series(struct contrasting *c, const struct series *series, struct usage *usage,
+                       double alike[2])
 {
     const struct trace_lane *lanes = trace_catalog_lanes(c->run->catalog);
-    double sums[2][METRIC_COUNT] = {0}, known[2] = {0}, launches[2] = {0};
+    double sums[2][METRIC_COUNT] = {0}, known[2] = {0}, launches[2] = {0}, shared[2] = {0};
     size_t at = 0;
 
     for (const struct point *point = series->points.items;
@@ -104,12 +139,17 @@ static void add_series(struct contrasting *c, const struct series *series, struc
         if (side == NEITHER)
             continue;
 
-        double weight = series_weight(series, point) * series->scale * weight_of(c, at);
+        double stands_for = series_weight(series, point) * series->scale;
+        double weight = stands_for * weight_of(c, at);
         float rest_ns = c->rests_ns[at];
         float ns[] = {point->ns[METRIC_DURATION], point->ns[METRIC_WAIT], point->ns[METRIC_GAP]};
         if (rest_ns > 0 && ns[METRIC_GAP] > rest_ns / 2)
             ns[METRIC_GAP] = MAX_OF(ns[METRIC_GAP] - rest_ns, 0);
         launches[side] += weight;
+        if (c->shares) {
+            shared[USUAL] += stands_for * c->shares[at][USUAL];
+            shared[SLOW] += stands_for * c->shares[at][SLOW];
+        }
         add_lane(usage, side, lanes[point->lane].flags, weight);
         known[side] += isnan(ns[METRIC_GAP]) ? 0 : weight;
         usage->hidden_ns[side] += weight * ns[METRIC_DURATION] * point->overlap / 100;
@@ -122,13 +162,16 @@ static void add_series(struct contrasting *c, const struct series *series, struc
                 *longest = (struct culprit){series, point, ns[metric]};
         }
     }
-    for (int side = USUAL; side <= SLOW; side++) {
-        double counted = series->scale > 1 ? count_by_ordinals(c, series, side) : 0;
 
-        if (counted > 0 && launches[side] > 0) {
-            sums[side][METRIC_DURATION] *= counted / launches[side];
-            launches[side] = counted;
+    double counted[2] = {0};
+    for (int side = USUAL; side <= SLOW && series->scale > 1; side++)
+        counted[side] = count_by_ordinals(c, series, side);
+    for (int side = USUAL; side <= SLOW; side++) {
+        if (counted[side] > 0 && launches[side] > 0) {
+            sums[side][METRIC_DURATION] *= counted[side] / launches[side];
+            launches[side] = counted[side];
         }
+        alike[side] += counted[USUAL] > 0 && counted[SLOW] > 0 ? counted[side] : shared[side];
         usage->launches[side] += launches[side];
         usage->ns[side][METRIC_DURATION] += sums[side][METRIC_DURATION];
         for (enum metric metric = METRIC_WAIT; known[side] > 0 && metric < METRIC_COUNT; metric++)
@@ -136,33 +179,78 @@ static void add_series(struct contrasting *c, const struct series *series, struc
     }
 }
 
-/* Points are a sample of the launches, and the rounds say how many there really were. */
-static void scale_to_one_iteration(struct contrasting *c, int side)
+/* Sets one side to a multiple of itself, or of the other. */
+static void scale_usage(struct usage *usage, int side, double factor, int from)
 {
-    double launches = 0;
+    usage->launches[side] = factor * usage->launches[from];
+    usage->pageable[side] = factor * usage->pageable[from];
+    usage->pinned[side] = factor * usage->pinned[from];
+    usage->legacy[side] = factor * usage->legacy[from];
+    usage->hidden_ns[side] = factor * usage->hidden_ns[from];
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        usage->ns[side][metric] = factor * usage->ns[from][metric];
+}
 
-    for (size_t i = 0; i < c->usages.count; i++)
-        launches += c->usages.items[i].launches[side];
+/* Launches on a side where none was timed are taken to be like those on the other. */
+static void recount(struct usage *usage, const double launches[2])
+{
+    for (int side = USUAL; side <= SLOW; side++) {
+        int from = usage->launches[side] > 0 ? side : USUAL + SLOW - side;
 
-    double factor = launches > 0 ? c->launches[side] / launches / c->iteration_count[side] : 0;
-    for (struct usage *usage = c->usages.items; usage < c->usages.items + c->usages.count;
-         usage++) {
-        usage->launches[side] *= factor;
-        usage->pageable[side] *= factor;
-        usage->pinned[side] *= factor;
-        usage->legacy[side] *= factor;
-        usage->hidden_ns[side] *= factor;
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-            usage->ns[side][metric] *= factor;
+        if (usage->launches[from] > 0)
+            scale_usage(usage, side, launches[side] / usage->launches[from], from);
     }
+}
+
+/* Points are a sample of the launches, and the rounds say how many there really were. */
+static void scale_to_one_iteration(struct contrasting *c, bool of_transfers)
+{
+    struct usage *first = c->usages.items, *end = first + c->usages.count;
+    const double *real = of_transfers ? c->transfers : c->kernels;
+    double seen[2] = {0};
+
+    for (const struct usage *usage = first; usage < end; usage++)
+        for (int side = USUAL; side <= SLOW; side++)
+            seen[side] += (usage->kind >= TRACE_COPY) == of_transfers ? usage->launches[side] : 0;
+    for (struct usage *usage = first; usage < end; usage++) {
+        double launches[2] = {0};
+
+        for (int side = USUAL; side <= SLOW; side++) {
+            int from = seen[side] > 0 || !c->shares ? side : USUAL + SLOW - side;
+
+            if (seen[from] > 0 && c->iteration_count[side] > 0)
+                launches[side] =
+                    usage->launches[from] / seen[from] * real[side] / c->iteration_count[side];
+        }
+        if ((usage->kind >= TRACE_COPY) == of_transfers)
+            recount(usage, launches);
+    }
+}
+
+/* Its place is one more than its index, and 0 until it has one. */
+static struct usage *usage_of(struct contrasting *c, uint32_t id, uint32_t *place)
+{
+    const struct trace_shape *shape = run_shape(c->run, id);
+
+    if (*place && c->usages.items)
+        return &c->usages.items[*place - 1];
+
+    struct usage *usage = LIST_ADD(&c->usages);
+    *usage = (struct usage){
+        .name = shape->name, .shape = id, .kind = shape->kind, .size = shape_size(shape)};
+    *place = c->usages.count;
+    return usage;
 }
 
 static void sum_up(struct contrasting *c, uint32_t device)
 {
     const struct run *run = c->run;
-    uint32_t *places = xcalloc(run->tallies.count, sizeof *places); /* one more than the index */
+    uint32_t *places = xcalloc(run->tallies.count, sizeof *places);
+    double(*alike)[2] = xcalloc(run->tallies.count, sizeof *alike); /* by usage */
     struct account sums[2] = {0};
 
+    if (run_is_estimated(run))
+        share_among_alike(c);
     for (size_t i = 0; i < c->iterations->rounds.count; i++) {
         const struct round *round = &c->iterations->rounds.items[i];
 
@@ -171,30 +259,29 @@ static void sum_up(struct contrasting *c, uint32_t device)
         if (c->sides[i] != NEITHER) {
             account_add(&sums[c->sides[i]], &round->account, weight_of(c, i));
             c->iteration_count[c->sides[i]] += weight_of(c, i) * round->count;
-            c->launches[c->sides[i]] += weight_of(c, i) * round->launches;
+            c->kernels[c->sides[i]] += weight_of(c, i) * (round->launches - round->transfers);
+            c->transfers[c->sides[i]] += weight_of(c, i) * round->transfers;
         }
     }
     for (const struct series *series = run->series.items;
          series < run->series.items + run->series.count; series++) {
-        const struct trace_shape *shape = run_shape(run, series->shape);
-
         if (series->device != device)
             continue;
-        if (!places[series->shape]) {
-            *LIST_ADD(&c->usages) = (struct usage){.name = shape->name,
-                                                   .shape = series->shape,
-                                                   .kind = shape->kind,
-                                                   .size = shape_size(shape)};
-            places[series->shape] = c->usages.count;
-        }
+
+        struct usage *usage = usage_of(c, series->shape, &places[series->shape]);
         if (!c->series[series->shape] || series->timed > c->series[series->shape]->timed)
             c->series[series->shape] = series;
-        add_series(c, series, &c->usages.items[places[series->shape] - 1]);
+        add_series(c, series, usage, alike[places[series->shape] - 1]);
     }
-    for (int side = USUAL; side <= SLOW; side++) {
+    for (size_t i = 0; c->shares && i < c->usages.count; i++)
+        if (c->usages.items[i].kind < TRACE_COPY)
+            recount(&c->usages.items[i], alike[i]);
+    scale_to_one_iteration(c, false);
+    scale_to_one_iteration(c, true);
+    for (int side = USUAL; side <= SLOW; side++)
         account_add(&c->account[side], &sums[side], 1 / greater(c->iteration_count[side], 1));
-        scale_to_one_iteration(c, side);
-    }
+    free(c->shares);
+    free(alike);
     free(places);
 }
 

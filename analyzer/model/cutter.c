@@ -103,6 +103,7 @@ static struct round sum_up(struct cutter *cutter, const struct turn *turn, const
             pause_ns = turn->gap_ns;
             round.pause_lane = turn->lane;
         }
+        round.transfers += turn->is_transfer ? 1 : 0;
         if (turn->is_transfer)
             continue;
         round.kind += stats_scatter(turn->shape);

@@ -37,6 +37,7 @@ struct round {
     float first_use_ns;   /* idle before the first launch of a kernel, as while it is loaded */
     double long_idle_ns;  /* in single waits and gaps of LONG_IDLE_NS or more, but for rest */
     float launches, gaps; /* of every kind, timed or not; those that followed a gap */
+    float transfers;      /* the copies and fills among those launches */
     uint32_t count, loop; /* the count is 1 for LOOP_NONE too */
     uint32_t kind;        /* a hash of the shapes of an iteration's kernels; 0 if they differ */
     uint32_t pause_lane;  /* of the launch after its first pause */

@@ -20,6 +20,7 @@ static void join(struct round *round, const struct round *next)
     round->pause_ns += next->pause_ns;
     round->long_idle_ns += next->long_idle_ns;
     round->launches += next->launches;
+    round->transfers += next->transfers;
     round->first_use_ns += next->first_use_ns;
     round->gaps += next->gaps;
     round->loop = round->loop == next->loop ? round->loop : LOOP_NONE;

@@ -1,6 +1,7 @@
 """Reports of runs in which most launches have no time: whole replays of graphs, and a budget."""
 
 import json
+import random
 
 import pytest
 from harness import kwatch
@@ -68,6 +69,25 @@ def test_diff_does_not_blame_the_timer_for_a_slower_graph(tmp_path):
 def test_a_node_that_cupti_timed_is_told_from_the_other_launches_of_its_kernel(tmp_path):
     finding = decode(5, by_node_until=None).finding(tmp_path, "step", "duration", "unexplained")
     assert "launch 3 in each replay" in str(finding["evidence"])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_which_launches_a_budget_timed_is_no_change_of_work(tmp_path, seed):
+    """Four graphs take turns at random. From the middle on they take 5% longer, and the budget
+    times their copies less often."""
+    story, chance, left = Story(timer=EVENTS), random.Random(seed), 0
+    for number in range(6000):
+        if left == 0:
+            size, left = chance.choice([1, 2, 4, 8]), chance.randrange(10, 70)
+        left -= 1
+        late = number >= 3000
+        copy_is_timed = number % 100 < 5 if not late else number % 900 == 0
+        story.launch("HtoD", 5 * US, gap=10 * US, kind=COPY, timed=copy_is_timed)
+        ns = round(100 * US * size * (1.05 if late else 1))
+        story.launch(graph_name(size), ns, timed=chance.random() < 0.4, kind=GRAPH, grid_x=0)
+    (finding,) = story.report(tmp_path)["findings"]
+    assert (finding["metric"], finding["cause"]) == ("duration", "unexplained")
+    assert finding["lost_ns"] == approx(56 * MS, rel=0.25)
 
 
 def training(host_ns=0, kernel_ns=0, waits=False):

@@ -202,21 +202,28 @@ static void recount(struct usage *usage, const double launches[2])
     }
 }
 
+static double count_seen(const struct contrasting *c, bool of_transfers, int side)
+{
+    double launches = 0;
+
+    for (size_t i = 0; i < c->usages.count; i++)
+        if ((c->usages.items[i].kind >= TRACE_COPY) == of_transfers)
+            launches += c->usages.items[i].launches[side];
+    return launches;
+}
+
 /* Points are a sample of the launches, and the rounds say how many there really were. */
-static void scale_to_one_iteration(struct contrasting *c, bool of_transfers)
+static void scale_to_one_iteration(struct contrasting *c, bool of_transfers, bool borrows)
 {
     struct usage *first = c->usages.items, *end = first + c->usages.count;
     const double *real = of_transfers ? c->transfers : c->kernels;
-    double seen[2] = {0};
+    double seen[2] = {count_seen(c, of_transfers, USUAL), count_seen(c, of_transfers, SLOW)};
 
-    for (const struct usage *usage = first; usage < end; usage++)
-        for (int side = USUAL; side <= SLOW; side++)
-            seen[side] += (usage->kind >= TRACE_COPY) == of_transfers ? usage->launches[side] : 0;
     for (struct usage *usage = first; usage < end; usage++) {
         double launches[2] = {0};
 
         for (int side = USUAL; side <= SLOW; side++) {
-            int from = seen[side] > 0 || !c->shares ? side : USUAL + SLOW - side;
+            int from = seen[side] > 0 || !borrows ? side : USUAL + SLOW - side;
 
             if (seen[from] > 0 && c->iteration_count[side] > 0)
                 launches[side] =
@@ -273,11 +280,14 @@ static void sum_up(struct contrasting *c, uint32_t device)
             c->series[series->shape] = series;
         add_series(c, series, usage, alike[places[series->shape] - 1]);
     }
-    for (size_t i = 0; c->shares && i < c->usages.count; i++)
+
+    /* A side with no timed kernel at all is only an estimate, and gets none from the other. */
+    bool borrows = c->shares && count_seen(c, false, USUAL) > 0 && count_seen(c, false, SLOW) > 0;
+    for (size_t i = 0; borrows && i < c->usages.count; i++)
         if (c->usages.items[i].kind < TRACE_COPY)
             recount(&c->usages.items[i], alike[i]);
-    scale_to_one_iteration(c, false);
-    scale_to_one_iteration(c, true);
+    scale_to_one_iteration(c, false, borrows);
+    scale_to_one_iteration(c, true, borrows);
     for (int side = USUAL; side <= SLOW; side++)
         account_add(&c->account[side], &sums[side], 1 / greater(c->iteration_count[side], 1));
     free(c->shares);

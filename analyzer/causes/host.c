@@ -18,6 +18,9 @@ static const double ONE_OF_MANY = 0.25;
 /* A starved thread also computes and sleeps between its turns, so less than half is enough. */
 static const double LEAST_STARVED = 0.4;
 
+/* An activity is new if the usual side has less than this share of its calls or time. */
+static const double MOST_USUAL_OF_NEW = 0.1;
+
 /* Less is within the error of the host's samples. */
 static const double LEAST_QUOTED = 0.05;
 
@@ -141,7 +144,20 @@ static void name_launching(struct inquiry *inquiry)
           "launch fewer, larger kernels: a larger batch, fused kernels or a CUDA graph.");
 }
 
-/* A thread that has no core is slow at whatever it does, so that comes first. */
+/* Whether the thread sleeps, builds or allocates where it used not to, which no lack of a core
+ * makes it do. */
+static bool is_new_activity(const struct host_breakdown *host, enum detail activity)
+{
+    const struct host_part *part = &host->part[activity];
+
+    if (!host->has_usual ||
+        (activity != DETAIL_BLOCKED && activity != DETAIL_COMPILE && activity != DETAIL_ALLOCATION))
+        return false;
+    const double *amount = part->lead->is_call ? part->count : part->lead_ns;
+    return amount[USUAL] < MOST_USUAL_OF_NEW * amount[SLOW];
+}
+
+/* A thread that has no core is slow at whatever it did before, so that comes first. */
 static void name_detail(struct inquiry *inquiry)
 {
     const struct contrast *contrast = inquiry->contrast;
@@ -153,7 +169,8 @@ static void name_detail(struct inquiry *inquiry)
         describe(inquiry, state);
         blame(inquiry, DETAIL_STARVED, "the host thread is starved by its CPU quota",
               "raise the container's CPU limit (cpu.max), or run fewer worker threads.");
-    } else if (state.starved >= LEAST_STARVED && state.starved > state.computing) {
+    } else if (state.starved >= LEAST_STARVED && state.starved > state.computing &&
+               !is_new_activity(&contrast->breakdown.host, activity)) {
         describe(inquiry, state);
         blame(inquiry, DETAIL_STARVED, "the host thread is starved of a core",
               "run fewer threads or programs on these cores, or pin this one to its own.");

@@ -42,15 +42,22 @@ void detect_bottleneck(const struct pace *pace, struct symptoms *symptoms, size_
         return;
 
     uint8_t *sides = sides_new(pace->all);
+    struct account unchanged = {0};
     double iterations = 0;
     for (const struct lap *lap = pace->laps.items; lap < pace->laps.items + pace->laps.count;
          lap++) {
         iterations += lap->round->count;
-        if (!lap->stalled && !pace_change_at(symptoms, first, lap->round->from_ns))
+        if (!lap->stalled && !pace_change_at(symptoms, first, lap->round->from_ns)) {
             sides[lap_index(pace, lap)] = SLOW;
+            account_add(&unchanged, &lap->round->account, 1);
+        }
     }
 
-    struct symptom *symptom = sides_contrast(pace->all, sides, NULL, FINDING_BOTTLENECK, symptoms);
+    /* What changes have added is theirs. */
+    struct symptom *symptom =
+        starved_share(&unchanged) >= LEAST_STARVED
+            ? sides_contrast(pace->all, sides, NULL, FINDING_BOTTLENECK, symptoms)
+            : NULL;
     if (symptom) {
         symptom->idle_share = starved_share(&symptom->breakdown.account[SLOW]);
         symptom->before_ns = (1 - symptom->idle_share) * symptom->after_ns;

@@ -189,15 +189,63 @@ static bool are_scattered(float *pauses_ns, size_t count)
            stats_select(pauses_ns, steps, 0.5) >= LEAST_ARRIVAL_STEP;
 }
 
-static bool has_arrivals(const struct iterations *iterations)
+/* What the host was seen to do in the pause of a round's sample. */
+struct witness {
+    float calls_ns, asleep_ns;
+};
+
+static void add_witness(struct witness *witnesses, const struct iterations *iterations,
+                        const struct spell *spell, bool is_call)
 {
+    const struct round *rounds = iterations->rounds.items;
+    double until_ns = (double)spell->from_ns + spell->length_ns;
+
+    for (size_t i = iterations_find(iterations, spell->from_ns);
+         i < iterations->rounds.count && (double)rounds[i].from_ns < until_ns; i++) {
+        double from_ns = (double)rounds[i].sample.from_ns;
+        double shared_ns = lesser(until_ns, from_ns + rounds[i].sample.pause_ns) -
+                           greater((double)spell->from_ns, from_ns);
+
+        if (shared_ns > 0)
+            *(is_call ? &witnesses[i].calls_ns : &witnesses[i].asleep_ns) +=
+                (float)(shared_ns * spell->busy_ns / spell->length_ns);
+    }
+}
+
+/* Returns whether the host was sampled. Only then can a sleep be seen. */
+static bool find_witnesses(struct witness *witnesses, const struct iterations *iterations,
+                           const struct host_log *log)
+{
+    bool is_sampled = false;
+
+    for (size_t i = 0; i < log->spells.count; i++) {
+        const struct spell *spell = &log->spells.items[i];
+        const struct activity *activity = &log->activities.items[spell->activity];
+
+        is_sampled |= spell->variance > 0;
+        if (activity->is_call || activity->detail == DETAIL_BLOCKED)
+            add_witness(witnesses, iterations, spell, activity->is_call);
+    }
+    return is_sampled;
+}
+
+/* A wait for a core also leaves pauses of every length, but the thread does not sleep in those. */
+static bool has_arrivals(const struct iterations *iterations, const struct host_log *log)
+{
+    struct witness *witnesses = xcalloc(iterations->rounds.count, sizeof *witnesses);
+    bool is_sampled = find_witnesses(witnesses, iterations, log);
     LIST(float) pauses_ns = {0};
     size_t kept = 0;
 
     for (size_t i = iterations_find(iterations, iterations->settled_ns);
-         i < iterations->rounds.count && pauses_ns.count < MOST_ARRIVALS; i++)
-        if (iterations->rounds.items[i].sample.pause_ns >= LEAST_ARRIVAL_PAUSE_NS)
-            *LIST_ADD(&pauses_ns) = iterations->rounds.items[i].sample.pause_ns;
+         i < iterations->rounds.count && pauses_ns.count < MOST_ARRIVALS; i++) {
+        float pause_ns = iterations->rounds.items[i].sample.pause_ns;
+
+        if (pause_ns >= LEAST_ARRIVAL_PAUSE_NS && 2 * witnesses[i].calls_ns < pause_ns &&
+            (!is_sampled || witnesses[i].asleep_ns > 0))
+            *LIST_ADD(&pauses_ns) = pause_ns;
+    }
+    free(witnesses);
 
     /* Nights without requests hold much of the time, and say nothing of the pauses by day. */
     double least_ns =
@@ -268,7 +316,7 @@ void rest_find(struct iterations *iterations, const struct run *run)
     if (iterations->period_ns > 0) {
         iterations->pacing = PACING_CLOCK;
         rest_until_ticks(iterations);
-    } else if (!iterations->pauses_are_busy && has_arrivals(iterations)) {
+    } else if (!iterations->pauses_are_busy && has_arrivals(iterations, &run->host_log)) {
         iterations->pacing = PACING_ARRIVALS;
         rest_until_requests(iterations);
     }

@@ -13,11 +13,12 @@ from host_stories import (
     RUNNING,
     SLEEPING,
     STEPS,
+    SYNC,
     HostStory,
     training,
 )
 from pytest import approx
-from stories import MS, SECOND, START, US
+from stories import MS, SECOND, START, THREAD, US
 
 
 def blamed(finding):
@@ -178,3 +179,42 @@ def test_an_iteration_that_stalls_gets_no_more_of_the_waits_that_were_summed(tmp
     ]
     (stalls,) = story.changes(tmp_path)
     assert (stalls["cause"], stalls["detail"]) == ("host", None)
+
+
+def on_a_busy_machine(fault):
+    """A third of the steps wait for a core, most of them on waking from a wait for the device."""
+    story = HostStory()
+    for number in range(1200):
+        story.step(layers=2, ns=500 * US)
+        late = story.noise.expovariate(1 / (2 * MS)) * (story.noise.random() < 1 / 3)
+        story.call(SYNC, "clFinish", 5 * US + late * (number % 4 > 0), line=21, waits=True)
+        story.spend(RUNNING, late * (number % 4 == 0))
+        fault(story, number)
+    return story
+
+
+def test_waits_for_a_core_are_not_requests_and_hide_no_stall(tmp_path):
+    story = on_a_busy_machine(lambda s, number: number == 600 and s.spend(SLEEPING, SECOND, LINE))
+    result = story.report(tmp_path)
+    assert result["iterations"]["paced_by"] is None
+    assert blamed(result["findings"][0]) == ("host", "blocked", f"train.py:{LINE}")
+
+
+@pytest.mark.parametrize(
+    "name, detail", [("recapture", "compile"), ("read", "blocked"), ("numpy", "starved")]
+)
+def test_a_new_build_or_sleep_comes_before_a_lack_of_cores(tmp_path, name, detail):
+    story = training(FAULTS[name][0])
+    middle = story.frame["launches"][len(story.frame["launches"]) // 2]["call"]
+    for time in range(START, story.now, 10 * MS):
+        late = max(time - middle, 0) // 2
+        story.add("host_samples", time=time, thread=THREAD, cpu_ns=time // 10, run_queue_ns=late)
+    assert story.changes(tmp_path)[0]["detail"] == detail
+
+
+def test_a_step_that_comes_early_is_not_a_bottleneck_as_well(tmp_path):
+    def fault(story, number):
+        story.spend(SLEEPING, 10 * MS if number >= STEPS // 8 else 500 * US, LINE)
+
+    findings = training(fault, begins=0).report(tmp_path)["findings"]
+    assert [finding["kind"] for finding in findings] == ["step"]

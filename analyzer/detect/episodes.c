@@ -8,6 +8,9 @@
 /* A return that goes past the old level by this share of the change starts another. */
 static const double OVERSHOOT = 0.6;
 
+/* So does one that stays this share above the old level, for longer than the change had lasted. */
+static const double LEAST_REMAINDER = 0.2;
+
 /* A warm-up is over within this share of the values, or this many if that is under a third. */
 static const double WARMUP_SHARE = 0.15, WARMUP_VALUES = 10;
 
@@ -153,6 +156,7 @@ struct nest {
     struct shifts shifts;
     size_t count;
     LIST(size_t) open;
+    size_t *origins; /* by shift: the rise that it is the remainder of, plus 1; or 0 */
     struct episodes episodes;
 };
 
@@ -170,6 +174,10 @@ static const struct shift *close_one(struct nest *nest, size_t back)
     size_t index = nest->open.items[--nest->open.count];
     const struct shift *shift = &nest->shifts.list.items[index];
     struct episode episode = episode_from(&nest->shifts, index, back, nest->count);
+    if (nest->origins[index]) {
+        episode.at = nest->shifts.list.items[nest->origins[index] - 1].from;
+        episode.usual = span_before(&nest->shifts, nest->origins[index] - 1);
+    }
     /* A fall while a rise is open is a partial recovery, and shows the cost of the time since the
      * last shift. */
     bool undone = back < nest->shifts.list.count && shift_rises(&nest->shifts.list.items[back]);
@@ -193,9 +201,26 @@ static const struct shift *close_undone(struct nest *nest, size_t index)
     return ended;
 }
 
+/* A slowdown can begin with a spike, beside which it looks like the old level. The fall that ends
+ * the spike is then made into a step from that level. Returns whether it was. */
+static bool keep_remainder(struct nest *nest, const struct shift *ended, size_t index)
+{
+    struct shift *list = nest->shifts.list.items, *fall = &list[index];
+    size_t end = index + 1 < nest->shifts.list.count ? fall[1].from : nest->count;
+
+    if (!shift_rises(ended) || expm1(fall->after - ended->before) < LEAST_REMAINDER ||
+        end <= 2 * fall->until - ended->from)
+        return false;
+    fall->before = ended->before;
+    fall->from = fall->until;
+    nest->origins[index] =
+        nest->origins[ended - list] ? nest->origins[ended - list] : (size_t)(ended - list) + 1;
+    return true;
+}
+
 struct episodes episodes_after(const struct shifts *shifts, size_t count, size_t start_up)
 {
-    struct nest nest = {.count = count};
+    struct nest nest = {.count = count, .origins = xcalloc(shifts->list.count + 1, sizeof(size_t))};
     for (size_t i = 0; i < shifts->list.count; i++)
         *LIST_ADD(&nest.shifts.list) = shifts->list.items[i];
     struct shift *list = nest.shifts.list.items;
@@ -207,15 +232,17 @@ struct episodes episodes_after(const struct shifts *shifts, size_t count, size_t
         bool overshoots = ended && left_of(ended, list[i].after) < -OVERSHOOT;
         if (overshoots) /* what goes beyond the old level is a change of its own */
             list[i].before = ended->before;
+        bool remains = ended && !overshoots && keep_remainder(&nest, ended, i);
         bool goes_on = returning && shift_rises(&list[i]) == shift_rises(&list[i - 1]) &&
                        left_of(&list[i - 1], list[i].after) < 1 / (1 - SHIFT_LEFT_OVER);
-        returning = (ended && !overshoots) || goes_on;
+        returning = !remains && ((ended && !overshoots) || goes_on);
         if (!returning)
             *LIST_ADD(&nest.open) = i;
     }
     while (nest.open.count)
         close_one(&nest, shifts->list.count);
     free(nest.open.items);
+    free(nest.origins);
     free(list);
     if (nest.episodes.list.count > 1)
         qsort(nest.episodes.list.items, nest.episodes.list.count, sizeof(struct episode), by_start);

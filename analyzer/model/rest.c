@@ -48,6 +48,59 @@ static const double LEAST_OF_COSTLY = 0.2;
 /* A thread that wants a core for this share of a pause is not resting. */
 static const double BUSY = 0.6;
 
+/* Pauses are no rest if the driver's allocations and builds take this share of them. */
+static const double FILLED = 0.8;
+
+/* What the host was seen to do in the pause of a round's sample. */
+struct witness {
+    float asleep_ns, calls_ns;
+    float working_ns; /* in calls that are no wait for the device, and may lie in the pause */
+};
+
+static float busy_within(const struct spell *spell, int64_t from_ns, double length_ns)
+{
+    double ahead_ns = (double)(spell->from_ns - from_ns);
+    double shared_ns = lesser(ahead_ns + spell->length_ns, length_ns) - greater(ahead_ns, 0);
+
+    return shared_ns > 0 ? (float)(shared_ns * spell->busy_ns / spell->length_ns) : 0;
+}
+
+static void add_witness(struct witness *witnesses, const struct iterations *iterations,
+                        const struct spell *spell, const struct activity *activity)
+{
+    const struct round *rounds = iterations->rounds.items;
+    double until_ns = (double)spell->from_ns + spell->length_ns;
+
+    for (size_t i = iterations_find(iterations, spell->from_ns);
+         i < iterations->rounds.count && (double)rounds[i].from_ns < until_ns; i++) {
+        const struct iteration *sample = &rounds[i].sample;
+        float ns = busy_within(spell, sample->from_ns, sample->pause_ns);
+
+        *(activity->is_call ? &witnesses[i].calls_ns : &witnesses[i].asleep_ns) += ns;
+        /* A sum of calls does not say where in an iteration they were. */
+        if (activity->is_call && activity->detail != DETAIL_SYNC)
+            witnesses[i].working_ns +=
+                spell->count > 1 ? busy_within(spell, sample->from_ns, iteration_ns(sample)) : ns;
+    }
+}
+
+/* Returns whether the host was sampled. Only then can a sleep be seen. */
+static bool find_witnesses(struct witness *witnesses, const struct iterations *iterations,
+                           const struct host_log *log)
+{
+    bool is_sampled = false;
+
+    for (size_t i = 0; i < log->spells.count; i++) {
+        const struct spell *spell = &log->spells.items[i];
+        const struct activity *activity = &log->activities.items[spell->activity];
+
+        is_sampled |= spell->variance > 0;
+        if (activity->is_call || activity->detail == DETAIL_BLOCKED)
+            add_witness(witnesses, iterations, spell, activity);
+    }
+    return is_sampled;
+}
+
 /* The median distance from their median. Overwrites the values. */
 static double deviation_of(float *values, size_t count, double *median)
 {
@@ -113,7 +166,20 @@ static double clock_of(const struct round *rounds, size_t count)
     return follows ? period_ns : 0;
 }
 
-static double find_clock(const struct iterations *iterations)
+/* Work that takes the same time in each pause can have a round period by chance. */
+static bool are_filled(const struct round *rounds, const struct witness *witnesses, size_t count)
+{
+    double paused_ns = 0, working_ns = 0, asleep_ns = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        paused_ns += rounds[i].sample.pause_ns;
+        working_ns += witnesses[i].working_ns;
+        asleep_ns += witnesses[i].asleep_ns;
+    }
+    return working_ns > FILLED * paused_ns && asleep_ns < (1 - FILLED) * paused_ns;
+}
+
+static double find_clock(const struct iterations *iterations, const struct witness *witnesses)
 {
     const struct round *first = iterations->rounds.items, *end = first + iterations->rounds.count;
     size_t count = 0;
@@ -126,7 +192,9 @@ static double find_clock(const struct iterations *iterations)
         double period_ns = clock_of(first, count);
 
         if (period_ns > 0)
-            return period_ns;
+            return are_filled(first, witnesses + (first - iterations->rounds.items), count)
+                       ? 0
+                       : period_ns;
     }
     return 0;
 }
@@ -189,51 +257,10 @@ static bool are_scattered(float *pauses_ns, size_t count)
            stats_select(pauses_ns, steps, 0.5) >= LEAST_ARRIVAL_STEP;
 }
 
-/* What the host was seen to do in the pause of a round's sample. */
-struct witness {
-    float calls_ns, asleep_ns;
-};
-
-static void add_witness(struct witness *witnesses, const struct iterations *iterations,
-                        const struct spell *spell, bool is_call)
-{
-    const struct round *rounds = iterations->rounds.items;
-    double until_ns = (double)spell->from_ns + spell->length_ns;
-
-    for (size_t i = iterations_find(iterations, spell->from_ns);
-         i < iterations->rounds.count && (double)rounds[i].from_ns < until_ns; i++) {
-        double from_ns = (double)rounds[i].sample.from_ns;
-        double shared_ns = lesser(until_ns, from_ns + rounds[i].sample.pause_ns) -
-                           greater((double)spell->from_ns, from_ns);
-
-        if (shared_ns > 0)
-            *(is_call ? &witnesses[i].calls_ns : &witnesses[i].asleep_ns) +=
-                (float)(shared_ns * spell->busy_ns / spell->length_ns);
-    }
-}
-
-/* Returns whether the host was sampled. Only then can a sleep be seen. */
-static bool find_witnesses(struct witness *witnesses, const struct iterations *iterations,
-                           const struct host_log *log)
-{
-    bool is_sampled = false;
-
-    for (size_t i = 0; i < log->spells.count; i++) {
-        const struct spell *spell = &log->spells.items[i];
-        const struct activity *activity = &log->activities.items[spell->activity];
-
-        is_sampled |= spell->variance > 0;
-        if (activity->is_call || activity->detail == DETAIL_BLOCKED)
-            add_witness(witnesses, iterations, spell, activity->is_call);
-    }
-    return is_sampled;
-}
-
 /* A wait for a core also leaves pauses of every length, but the thread does not sleep in those. */
-static bool has_arrivals(const struct iterations *iterations, const struct host_log *log)
+static bool has_arrivals(const struct iterations *iterations, const struct witness *witnesses,
+                         bool is_sampled)
 {
-    struct witness *witnesses = xcalloc(iterations->rounds.count, sizeof *witnesses);
-    bool is_sampled = find_witnesses(witnesses, iterations, log);
     LIST(float) pauses_ns = {0};
     size_t kept = 0;
 
@@ -245,7 +272,6 @@ static bool has_arrivals(const struct iterations *iterations, const struct host_
             (!is_sampled || witnesses[i].asleep_ns > 0))
             *LIST_ADD(&pauses_ns) = pause_ns;
     }
-    free(witnesses);
 
     /* Nights without requests hold much of the time, and say nothing of the pauses by day. */
     double least_ns =
@@ -311,13 +337,17 @@ static void rest_until_requests(struct iterations *iterations)
 
 void rest_find(struct iterations *iterations, const struct run *run)
 {
+    struct witness *witnesses = xcalloc(iterations->rounds.count, sizeof *witnesses);
+    bool is_sampled = find_witnesses(witnesses, iterations, &run->host_log);
+
     iterations->pauses_are_busy = are_busy(iterations, run);
-    iterations->period_ns = find_clock(iterations);
+    iterations->period_ns = find_clock(iterations, witnesses);
     if (iterations->period_ns > 0) {
         iterations->pacing = PACING_CLOCK;
         rest_until_ticks(iterations);
-    } else if (!iterations->pauses_are_busy && has_arrivals(iterations, &run->host_log)) {
+    } else if (!iterations->pauses_are_busy && has_arrivals(iterations, witnesses, is_sampled)) {
         iterations->pacing = PACING_ARRIVALS;
         rest_until_requests(iterations);
     }
+    free(witnesses);
 }

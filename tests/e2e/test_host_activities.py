@@ -218,3 +218,22 @@ def test_a_step_that_comes_early_is_not_a_bottleneck_as_well(tmp_path):
 
     findings = training(fault, begins=0).report(tmp_path)["findings"]
     assert [finding["kind"] for finding in findings] == ["step"]
+
+
+def test_a_step_that_begins_with_a_spike_has_not_ended_with_it(tmp_path):
+    def allocate(story, number):
+        story.call(ALLOCATION, "cuMemAlloc", (70 if number < STEPS // 2 + 12 else 8) * MS, LINE)
+
+    findings = training(allocate).changes(tmp_path)
+    assert any(finding["until_ns"] is None for finding in findings)
+    lost = 12 * 70 * MS + (STEPS // 2 - 13) * 8 * MS
+    assert sum(finding["lost_ns"] for finding in findings) == approx(lost, rel=0.05)
+
+
+def test_allocations_that_make_a_round_period_are_no_clock(tmp_path):
+    def allocate(story, number):
+        story.call(ALLOCATION, "cuMemAlloc", START + (number + 1) * 20 * MS - story.host, LINE)
+
+    result = training(allocate, begins=0).report(tmp_path)
+    assert result["iterations"]["paced_by"] is None
+    assert blamed(result["findings"][0]) == ("host", "allocation", f"train.py:{LINE}")

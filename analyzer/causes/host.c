@@ -110,7 +110,10 @@ static bool is_launch_bound(const struct contrast *contrast)
 static void name_state(struct inquiry *inquiry, struct state state, bool sampled)
 {
     if (!sampled) {
-        leave_open(inquiry, "what the host was doing (not recorded)");
+        leave_open(inquiry, "what the host was doing (%s)",
+                   inquiry->contrast->breakdown.host.is_known
+                       ? "none of its recorded calls stands out"
+                       : "not recorded");
         blame(inquiry, DETAIL_NONE, "the host is late with its launches",
               "profile the launching thread at that time (py-spy, perf): look for data loading, "
               "garbage collection, locks and CPU limits.");

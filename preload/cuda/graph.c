@@ -71,9 +71,10 @@ static bool is_steered_by_device(CUgraphNode handle, CUgraphNodeType type)
         int is_updatable;
     } attribute = {0};
 
-    if (type == CU_GRAPH_NODE_TYPE_KERNEL)
+    if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
         CU(cuGraphKernelNodeGetAttribute)
         (handle, (CUkernelNodeAttrID)ATTRIBUTE_DEVICE_UPDATABLE, &attribute.value);
+    }
     return attribute.is_updatable || (int)type == NODE_TYPE_CONDITIONAL;
 }
 

@@ -90,12 +90,13 @@ bool host_activity_waits_more(const struct contrast *contrast)
 static double own_ns(const struct host_breakdown *host, enum detail detail, bool waits_more)
 {
     const double *waits = host->part[DETAIL_SYNC].count;
-    double restarts_ns =
-        waits_more && detail == DETAIL_COMPUTING ? RESTART_NS * (waits[SLOW] - waits[USUAL]) : 0;
+    const struct host_part *part = &host->part[detail];
+    /* A tool's work, and a spell of several samples, are more than the way to the next launch. */
+    bool may_restart = waits_more && detail == DETAIL_COMPUTING && part->lead &&
+                       !part->lead->tool && part->longest_ns == 0;
+    double restarts_ns = may_restart ? RESTART_NS * (waits[SLOW] - waits[USUAL]) : 0;
 
-    return detail == DETAIL_SYNC || !host->part[detail].lead
-               ? 0
-               : greater(host->part[detail].grown_ns - restarts_ns, 0);
+    return detail == DETAIL_SYNC || !part->lead ? 0 : greater(part->grown_ns - restarts_ns, 0);
 }
 
 enum detail host_activity_find(const struct contrast *contrast)

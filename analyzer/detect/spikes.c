@@ -78,6 +78,9 @@ static void measure_spikes(struct pace *pace)
             greater(least_ns, LEAST_SPIKE_QUARTILES * laps[i].noise_ns))
             continue;
         laps[i].spike_ns = (float)(spike_height_ns(excesses, count, i) * round->count);
+        /* A small batch leaves the device idle without the host being any slower. */
+        laps[i].spike_ns = (float)lesser(laps[i].spike_ns,
+                                         (round_pace_ns(round) - laps[i].usual_ns) * round->count);
         /* Many iterations that are each a little slower are no spike. */
         if (lesser(laps[i].spike_ns, iteration_ns(round_worst(round)) - laps[i].usual_ns) <
             least_ns)

@@ -10,6 +10,7 @@ from host_stories import (
     FAULTS,
     GC,
     LINE,
+    PACKAGES,
     RUNNING,
     SLEEPING,
     STEPS,
@@ -95,6 +96,31 @@ def test_a_worse_spell_within_a_slowdown_is_counted_once(tmp_path):
 
     lost = sum(finding["lost_ns"] for finding in training(fault).changes(tmp_path))
     assert lost == approx((120 * 10 + 40 * 30) * MS, rel=0.05)
+
+
+def test_a_checkpoint_is_not_taken_for_the_copies_that_it_makes(tmp_path):
+    def save(story, number):
+        for _ in range(300 * (number % 40 == 10)):
+            story.sync()
+            story.spend(RUNNING, 400 * US, LINE, within=f"{PACKAGES}/torch/serialization.py")
+
+    finding = training(save).changes(tmp_path)[0]
+    assert "saves a checkpoint" in finding["headline"]
+    assert finding["call_site"] == f"train.py:{LINE}"
+
+
+def test_small_batches_that_take_about_as_long_as_others_are_no_stalls(tmp_path):
+    story = HostStory()
+    for number in range(STEPS):
+        is_small = number % 29 == 5
+        ns = 100 * US if is_small else 3000 * US + number * 7 % 11 * 100 * US
+        story.kernel("embed", 100 * US)
+        for _ in range(8):
+            story.kernel("gemm", ns)
+            story.frame["launches"][-1]["grid_x"] = ns // US + number
+            story.host += 4 * MS if is_small else 2 * MS
+        story.sync()
+    assert story.changes(tmp_path) == []
 
 
 def test_a_new_wait_is_blamed_and_not_the_work_that_it_lays_bare(tmp_path):

@@ -18,7 +18,7 @@ class Expected:
 
 
 EXPECTED = {
-    "atomics": Expected(("step",), "duration", "unexplained", "histogram", (2, 1000)),
+    "atomics": Expected(("step",), "duration", "workload", "histogram", (2, 1000)),
     "sudden": Expected(("step",), "duration", "other_process", "compute_long", (4, 6.5)),
     "swings": Expected(("jitter", "modes"), "duration", "overlap", "stream_copy"),
     "power": Expected(("step",), "duration", "power_cap", "matrix_product", (1.03, 2)),

@@ -38,6 +38,10 @@ class TestRealDriver(DriverChecks):
         assert spin["p50_ns"] == pytest.approx(1e6, rel=0.01)
 
     @pytest.mark.alone
+    def test_a_changed_argument_is_found_in_either_form_and_turns_are_none(self, play, tmp_path):
+        super().test_a_changed_argument_is_found_in_either_form_and_turns_are_none(play, tmp_path)
+
+    @pytest.mark.alone
     def test_a_change_of_timer_is_no_finding(self, play):
         result = play("profile-midway")
         assert [f for f in result["findings"] if f["kind"] in ("step", "drift", "modes")] == []

@@ -201,6 +201,8 @@ void host_activity_blame(struct inquiry *inquiry, enum detail detail)
     }
     if (lead->tool && lead->tool->purpose == PURPOSE_CHECKPOINT)
         reason = "the program saves a checkpoint";
+    if (lead->tool && lead->tool->purpose == PURPOSE_IMPORT)
+        reason = "Python imports modules";
     if (lead->tool)
         advice = lead->tool->advice;
     else if (detail == DETAIL_COMPUTING && !lead->stack)

@@ -40,6 +40,9 @@ static const struct tool TORCH_SAVE = {
     "save less often, or from a copy on another thread, as torch.distributed.checkpoint.async_save "
     "does."};
 
+static const struct tool IMPORTS = {PURPOSE_IMPORT, "an import",
+                                    "import it before the work that is timed."};
+
 /* Files that also wrap each call of the compiled code, as torch/_inductor/compile_fx.py and
  * triton/compiler/compiler.py do, must not be listed. */
 static const struct known_frame KNOWN_FRAMES[] = {
@@ -65,6 +68,7 @@ static const struct known_frame KNOWN_FRAMES[] = {
     {"/numba/cuda/compiler.py", &KERNEL_COMPILER},
     {"/pycuda/compiler.py", &KERNEL_COMPILER},
     {"/pyopencl/cache.py", &KERNEL_COMPILER},
+    {"/torch/_dynamo/__init__.py", &IMPORTS}, /* which every optimizer sets off */
     {"/torch/serialization.py", &TORCH_SAVE},
 };
 

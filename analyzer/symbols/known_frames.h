@@ -1,11 +1,12 @@
-/* The frameworks' files that are on a stack only while they load data, compile or save. */
+/* The frameworks' files that are on a stack only while they load data, compile, save or import. */
 #ifndef KWATCH_SYMBOLS_KNOWN_FRAMES_H
 #define KWATCH_SYMBOLS_KNOWN_FRAMES_H
 
 enum purpose {
     PURPOSE_INPUT,
     PURPOSE_COMPILE,
-    PURPOSE_CHECKPOINT,
+    PURPOSE_CHECKPOINT, /* this and the next leave the detail to what the thread does */
+    PURPOSE_IMPORT,
 };
 
 struct tool {

@@ -36,6 +36,14 @@ def test_report(name, findings):
     assert [(each["kind"], each["cause"]) for each in result["findings"]] == findings
 
 
+def test_the_training_loop_stalls_in_collections_and_an_import_is_no_compiling():
+    stalls, start = report(TRACES / "gc-before.kwatch")["findings"]
+    source = (EXAMPLES / "train.py").read_text().splitlines()
+    assert stalls["detail"] == "gc"
+    assert "recent.append" in source[int(stalls["call_site"].removeprefix("train.py:")) - 1]
+    assert "imports modules" in start["headline"]
+
+
 @pytest.mark.parametrize("timer", ["cupti", "events"])
 def test_an_empty_kernel_is_not_blamed_for_the_launch_path(timer):
     path = TRACES / f"empty-{timer}.kwatch"

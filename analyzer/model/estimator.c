@@ -35,7 +35,7 @@ struct queue {
     uint64_t since;  /* the number of the first of them */
 };
 
-struct wait {
+struct host_wait {
     int64_t from_ns, until_ns;
 };
 
@@ -47,7 +47,7 @@ struct estimator {
     const struct trace_catalog *catalog;
     struct estimator_sink sink;
     LIST(struct queue) queues;
-    LIST(struct wait) waits; /* in order */
+    LIST(struct host_wait) waits; /* in order */
     struct means by_shape, by_name;
     float latency_ns; /* from a call to the start, on an idle device */
     uint64_t count;   /* of launches */
@@ -140,7 +140,7 @@ static void place(struct queue *queue, struct held *first, struct held *end, int
 /* When the wait for the device ended that came right after a launch; or 0. */
 static int64_t awaited_until_ns(const struct estimator *estimator, const struct held *held)
 {
-    const struct wait *waits = estimator->waits.items;
+    const struct host_wait *waits = estimator->waits.items;
     size_t at =
         stats_lower_bound(waits, estimator->waits.count, sizeof *waits, held->launch.call_ns);
 
@@ -203,10 +203,10 @@ void estimator_begin_batch(struct estimator *estimator, const struct trace_batch
 
         if (empties_the_queue(estimator, row))
             *LIST_ADD(&estimator->waits) =
-                (struct wait){row->time_ns, row->time_ns + row->duration_ns};
+                (struct host_wait){row->time_ns, row->time_ns + row->duration_ns};
     }
 
-    struct wait *waits = estimator->waits.items;
+    struct host_wait *waits = estimator->waits.items;
     if (estimator->waits.count > old)
         qsort(waits, estimator->waits.count, sizeof *waits, stats_by_leading_key);
     if (estimator->waits.count > MOST_WAITS) {

@@ -5,8 +5,8 @@ DOCTOR_SOURCES := preload/callsite/libunwind_loader.c preload/opencl/identity.c 
                   preload/callsite/peek.c preload/recorder/environment.c \
                   preload/recorder/settings.c \
                   $(patsubst %,preload/telemetry/%.c,cgroup gpu intel_throttle jetson \
-                                                     nvml_source sysfs_source system_file \
-                                                     thread_times) \
+                                                     module_list nvml_source sysfs_source \
+                                                     system_file thread_times) \
                   $(if $(HAVE_CUDA),preload/cuda/cupti_search.c preload/cuda/identity.c)
 
 ANALYZER_SOURCES := $(filter-out analyzer/main.c,$(call sources,analyzer preload/trace)) \

@@ -1,6 +1,7 @@
 #include "preload/callsite/modules.h"
 
 #include "preload/telemetry/loader.h"
+#include "preload/telemetry/module_list.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -132,7 +133,7 @@ const struct module *modules_find(uintptr_t address)
     for (size_t i = 0; i < module_count; i++)
         if (address >= modules[i].start && address < modules[i].end)
             return &modules[i];
-    if (!dl_iterate_phdr(describe_if_holds, &search))
+    if (!module_list_visit(describe_if_holds, &search))
         return NULL;
     search.module.path = absolute_path(found_name);
     if (!search.module.path)

@@ -1,6 +1,7 @@
 #include "preload/cuda/cupti_search.h"
 
 #include "preload/recorder/environment.h"
+#include "preload/telemetry/module_list.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>
@@ -105,12 +106,12 @@ bool cupti_search(int driver_major, struct cupti_found *found)
     found->is_barred = false;
     if (try_name(RTLD_NOLOAD, newest, found))
         return true;
-    found->is_barred = dl_iterate_phdr(is_cupti, NULL);
+    found->is_barred = module_list_visit(is_cupti, NULL);
     if (found->is_barred)
         return false;
 
     /* Early, since a package that the app imports later will get whichever copy we load. */
-    dl_iterate_phdr(note_packages, packages);
+    module_list_visit(note_packages, packages);
     if (try_folders(packages, IN_PACKAGES, newest, found) || try_name(0, newest, found))
         return true;
     for (size_t i = 0; i < sizeof prefix_variables / sizeof *prefix_variables; i++)

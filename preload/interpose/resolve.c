@@ -1,5 +1,6 @@
 /* Finds the functions behind our hooks. */
 #include "preload/interpose/interpose.h"
+#include "preload/telemetry/module_list.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -30,7 +31,7 @@ static bool open_match(const char *prefix, size_t number, void **handle)
 {
     /* Opening it inside the walk would take the loader's two locks in the wrong order. */
     struct library_search search = {.prefix = prefix, .to_skip = number};
-    if (!dl_iterate_phdr(match_library, &search))
+    if (!module_list_visit(match_library, &search))
         return false;
     *handle = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
     return true;

@@ -8,6 +8,7 @@
 #include "preload/recorder/recorder.h"
 #include "preload/recorder/threads.h"
 #include "preload/telemetry/loader.h"
+#include "preload/telemetry/module_list.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -81,7 +82,7 @@ static char *offer_library(void *caller)
     Dl_info self;
 
     loader_lock();
-    bool is_nvtx = dl_iterate_phdr(judge_caller, caller) > 0;
+    bool is_nvtx = module_list_visit(judge_caller, caller) > 0;
     loader_unlock();
     bool is_offered = is_nvtx && recorder_is_enabled(NULL) && dladdr(&next_getenv, &self);
     errno = saved_errno;

@@ -6,6 +6,7 @@
 #include "preload/recorder/recorder.h"
 #include "preload/telemetry/library_version.h"
 #include "preload/telemetry/loader.h"
+#include "preload/telemetry/module_list.h"
 #include "preload/telemetry/sampling.h"
 #include "preload/trace/facts.h"
 
@@ -86,7 +87,7 @@ static bool find_new_library(struct sighting *sighting)
 {
     loader_lock();
     unsigned long long loads = loader_counts().loads;
-    bool is_found = loads != loads_seen && dl_iterate_phdr(sight_new_library, sighting);
+    bool is_found = loads != loads_seen && module_list_visit(sight_new_library, sighting);
     if (!is_found)
         loads_seen = loads;
     loader_unlock();

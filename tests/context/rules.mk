@@ -29,6 +29,11 @@ $(CONTEXT)/libas_nvidia.so: tests/context/as_nvidia.c
 $(CONTEXT)/libaborting.so: tests/context/aborting_library.c
 	$(CONTEXT_CC) -shared -fPIC -Wl,--build-id
 
+test-programs: $(CONTEXT)/libslow_tls.so
+
+$(CONTEXT)/libslow_tls.so: tests/context/slow_tls.c
+	$(CONTEXT_CC) -shared -fPIC -Wl,-z,now
+
 $(CONTEXT)/libplugin.so: tests/context/plugin.c tests/context/helper.c tests/context/queue.c
 	$(CONTEXT_CC) -shared -fPIC -lOpenCL
 

@@ -204,6 +204,12 @@ def test_a_host_finding_says_what_the_thread_did_and_where(tmp_path, how):
     assert site in kwatch("report", "--all", tmp_path, cwd=SOURCES).stdout
 
 
+def test_a_library_with_thread_local_storage_may_be_half_loaded(tmp_path):
+    libraries = PROGRAMS / "libplugin.so", PROGRAMS / "libslow_tls.so"
+    done = record(tmp_path, sys.executable, SOURCES / "loads_tls.py", *libraries, cwd=tmp_path)
+    assert done.stdout == "loaded\n"
+
+
 def test_the_apps_reused_descriptors_are_left_alone(tmp_path):
     (tmp_path / "mine").write_text("x" * 1000)
     record(tmp_path / "traces", PROGRAMS / "host_work", "descriptors", tmp_path / "mine")

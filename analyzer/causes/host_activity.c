@@ -62,8 +62,7 @@ static const struct {
 } CALLS[] = {
     {DETAIL_COMPILE, "cu*Graph*", "a graph is built again and again",
      "capture and instantiate it once; keep one graph for each shape, or change its parameters "
-     "with "
-     "cudaGraphExecUpdate."},
+     "with cudaGraphExecUpdate."},
     {DETAIL_COMPILE, "cu*Capture*", "a graph is captured again and again",
      "capture and instantiate it once; keep one graph for each shape."},
     {DETAIL_ALLOCATION, "cu*Host*", "the host pins and unpins memory",
@@ -199,10 +198,8 @@ void host_activity_blame(struct inquiry *inquiry, enum detail detail)
             advice = CALLS[i].advice;
         }
     }
-    if (lead->tool && lead->tool->purpose == PURPOSE_CHECKPOINT)
-        reason = "the program saves a checkpoint";
-    if (lead->tool && lead->tool->purpose == PURPOSE_IMPORT)
-        reason = "Python imports modules";
+    if (lead->tool && lead->tool->reason)
+        reason = lead->tool->reason;
     if (lead->tool)
         advice = lead->tool->advice;
     else if (detail == DETAIL_COMPUTING && !lead->stack)

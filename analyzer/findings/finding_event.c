@@ -2,12 +2,11 @@
 
 #include "analyzer/model/stats.h"
 
-#include <string.h>
-#include <zlib.h>
+#include "analyzer/base/hash.h"
 
 uint32_t finding_kernel_id(const char *name)
 {
-    return crc32_z(0, (const Bytef *)name, strlen(name)) | 1;
+    return hash_text(name) | 1;
 }
 
 struct event finding_event(const struct finding *finding, int64_t doubt_ns)

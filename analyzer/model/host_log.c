@@ -43,7 +43,7 @@ static const struct tool *tool_of(const struct trace_activity *row, const struct
 
 static enum detail detail_of(const struct trace_activity *row, const struct tool *tool)
 {
-    if (!tool || tool->purpose >= PURPOSE_CHECKPOINT)
+    if (!tool || tool->purpose == PURPOSE_OTHER)
         return DETAILS[row->kind];
     return tool->purpose == PURPOSE_INPUT ? DETAIL_INPUT : DETAIL_COMPILE;
 }

@@ -4,44 +4,62 @@
 
 #include <string.h>
 
-static const struct tool DATA_LOADER = {
-    PURPOSE_INPUT, "PyTorch's DataLoader",
-    "give it more workers (num_workers, prefetch_factor, persistent_workers=True), or make each "
-    "sample cheaper to read and decode."};
+static const struct tool DATA_LOADER = {.purpose = PURPOSE_INPUT,
+                                        .name = "PyTorch's DataLoader",
+                                        .advice =
+                                            "give it more workers (num_workers, prefetch_factor, "
+                                            "persistent_workers=True), or make each "
+                                            "sample cheaper to read and decode."};
 static const struct tool DATASETS = {
-    PURPOSE_INPUT, "a Hugging Face dataset",
-    "read it through a DataLoader with workers, or prepare it ahead with map()."};
-static const struct tool TF_DATA = {PURPOSE_INPUT, "tf.data",
-                                    "add prefetch(), and num_parallel_calls to its map()."};
-static const struct tool DALI = {PURPOSE_INPUT, "DALI",
-                                 "raise its num_threads and prefetch_queue_depth."};
+    .purpose = PURPOSE_INPUT,
+    .name = "a Hugging Face dataset",
+    .advice = "read it through a DataLoader with workers, or prepare it ahead with map()."};
+static const struct tool TF_DATA = {.purpose = PURPOSE_INPUT,
+                                    .name = "tf.data",
+                                    .advice =
+                                        "add prefetch(), and num_parallel_calls to its map()."};
+static const struct tool DALI = {.purpose = PURPOSE_INPUT,
+                                 .name = "DALI",
+                                 .advice = "raise its num_threads and prefetch_queue_depth."};
 
-static const struct tool TORCH_COMPILE = {
-    PURPOSE_COMPILE, "torch.compile",
-    "TORCH_LOGS=recompiles says why it compiles; if sizes vary, pass dynamic=True or pad them to a "
-    "few."};
-static const struct tool JAX = {
-    PURPOSE_COMPILE, "JAX's compiler",
-    "JAX_LOG_COMPILES=1 says what it compiles; pad inputs to a few shapes, and call jit() once, "
-    "outside the loop."};
+static const struct tool TORCH_COMPILE = {.purpose = PURPOSE_COMPILE,
+                                          .name = "torch.compile",
+                                          .advice =
+                                              "TORCH_LOGS=recompiles says why it compiles; if "
+                                              "sizes vary, pass dynamic=True or pad them to a "
+                                              "few."};
+static const struct tool JAX = {.purpose = PURPOSE_COMPILE,
+                                .name = "JAX's compiler",
+                                .advice = "JAX_LOG_COMPILES=1 says what it compiles; pad inputs to "
+                                          "a few shapes, and call jit() once, "
+                                          "outside the loop."};
 static const struct tool TRITON = {
-    PURPOSE_COMPILE, "Triton's compiler",
-    "pass values that vary as plain arguments, not as constexpr or autotune keys, and keep "
-    "TRITON_CACHE_DIR between runs."};
+    .purpose = PURPOSE_COMPILE,
+    .name = "Triton's compiler",
+    .advice =
+        "pass values that vary as plain arguments, not as constexpr or autotune keys, and keep "
+        "TRITON_CACHE_DIR between runs."};
 static const struct tool TF_FUNCTION = {
-    PURPOSE_COMPILE, "TensorFlow's tracing",
-    "give tf.function an input_signature, or reduce_retracing=True."};
+    .purpose = PURPOSE_COMPILE,
+    .name = "TensorFlow's tracing",
+    .advice = "give tf.function an input_signature, or reduce_retracing=True."};
 static const struct tool KERNEL_COMPILER = {
-    PURPOSE_COMPILE, "a kernel compiler",
-    "build each kernel once, outside the loop, and pass what varies as an argument."};
+    .purpose = PURPOSE_COMPILE,
+    .name = "a kernel compiler",
+    .advice = "build each kernel once, outside the loop, and pass what varies as an argument."};
 
-static const struct tool TORCH_SAVE = {
-    PURPOSE_CHECKPOINT, "PyTorch's checkpointing",
-    "save less often, or from a copy on another thread, as torch.distributed.checkpoint.async_save "
-    "does."};
+static const struct tool TORCH_SAVE = {.purpose = PURPOSE_OTHER,
+                                       .reason = "the program saves a checkpoint",
+                                       .name = "PyTorch's checkpointing",
+                                       .advice =
+                                           "save less often, or from a copy on another thread, as "
+                                           "torch.distributed.checkpoint.async_save "
+                                           "does."};
 
-static const struct tool IMPORTS = {PURPOSE_IMPORT, "an import",
-                                    "import it before the work that is timed."};
+static const struct tool IMPORTS = {.purpose = PURPOSE_OTHER,
+                                    .reason = "Python imports modules",
+                                    .name = "an import",
+                                    .advice = "import it before the work that is timed."};
 
 /* Files that also wrap each call of the compiled code, as torch/_inductor/compile_fx.py and
  * triton/compiler/compiler.py do, must not be listed. */

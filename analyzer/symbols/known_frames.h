@@ -5,14 +5,14 @@
 enum purpose {
     PURPOSE_INPUT,
     PURPOSE_COMPILE,
-    PURPOSE_CHECKPOINT, /* this and the next leave the detail to what the thread does */
-    PURPOSE_IMPORT,
+    PURPOSE_OTHER, /* the detail is left to what the thread does */
 };
 
 struct tool {
     enum purpose purpose;
     const char *name; /* "PyTorch's DataLoader" */
     const char *advice;
+    const char *reason; /* in place of that of the detail, or NULL */
 };
 
 struct known_frame {

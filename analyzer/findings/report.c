@@ -166,6 +166,11 @@ void finding_free(struct finding *finding)
     }
     free(finding->stacks.items);
     excerpts_free(&finding->examples);
+    if (finding->node) {
+        free(finding->node->kernel);
+        free(finding->node->graph);
+        free(finding->node);
+    }
     if (finding->two_runs) {
         free(finding->two_runs->replaced);
         free(finding->two_runs->shape);

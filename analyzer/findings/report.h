@@ -91,6 +91,14 @@ struct slow_iterations {
     LIST(struct slow_iteration) list; /* the slowest first */
 };
 
+/* What bears a change in the replays of a graph, which were timed as a whole. */
+struct finding_node {
+    char *kernel, *graph;       /* demangled */
+    int64_t place;              /* among the graph's kernels, from 1; unknown for several */
+    int64_t launches;           /* of the kernel in a replay that are meant: one, or all */
+    double before_ns, after_ns; /* of those together */
+};
+
 struct finding {
     enum finding_kind kind;
     enum metric metric;
@@ -135,6 +143,8 @@ struct finding {
     LIST(struct host_stack) stacks; /* only with plots, like the next */
     struct excerpts examples;
     struct two_runs *two_runs; /* only in a comparison */
+    /* Or NULL. Its kernel is then the first, and the figures are those of the second, a graph. */
+    struct finding_node *node;
 };
 
 static inline const char *finding_site_label(const struct finding *finding)

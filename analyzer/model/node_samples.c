@@ -3,6 +3,7 @@
 #include "analyzer/model/stats.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_SAMPLES = 1 << 19, /* 20 MiB */
@@ -10,10 +11,21 @@ enum {
     LEAST_REPLAYS = 2, /* on either side, so that one disturbed replay blames no node */
 };
 
-/* One place in the graphs, with sums over those that were sampled on both sides. */
+/* One place in the graphs, with means over those that were sampled on both sides. */
 struct node {
-    uint32_t kernel, graphs;
+    uint32_t kernel, first_graph, graphs;
     double ns[2];
+};
+
+/* What one side's samples say of one place in one graph. */
+struct level {
+    uint32_t kernel;
+    size_t count;
+    double ns;
+};
+
+struct levels {
+    LIST(struct level) list; /* by place */
 };
 
 struct nodes {
@@ -37,113 +49,130 @@ static void halve(struct node_samples *samples)
     samples->list.count = kept;
 }
 
-void node_samples_add(struct node_samples *samples, const struct trace_batch *batch)
+void node_samples_add_row(struct node_samples *samples, const struct trace_node_sample *row)
 {
-    for (size_t i = 0; i < batch->node_samples.count; i++) {
-        const struct trace_node_sample *row = &batch->node_samples.rows[i];
-
-        if (samples->list.count == MOST_SAMPLES && samples->halvings < MOST_HALVINGS)
-            halve(samples);
-        if (samples->list.count < MOST_SAMPLES && row->place < MOST_SAMPLES &&
-            is_kept(samples, row))
-            *LIST_ADD(&samples->list) = *row;
-    }
+    if (samples->list.count == MOST_SAMPLES && samples->halvings < MOST_HALVINGS)
+        halve(samples);
+    if (samples->list.count < MOST_SAMPLES && (uint64_t)row->place < MOST_SAMPLES &&
+        is_kept(samples, row))
+        *LIST_ADD(&samples->list) = *row;
 }
 
-static int by_place(const void *left, const void *right)
+void node_samples_add(struct node_samples *samples, const struct trace_batch *batch)
+{
+    for (size_t i = 0; i < batch->node_samples.count; i++)
+        node_samples_add_row(samples, &batch->node_samples.rows[i]);
+}
+
+static int by_place_and_duration(const void *left, const void *right)
 {
     const struct trace_node_sample *a = left, *b = right;
 
-    return stats_by_leading_key(&a->place, &b->place);
+    return a->place != b->place ? stats_by_leading_key(&a->place, &b->place)
+                                : stats_by_leading_key(&a->duration_ns, &b->duration_ns);
 }
 
-/* The lower median of the samples in an interval. Disturbances only add to a time. */
-static double level_ns(const struct trace_node_sample *first, const struct trace_node_sample *end,
-                       struct time_interval interval, size_t *count)
-{
-    LIST(float) ns = {0};
-
-    for (const struct trace_node_sample *row = first; row < end; row++)
-        if (row->time_ns >= interval.from_ns && row->time_ns <= interval.until_ns)
-            *LIST_ADD(&ns) = (float)row->duration_ns;
-    stats_sort(ns.items, ns.count);
-
-    double level = ns.count ? ns.items[(ns.count - 1) / 2] : 0;
-    *count = ns.count;
-    free(ns.items);
-    return level;
-}
-
-static void add_graph(struct nodes *nodes, const struct node_samples *samples, uint32_t graph,
-                      const struct time_interval sides[2])
+/* A level is the lower median, since disturbances only add to a time. */
+static struct levels levels_of(const struct sampled_replays *side, uint32_t graph)
 {
     LIST(struct trace_node_sample) own = {0};
+    struct levels levels = {0};
 
-    for (size_t i = 0; i < samples->list.count; i++)
-        if (samples->list.items[i].graph == graph)
-            *LIST_ADD(&own) = samples->list.items[i];
+    for (size_t i = 0; i < side->samples->list.count; i++) {
+        const struct trace_node_sample *row = &side->samples->list.items[i];
+
+        if (row->graph == graph && row->time_ns >= side->interval.from_ns &&
+            row->time_ns <= side->interval.until_ns)
+            *LIST_ADD(&own) = *row;
+    }
     if (own.count)
-        qsort(own.items, own.count, sizeof *own.items, by_place);
+        qsort(own.items, own.count, sizeof *own.items, by_place_and_duration);
     for (size_t at = 0, end = 0; at < own.count; at = end) {
-        const struct trace_node_sample *first = &own.items[at];
-        size_t counts[2];
-        double ns[2];
-
-        while (end < own.count && own.items[end].place == first->place)
+        while (end < own.count && own.items[end].place == own.items[at].place)
             end++;
-        for (int side = 0; side < 2; side++)
-            ns[side] = level_ns(first, own.items + end, sides[side], &counts[side]);
-        while (nodes->list.count <= (size_t)first->place)
-            *LIST_ADD(&nodes->list) = (struct node){0};
 
-        struct node *node = &nodes->list.items[first->place];
-        if (!counts[0] || !counts[1] || (node->graphs && node->kernel != first->kernel))
-            continue;
-        node->kernel = (uint32_t)first->kernel;
-        node->graphs++;
-        for (int side = 0; side < 2; side++) {
-            node->ns[side] += ns[side];
-            nodes->replays[side] += at == 0 ? counts[side] : 0;
-        }
+        const struct trace_node_sample *median = &own.items[(at + end - 1) / 2];
+        while (levels.list.count < (size_t)median->place)
+            *LIST_ADD(&levels.list) = (struct level){0};
+        *LIST_ADD(&levels.list) =
+            (struct level){(uint32_t)median->kernel, end - at, (double)median->duration_ns};
     }
     free(own.items);
+    return levels;
 }
 
-static double growth_ns(const struct node *node)
+static void add_graph(struct nodes *nodes, const struct sampled_replays sides[2], uint32_t graph)
 {
-    return (node->ns[1] - node->ns[0]) / greater(node->graphs, 1);
+    struct levels levels[] = {levels_of(&sides[0], graph), levels_of(&sides[1], graph)};
+
+    for (size_t place = 0; place < MIN_OF(levels[0].list.count, levels[1].list.count); place++) {
+        struct level level[] = {levels[0].list.items[place], levels[1].list.items[place]};
+
+        if (nodes->list.count == place)
+            *LIST_ADD(&nodes->list) = (struct node){0};
+
+        struct node *node = &nodes->list.items[place];
+        if (!level[0].count || !level[1].count || level[0].kernel != level[1].kernel ||
+            (node->graphs && node->kernel != level[0].kernel))
+            continue;
+        if (node->graphs++ == 0) {
+            node->kernel = level[0].kernel;
+            node->first_graph = graph;
+        }
+        for (int side = 0; side < 2; side++) {
+            node->ns[side] += (level[side].ns - node->ns[side]) / node->graphs;
+            nodes->replays[side] += place == 0 ? level[side].count : 0;
+        }
+    }
+    free(levels[0].list.items);
+    free(levels[1].list.items);
+}
+
+/* 0 if none grew. */
+static uint32_t most_grown_kernel(const struct nodes *nodes)
+{
+    LIST(double) by_kernel = {0};
+    uint32_t most = 0;
+    double most_ns = 0;
+
+    for (size_t i = 0; i < nodes->list.count; i++) {
+        const struct node *node = &nodes->list.items[i];
+
+        while (by_kernel.count <= node->kernel)
+            *LIST_ADD(&by_kernel) = 0;
+        by_kernel.items[node->kernel] += growth_ns(node->ns);
+    }
+    for (uint32_t kernel = 1; kernel < by_kernel.count; kernel++) {
+        if (by_kernel.items[kernel] > most_ns) {
+            most = kernel;
+            most_ns = by_kernel.items[kernel];
+        }
+    }
+    free(by_kernel.items);
+    return most;
 }
 
 static struct node_growth greatest_growth(const struct nodes *nodes)
 {
-    const struct node *first = nodes->list.items, *end = first + nodes->list.count, *most = NULL;
-    struct node_growth growth = {.usual_count = nodes->replays[0], .slow_count = nodes->replays[1]};
-    LIST(double) by_kernel = {0};
+    struct node_growth growth = {.kernel = most_grown_kernel(nodes),
+                                 .replays = {nodes->replays[0], nodes->replays[1]}};
 
-    for (const struct node *node = first; node < end; node++) {
-        while (by_kernel.count <= node->kernel)
-            *LIST_ADD(&by_kernel) = 0;
-        by_kernel.items[node->kernel] += growth_ns(node);
-        growth.all_ns += growth_ns(node);
-    }
-    for (uint32_t kernel = 1; kernel < by_kernel.count; kernel++) {
-        if (by_kernel.items[kernel] > growth.kernel_ns) {
-            growth.kernel = kernel;
-            growth.kernel_ns = by_kernel.items[kernel];
+    for (uint32_t place = 0; growth.kernel && place < nodes->list.count; place++) {
+        const struct node *node = &nodes->list.items[place];
+        bool runs_it = node->kernel == growth.kernel;
+
+        for (int side = 0; side < 2; side++) {
+            growth.all_ns[side] += node->ns[side];
+            growth.kernel_ns[side] += runs_it ? node->ns[side] : 0;
+        }
+        growth.nodes += runs_it;
+        if (runs_it && growth_ns(node->ns) > growth_ns(growth.node_ns)) {
+            growth.place = place;
+            growth.graph = node->first_graph;
+            growth.graphs = node->graphs;
+            memcpy(growth.node_ns, node->ns, sizeof node->ns);
         }
     }
-    for (const struct node *node = first; growth.kernel && node < end; node++) {
-        if (node->kernel == growth.kernel) {
-            growth.nodes++;
-            most = !most || growth_ns(node) > growth_ns(most) ? node : most;
-        }
-    }
-    if (most) {
-        growth.place = (uint32_t)(most - first);
-        growth.usual_ns = most->ns[0] / most->graphs;
-        growth.slow_ns = most->ns[1] / most->graphs;
-    }
-    free(by_kernel.items);
     return growth;
 }
 
@@ -152,14 +181,13 @@ static bool has_enough(const struct nodes *nodes)
     return MIN_OF(nodes->replays[0], nodes->replays[1]) >= LEAST_REPLAYS;
 }
 
-struct node_growth node_growth_of(const struct node_samples *samples, const uint32_t *graphs,
-                                  size_t graph_count, struct time_interval usual,
-                                  struct time_interval slow)
+struct node_growth node_growth_of(const struct sampled_replays sides[2], const uint32_t *graphs,
+                                  size_t graph_count)
 {
     struct nodes nodes = {0};
 
     for (size_t i = 0; i < graph_count && !has_enough(&nodes); i++)
-        add_graph(&nodes, samples, graphs[i], (struct time_interval[]){usual, slow});
+        add_graph(&nodes, sides, graphs[i]);
 
     struct node_growth growth =
         has_enough(&nodes) ? greatest_growth(&nodes) : (struct node_growth){0};

@@ -12,22 +12,35 @@ struct node_samples {
     unsigned halvings;
 };
 
+void node_samples_add_row(struct node_samples *samples, const struct trace_node_sample *row);
 void node_samples_add(struct node_samples *samples, const struct trace_batch *batch);
 
-/* The kernel whose nodes grew most from the usual replays to the slow ones. */
+/* The usual replays or the slow ones. Both must number their strings alike. */
+struct sampled_replays {
+    const struct node_samples *samples;
+    struct time_interval interval;
+};
+
+/* The kernel whose nodes grew most. Each pair is of the usual replays and then of the slow ones. */
 struct node_growth {
-    uint32_t kernel;                /* string; 0 if too few replays were sampled */
-    uint32_t nodes;                 /* that run it */
-    uint32_t place;                 /* of the one that grew most */
-    double usual_ns, slow_ns;       /* of that one */
-    double kernel_ns, all_ns;       /* the growth of those nodes, and of all */
-    size_t usual_count, slow_count; /* replays */
+    uint32_t kernel;        /* string; 0 if too few replays were sampled */
+    uint32_t nodes;         /* that run it */
+    uint32_t place;         /* of the one that grew most */
+    uint32_t graph, graphs; /* the first in which that one was sampled (a string), and how many */
+    double node_ns[2];      /* of that one; like the next two, a mean over those graphs */
+    double kernel_ns[2];    /* of all that run the kernel */
+    double all_ns[2];
+    size_t replays[2];
 };
 
 /* The first graph (a string) decides if it has samples enough. Otherwise the others help, as the
  * graphs for other sizes of the same work can. */
-struct node_growth node_growth_of(const struct node_samples *samples, const uint32_t *graphs,
-                                  size_t graph_count, struct time_interval usual,
-                                  struct time_interval slow);
+struct node_growth node_growth_of(const struct sampled_replays sides[2], const uint32_t *graphs,
+                                  size_t graph_count);
+
+static inline double growth_ns(const double ns[2])
+{
+    return ns[1] - ns[0];
+}
 
 #endif

@@ -1,3 +1,4 @@
+#include "analyzer/base/names.h"
 #include "analyzer/base/terminal.h"
 #include "analyzer/base/text.h"
 #include "analyzer/base/units.h"
@@ -56,13 +57,27 @@ static bool has_sparkline(const struct finding *finding)
     return false;
 }
 
+char *finding_others_text(const struct finding *finding)
+{
+    size_t first = finding->node ? 2 : 1, count = finding->kernels.count;
+    bool are_graphs = true;
+
+    if (finding->of_program || count <= first)
+        return NULL;
+    for (size_t i = first; i < count; i++)
+        are_graphs &= name_is_graph(finding->kernels.items[i]);
+    return xasprintf("and %s more %s%s", format_count(count - first).text,
+                     are_graphs ? "graph" : "kernel", plural(count - first));
+}
+
 void finding_figures_text(const struct report_view *view, const struct finding *finding, FILE *out)
 {
-    size_t at = 0, count = finding->of_program ? 0 : finding->kernels.count;
+    char *more = finding_others_text(finding);
+    size_t at = 0;
 
-    if (finding->of_program)
+    if (finding->of_program) {
         at = make_room(out, at, 0) + terminal_print(out, STYLE_PLAIN, "iteration");
-    if (count > 0) {
+    } else if (finding->kernels.count) {
         const char *name = kernel_name_short(&view->names, finding->kernels.items[0]);
 
         at = make_room(out, at, 0) + terminal_print(out, STYLE_PLAIN, "%s", name);
@@ -75,10 +90,7 @@ void finding_figures_text(const struct report_view *view, const struct finding *
         at = make_room(out, at, SPARKLINE_CELLS);
         at += sparkline_text(finding->sparkline, out);
     }
-    if (count > 1) {
-        char *more =
-            xasprintf("and %s more kernel%s", format_count(count - 1).text, plural(count - 1));
-
+    if (more) {
         at = make_room(out, at, strlen(more));
         at += terminal_print(out, STYLE_PLAIN, "%s", more);
         free(more);

@@ -67,8 +67,25 @@ void histogram_json(struct json *json, const struct histogram *histogram)
     json_end_object(json);
 }
 
+static void node_json(struct json *json, const struct finding_node *node)
+{
+    if (!node) {
+        json_null(json, "node");
+        return;
+    }
+    json_begin_object(json, "node");
+    json_string(json, "kernel", node->kernel);
+    json_string(json, "graph", node->graph);
+    json_integer(json, "place", node->place);
+    json_integer(json, "launches", node->launches);
+    json_rounded(json, "before_ns", node->before_ns);
+    json_rounded(json, "after_ns", node->after_ns);
+    json_end_object(json);
+}
+
 void blame_json(struct json *json, const struct finding *finding)
 {
+    node_json(json, finding->node);
     json_string(json, "call_site", finding->call_site);
     json_string(json, "call_site_label", finding_site_label(finding));
     json_number(json, "explained", finding->explained);

@@ -12,7 +12,7 @@ void summary_json(struct json *json, const struct report_view *view); /* all but
 void finding_json(struct json *json, const struct finding *finding);  /* all but its kernels */
 void whole_finding_json(struct json *json, const struct report_view *view,
                         const struct finding *finding);
-void blame_json(struct json *json, const struct finding *finding); /* its line, and its share */
+void blame_json(struct json *json, const struct finding *finding); /* its node, line and share */
 void kernel_json(struct json *json, const struct report_view *view,
                  const struct report_kernel *kernel);
 void curve_json(struct json *json, const char *key, const struct curve *curve);

@@ -15,6 +15,9 @@ void finding_headline_text(const struct finding *finding, const char *label, con
 void finding_figures_text(const struct report_view *view, const struct finding *finding, FILE *out);
 void finding_reasons_text(const struct report_view *view, const struct finding *finding, FILE *out);
 
+/* "and 2 more kernels", beside those that its figures name; or NULL. The caller frees it. */
+char *finding_others_text(const struct finding *finding);
+
 void notes_text(const struct sentences *notes, FILE *out);
 
 /* Where an iteration's time goes, and for a program that rests its slowest iterations. */

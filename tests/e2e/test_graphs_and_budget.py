@@ -16,12 +16,14 @@ def graph_name(size):
     return f"graph 00000{size} (9 kernels): _Z4normPf to sample"
 
 
-def decode(slow_place=None, by_node_until=200, sampled=True):
-    """Two graphs take turns. From the middle on, one of their nodes takes 40 us more."""
+def decode(*places, us=40, during=range(2000, 4000), by_node_until=200, sampled=173, length=4000):
+    """Two graphs take turns. In some replays, their nodes at those places take so many us more.
+    One replay in `sampled` is timed node by node."""
     story = Story()
-    for number in range(4000):
+    for number in range(length):
         size = 1 + number // 50 % 2
-        times = [20 * US * size + 40 * US * (p == slow_place and number >= 2000) for p in range(9)]
+        slow = places if number in during else ()
+        times = [20 * US * size + us * US * (place in slow) for place in range(9)]
         if number == by_node_until:
             story.span(TIMER_CHANGE, 0, "graphs")
             story.timer = EVENTS
@@ -34,7 +36,7 @@ def decode(slow_place=None, by_node_until=200, sampled=True):
         story.launch(graph_name(size), sum(times), timed=number % 7 < 3, kind=GRAPH, grid_x=0)
         for place, name in enumerate(NODES):
             story.add("launches", name=name, timer=PART_OF_REPLAY, thread=THREAD, **node)
-            if sampled and number % 173 == 0:
+            if sampled and number % sampled == 0:
                 row = dict(time=node["call"], graph=graph_name(size), place=place, kernel=name)
                 story.add("node_samples", duration=times[place] + 6 * US, **row)
     return story
@@ -47,28 +49,85 @@ def test_the_change_to_whole_replays_is_no_finding_and_loses_no_iteration(tmp_pa
     assert result["kernels"][0]["name"] == "graph 000002 (9 kernels): norm to sample"
 
 
+def node(place, size, before_us, after_us, launches=1):
+    return dict(
+        kernel=NODES[place],
+        graph=f"graph 00000{size} (9 kernels): norm to sample",
+        place=place + 1 if launches == 1 else None,
+        launches=launches,
+        before_ns=before_us * US,
+        after_ns=after_us * US,
+    )
+
+
+def step_of(story, folder):
+    return story.finding(folder, "step", "duration", "unexplained")
+
+
+def words_of(*arguments):
+    return " ".join(kwatch(*arguments).stdout.split())
+
+
 @pytest.mark.parametrize("place", [3, 8])
-def test_the_node_of_a_slower_replay_is_named(tmp_path, place):
-    finding = decode(place).finding(tmp_path, "step", "duration", "unexplained")
-    assert finding["kernels"][0] == NODES[place]
-    assert f"Kernel {place + 1} of the graph, {NODES[place]}, takes 40.0 us" in str(finding)
+def test_the_node_of_a_slower_replay_leads_the_finding(tmp_path, place):
+    finding, kernel = step_of(decode(place), tmp_path), NODES[place]
+    assert (finding["kernels"][0], finding["node"]) == (kernel, node(place, 2, 46, 86))
+    assert finding["headline"].endswith(
+        f"to the end: {kernel}, kernel {place + 1} of graph 000002, grew from 46.0 us to 86.0 us"
+    )
     assert finding["lost_ns"] == approx(80 * MS, rel=0.1)
+    text = words_of("report", tmp_path / "story.kwatch")
+    assert f"{kernel} its graph 360 us -> 400 us" in text and "and 1 more graph " in text
+    assert "No cause was found." in text
+
+
+def test_all_launches_of_a_kernel_are_named_if_no_one_stands_out(tmp_path):
+    finding = step_of(decode(1, 3, 5, 7), tmp_path)
+    assert finding["node"] == node(1, 2, 184, 344, launches=4)
+    assert finding["headline"].endswith(
+        "the 4 launches of gemv in graph 000002 grew from 184 us to 344 us"
+    )
+
+
+def test_a_node_that_was_slow_at_first_fell(tmp_path):
+    finding = step_of(decode(3, during=range(2000)), tmp_path)
+    assert finding["headline"].endswith("kernel 4 of graph 000001, fell from 66.0 us to 26.0 us")
+
+
+def test_a_cause_keeps_the_headline_and_the_node_is_evidence(tmp_path):
+    story = decode(3)
+    story.sample_gpu(lambda seconds: dict(processes=1 + (seconds > 0.597)))
+    finding = story.finding(tmp_path, "step", "duration", "other_process")
+    assert "gemv" not in finding["headline"]
+    assert "kernel 4 of graph 000002, went from 46.0 us to 86.0 us" in finding["evidence"][0]
+
+
+def test_graphs_with_too_few_samples_pool_them_and_say_so(tmp_path):
+    finding = step_of(decode(3, sampled=750), tmp_path)
+    assert finding["node"] == node(3, 2, 36, 76)
+    assert "means over 2 graphs" in str(finding["evidence"])
+
+
+def test_no_node_is_named_if_all_of_them_slowed(tmp_path):
+    finding = step_of(decode(*range(9)), tmp_path)
+    assert finding["node"] is None and finding["headline"].endswith("no cause found")
+    assert "No one kernel of the graph bears most of it." in finding["evidence"]
 
 
 def test_without_samples_the_finding_names_the_setting_that_times_each_node(tmp_path):
-    finding = decode(3, sampled=False).finding(tmp_path, "step", "duration", "unexplained")
+    finding = step_of(decode(3, sampled=None), tmp_path)
     assert finding["kernels"][0].startswith("graph") and "KWATCH_TIMER=cupti" in finding["advice"]
+
+
+def test_a_node_that_cupti_timed_is_told_from_the_other_launches_of_its_kernel(tmp_path):
+    finding = step_of(decode(5, by_node_until=None), tmp_path)
+    assert "launch 3 of gemv in each replay of a graph grew from" in finding["headline"]
 
 
 def test_diff_does_not_blame_the_timer_for_a_slower_graph(tmp_path):
     paths = [decode(place).write(tmp_path / f"{place}.kwatch") for place in (None, 3)]
     changes = json.loads(kwatch("diff", "--json", *paths).stdout)["changes"]
     assert changes and all("KWATCH_TIMER=cupti" in change["advice"] for change in changes)
-
-
-def test_a_node_that_cupti_timed_is_told_from_the_other_launches_of_its_kernel(tmp_path):
-    finding = decode(5, by_node_until=None).finding(tmp_path, "step", "duration", "unexplained")
-    assert "launch 3 in each replay" in str(finding["evidence"])
 
 
 @pytest.mark.parametrize("seed", range(3))

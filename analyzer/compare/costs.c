@@ -44,19 +44,29 @@ static bool is_common(const struct finding *change)
            change->detail == DETAIL_SHAPE || change->detail == DETAIL_DEBUG_BUILD;
 }
 
+/* One node slows the graph of each batch size, and its kernel wherever that is timed by itself. */
+static bool is_of_node(const struct finding *change, const struct finding *other)
+{
+    return change->node && !other->of_program &&
+           strcmp(change->kernels.items[0], other->kernels.items[0]) == 0 &&
+           (!other->node || other->node->place == change->node->place);
+}
+
 static bool is_same_event(const struct finding *a, const struct finding *b)
 {
-    return a->cause == b->cause && is_common(b) && a->two_runs->worse == b->two_runs->worse;
+    return a->cause == b->cause && a->two_runs->worse == b->two_runs->worse &&
+           ((is_common(a) && is_common(b)) || is_of_node(a, b));
 }
 
 static void absorb(struct finding *change, struct finding *other, bool adds_cost)
 {
+    const char *subject = other->kernels.items[other->node ? 1 : 0];
     bool named = false;
 
     for (size_t i = 0; i < change->kernels.count; i++)
-        named |= strcmp(change->kernels.items[i], other->kernels.items[0]) == 0;
+        named |= strcmp(change->kernels.items[i], subject) == 0;
     if (!named)
-        *LIST_ADD(&change->kernels) = xstrdup(other->kernels.items[0]);
+        *LIST_ADD(&change->kernels) = xstrdup(subject);
     if (adds_cost)
         change->lost_ns += other->lost_ns;
     if (!change->of_program || change->cause != CAUSE_KERNEL_CHOICE)
@@ -88,7 +98,9 @@ static void merge(struct comparison *comparison)
             if (changes[j].two_runs && !changes[j].of_program)
                 absorb_if_part(&changes[i], &changes[j]);
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = i + 1; changes[i].two_runs && is_common(&changes[i]) && j < count; j++)
+        bool can_absorb = changes[i].two_runs && (is_common(&changes[i]) || changes[i].node);
+
+        for (size_t j = i + 1; can_absorb && j < count; j++)
             if (changes[j].two_runs && is_same_event(&changes[i], &changes[j]))
                 absorb(&changes[i], &changes[j], true);
         if (changes[i].two_runs)

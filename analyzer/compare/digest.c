@@ -198,6 +198,39 @@ static void add_stacks(struct adding *adding)
     }
 }
 
+/* A sample is placed by the nearest replay of its graph that was timed as a whole. */
+static void add_node_samples(struct adding *adding, int64_t device)
+{
+    const struct run *run = adding->run;
+    const struct series **graphs =
+        xcalloc(trace_catalog_string_count(run->catalog), sizeof(struct series *));
+
+    for (size_t i = 0; i < run->series.count; i++) {
+        const struct series *series = &run->series.items[i];
+        const struct trace_shape *shape = run_shape(run, series->shape);
+
+        if (shape->kind == TRACE_GRAPH && series->points.count &&
+            (device == EVERY_DEVICE || device == series->device) &&
+            (!graphs[shape->name] || series->timed > graphs[shape->name]->timed))
+            graphs[shape->name] = series;
+    }
+    for (size_t i = 0; i < run->node_samples.list.count; i++) {
+        struct trace_node_sample row = run->node_samples.list.items[i];
+        const struct series *series = graphs[row.graph];
+
+        if (!series || row.time_ns < run->from_ns || row.time_ns > run->until_ns)
+            continue;
+
+        size_t at = MIN_OF(series_find(series, row.time_ns), series->points.count - 1);
+        row.time_ns = series->points.items[at].ordinal;
+        row.graph = name_key(adding, (uint32_t)row.graph);
+        row.kernel = name_key(adding, (uint32_t)row.kernel);
+        if (row.kernel != TRACE_NO_ID)
+            node_samples_add_row(&adding->digest->node_samples, &row);
+    }
+    free(graphs);
+}
+
 static void add_totals(struct digest *digest, const struct run *run)
 {
     struct compared_run *totals = &digest->totals;
@@ -244,6 +277,7 @@ bool digest_add(struct digest *digest, const struct run *run, int64_t device, st
     if (fits) {
         add_devices(&adding, device);
         add_stacks(&adding);
+        add_node_samples(&adding, device);
         add_totals(digest, run);
         failures_merge(&digest->failures, &run->failures);
     }
@@ -286,6 +320,7 @@ void digest_free(struct digest *digest)
     }
     free(digest->kernels.items);
     free(digest->places.items);
+    free(digest->node_samples.list.items);
     environment_free(&digest->environment);
     host_profile_free(&digest->host);
     failures_free(&digest->failures);

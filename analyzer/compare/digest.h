@@ -9,6 +9,7 @@
 #include "analyzer/contrast/environment.h"
 #include "analyzer/contrast/host_profile.h"
 #include "analyzer/contrast/moves.h"
+#include "analyzer/model/node_samples.h"
 
 /* A shape with fewer launches belongs to the start-up, and so does the gap before it. */
 #define LEAST_IN_LOOP 8
@@ -55,6 +56,8 @@ struct digest {
     struct conditions conditions; /* of all kernels */
     struct host_profile host;
     struct failures failures;
+    /* Their strings are those of the keys, and their time is the ordinal of their replay. */
+    struct node_samples node_samples;
     size_t runs;            /* several for baselines */
     int64_t most_launches;  /* of any one kernel */
     bool timed_replays;     /* graphs were timed as a whole */

@@ -1,6 +1,7 @@
 /* Compares each kernel that both runs have with itself, shape by shape. */
 #include "analyzer/base/units.h"
 #include "analyzer/compare/distribution.h"
+#include "analyzer/compare/node_changes.h"
 #include "analyzer/compare/wording.h"
 #include "analyzer/detect/symptom.h"
 #include "analyzer/findings/table.h"
@@ -147,6 +148,8 @@ static struct finding *report(struct judge *judge, const struct pieces *pieces,
     if (has_weight)
         change->two_runs->slowdown = (double)change->lost_ns / piece->work.launches /
                                      greater(piece->ruling.level.ns[BEFORE], 1);
+    if (change->kind == FINDING_LEVEL)
+        node_changes_blame(judge, change, topic.kernel, &piece->ruling.level);
     return change;
 }
 
@@ -262,4 +265,5 @@ void judge_kernels(struct judge *judge)
                 judge_kernel(judge, side == BEFORE ? kernel : NULL,
                              side == BEFORE ? other : kernel);
         }
+    node_changes_mark_table(judge->comparison);
 }

@@ -36,20 +36,17 @@ static void headline(const struct finding *change, size_t number, FILE *out)
 static void figures_line(const struct diff_view *view, const struct finding *change, FILE *out)
 {
     const struct two_runs *both = change->two_runs;
-    size_t others = change->kernels.count - 1;
 
     if (change->of_program) {
         terminal_paragraph(out, 0, INDENT, STYLE_PLAIN, "%s", change->change);
         return;
     }
 
-    char *more =
-        others ? xasprintf(", and %s more kernel%s", format_count(others).text, plural(others))
-               : xstrdup("");
-    terminal_paragraph(out, 0, INDENT, STYLE_PLAIN, "%s%s%s: %s%s",
+    char *more = finding_others_text(change);
+    terminal_paragraph(out, 0, INDENT, STYLE_PLAIN, "%s%s%s: %s%s%s",
                        kernel_name_short(&view->names, change->kernels.items[0]),
                        both->shape ? " at " : "", both->shape ? both->shape : "", change->change,
-                       more);
+                       more ? ", " : "", more ? more : "");
     free(more);
 }
 

@@ -9,6 +9,7 @@ from pytest import approx
 from stories import COPY, CUPTI, EVENTS, IN_GRAPH, MS, THREAD, TIMER_CHANGE, US, Story
 
 GRAPH, PART_OF_REPLAY, SYNC = 1, 5, 0
+THROUGHOUT = range(4000)
 NODES = ["norm", "gemv"] * 4 + ["sample"]
 
 
@@ -124,10 +125,78 @@ def test_a_node_that_cupti_timed_is_told_from_the_other_launches_of_its_kernel(t
     assert "launch 3 of gemv in each replay of a graph grew from" in finding["headline"]
 
 
-def test_diff_does_not_blame_the_timer_for_a_slower_graph(tmp_path):
-    paths = [decode(place).write(tmp_path / f"{place}.kwatch") for place in (None, 3)]
-    changes = json.loads(kwatch("diff", "--json", *paths).stdout)["changes"]
-    assert changes and all("KWATCH_TIMER=cupti" in change["advice"] for change in changes)
+def write_runs(folder, *stories):
+    return [story.write(folder / f"{i}.kwatch") for i, story in enumerate(stories)]
+
+
+def diff(folder, *stories, options=()):
+    return json.loads(kwatch("diff", "--json", *options, *write_runs(folder, *stories)).stdout)
+
+
+def test_diff_names_the_node_once_for_all_graphs_that_it_slowed(tmp_path):
+    result = diff(tmp_path, decode(), decode(3, during=THROUGHOUT))
+    (change,) = result["changes"]
+    assert change["node"] in [node(3, 1, 26, 66), node(3, 2, 46, 86)]
+    assert (change["kernel"], change["cause"], len(change["kernels"])) == ("gemv", "unexplained", 3)
+    assert change["lost_ns"] == approx(160 * MS, rel=0.05)
+
+
+@pytest.mark.parametrize("during", [range(2800, 4000), range(1000, 2400)])
+def test_diff_takes_the_samples_of_the_part_that_differs(tmp_path, during):
+    result = diff(tmp_path, decode(), decode(8, us=200, during=during))
+    (change,) = result["changes"]
+    assert change["node"] in [node(8, 1, 26, 226), node(8, 2, 46, 246)]
+    verdicts = {kernel["name"]: kernel["verdict"] for kernel in result["kernels"]}
+    assert (verdicts["sample"], verdicts["gemv"]) == ("slower", "same")
+
+
+def test_diff_names_the_node_in_its_text_and_on_its_page(tmp_path):
+    runs, page = write_runs(tmp_path, decode(), decode(3)), tmp_path / "diff.html"
+    title = "Slower: gemv, kernel 4 of graph 000001, grew from 26.0 us to 66.0 us"
+    assert f"1. {title}" in words_of("diff", "--html", page, *runs)
+    assert f'"title":"{title}"' in page.read_text()
+
+
+def test_diff_names_a_node_that_got_faster(tmp_path):
+    (change,) = diff(tmp_path, decode(3, during=THROUGHOUT), decode())["changes"]
+    assert change["node"] in [node(3, 1, 66, 26), node(3, 2, 86, 46)]
+    assert change["title"].startswith("Faster: gemv, kernel 4") and change["advice"] is None
+
+
+def test_diff_leaves_out_the_samples_of_replays_that_it_does_not_compare(tmp_path):
+    before, after = decode(8, during=range(1800, 4000)), decode(3, during=THROUGHOUT, length=1800)
+    (change,) = diff(tmp_path, before, after)["changes"]
+    assert change["node"]["place"] == 4 and "100% of the change" in change["evidence"][0]
+
+
+def test_diff_takes_only_the_samples_within_its_range(tmp_path):
+    after = decode(3, during=range(1500))
+    (change,) = diff(tmp_path, decode(), after, options=["--until", "400ms"])["changes"]
+    assert change["node"] in [node(3, 1, 26, 66), node(3, 2, 46, 86)]
+
+
+def test_diff_pools_the_samples_of_several_baselines(tmp_path):
+    stories = decode(sampled=2000), decode(sampled=1900), decode(3, during=THROUGHOUT)
+    assert diff(tmp_path, *stories)["changes"][0]["node"] == node(3, 1, 26, 66)
+
+
+def test_diff_of_equal_graphs_names_no_node_though_their_samples_differ(tmp_path):
+    after = decode()
+    for row in after.frame["node_samples"]:
+        row["duration"] += 40 * US * (row["place"] == 3)
+    result = diff(tmp_path, decode(), after)
+    assert result["changes"] == [] and {k["verdict"] for k in result["kernels"]} == {"same"}
+
+
+@pytest.mark.parametrize(
+    "places, sampled", [([3], None), (range(9), 173)], ids=["unsampled", "all"]
+)
+def test_diff_names_only_the_graph_if_no_node_is_shown_to_bear_it(tmp_path, places, sampled):
+    changes = diff(tmp_path, decode(), decode(*places, sampled=sampled))["changes"]
+    assert changes
+    for change in changes:
+        assert change["node"] is None and change["kernel"].startswith("graph")
+        assert "KWATCH_TIMER=cupti" in change["advice"]
 
 
 @pytest.mark.parametrize("seed", range(3))

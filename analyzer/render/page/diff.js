@@ -75,8 +75,9 @@ function histogramOf(change) {
   );
 }
 
-function changeTitle({ title, short_name, of_program }) {
-  return of_program ? title : `${short_name}: ${title}`;
+function changeTitle({ title, short_name, of_program, node, cause }) {
+  const namesItsNode = node && cause === "unexplained";
+  return of_program || namesItsNode ? title : `${short_name}: ${title}`;
 }
 
 function changeCard(change, index) {

@@ -31,6 +31,8 @@ static CUresult note_update(CUresult result, CUgraphExec handle, CUgraph source)
 static CUresult instantiate(CUgraphExec *handle, CUgraph source, uint64_t flags,
                             struct graph_call call)
 {
+    timer_begin_instantiation();
+
     /* CUPTI must not start later. Under release 13, a graph that was instantiated before it started
      * fails with CUDA_ERROR_LAUNCH_FAILED if one of its kernels launches a graph. */
     if (recorder_is_enabled(&cuda_source) && CU(cuCtxGetCurrent)(&(CUcontext){0}) == CUDA_SUCCESS)
@@ -44,6 +46,7 @@ static CUresult instantiate(CUgraphExec *handle, CUgraph source, uint64_t flags,
         timer_stay_attached();
         recorder_warn("graphs that the device launches are neither counted nor timed");
     }
+    timer_end_instantiation();
     return result;
 }
 

@@ -34,6 +34,7 @@ static _Atomic pid_t owner; /* of the CUPTI that we started: it hangs in a forke
 
 static atomic_bool has_heavy_replays, must_stay_attached;
 static READ_MOSTLY atomic_bool is_detaching;
+static atomic_int instantiations; /* under way */
 
 static int64_t change_ns, held_from_ns;
 static _Atomic int64_t held_until_ns; /* the change held the app up; 0 once that is in the trace */
@@ -146,6 +147,22 @@ void timer_stay_attached(void)
     must_stay_attached = true;
 }
 
+void timer_begin_instantiation(void)
+{
+    instantiations++;
+    timer_await_detach();
+}
+
+void timer_end_instantiation(void)
+{
+    instantiations--;
+}
+
+static bool is_building_graphs(void)
+{
+    return captures_are_open() || instantiations > 0;
+}
+
 void timer_note_heavy_replays(void)
 {
     has_heavy_replays = settings()->timer == TIMER_AUTO && !must_stay_attached;
@@ -176,14 +193,14 @@ static void leave_for_replays(void)
 
 void timer_before_replay(void)
 {
-    if (!has_heavy_replays || !recorder_is_outside_hooks() || captures_are_open() ||
+    if (!has_heavy_replays || !recorder_is_outside_hooks() || is_building_graphs() ||
         pthread_mutex_trylock(&lock))
         return;
 
     int saved_errno = errno;
-    is_detaching = true; /* first, so that a capture either is seen here or waits */
-    if (!captures_are_open() && atomic_exchange(&has_heavy_replays, false) && !must_stay_attached &&
-        current == TRACE_TIMER_CUPTI) {
+    is_detaching = true; /* first, so that building a graph either is seen here or waits */
+    if (!is_building_graphs() && atomic_exchange(&has_heavy_replays, false) &&
+        !must_stay_attached && current == TRACE_TIMER_CUPTI) {
         int64_t from_ns = recorder_now_ns();
         leave_for_replays();
         held_from_ns = from_ns;

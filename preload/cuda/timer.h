@@ -26,6 +26,10 @@ void timer_before_replay(void);
 /* Rules that out, for an app in which detaching CUPTI is not known to be safe. */
 void timer_stay_attached(void);
 
+/* Around an instantiation, which may turn out to rule it out. CUPTI is not detached in between. */
+void timer_begin_instantiation(void);
+void timer_end_instantiation(void);
+
 /* Detaching waits for the device, so no other thread may launch or begin a capture meanwhile. */
 void timer_await_detach(void);
 

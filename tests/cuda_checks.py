@@ -9,6 +9,7 @@ from statistics import median
 import pytest
 import trace_format
 from harness import BUILD, counts, kwatch, record, report, run, traces
+from stories import TIMER_CHANGE
 
 PROGRAMS = BUILD / "tests/cuda"
 OPTIMIZED, DEBUG, FROM_PTX = 1, 2, 4
@@ -16,7 +17,14 @@ TIMERS = ["cupti", "events"]
 FORMS = {"plain": 100, "extended": 20, "cooperative": 3}
 ACTIVITY_KINDS = defaultdict(lambda: "sample", enumerate(["sync", "copy", "allocation", "compile"]))
 PAGEABLE, PINNED, LEGACY_STREAM = 4, 8, 16
+# What the device can do to a graph of driver_app.c, and what kwatch then says on stderr.
+STEERINGS = {
+    "condition": "",
+    "device-launch": "kwatch: graphs that the device launches are neither counted nor timed\n",
+    "device-update": "",
+}
 
+each_steering = pytest.mark.parametrize("steering", STEERINGS)
 each_timer = pytest.mark.parametrize("timer", TIMERS)
 needs_cuda_13 = pytest.mark.skipif(
     not (PROGRAMS / "fake/libcupti.so.13").exists(), reason="needs the headers of CUDA 13"
@@ -175,6 +183,38 @@ class DriverChecks:
         assert all(
             nodes == list(enumerate(["first"] + 9 * ["second"])) for nodes in replays.values()
         )
+
+    def play_steered(self, folder, steering, scenario="steered-graph", env=None):
+        """Returns why the timer changed, if it did, and the kernels that were timed as nodes of a
+        second instance."""
+        env = self.environment | {"STEERING": steering} | (env or {})
+        done = record(folder, PROGRAMS / "driver_app", "getproc", scenario, env=env, timeout=60)
+        assert (done.stdout, done.stderr) == ("counter 50000\n", STEERINGS.get(steering, ""))
+        trace = trace_format.read(*traces(folder))
+        return (
+            [span["text"] for span in trace.get("spans", []) if span["kind"] == TIMER_CHANGE],
+            {row["kernel"] for row in trace.get("node_samples", [])},
+        )
+
+    @needs_cuda_13
+    def test_cupti_is_left_if_the_device_steers_no_graph(self, tmp_path):
+        """The next test does not pass for lack of replays."""
+        reasons, _ = self.play_steered(tmp_path, "none")
+        assert reasons == ["timing each kernel of its graphs slowed the program"]
+
+    @needs_cuda_13
+    @each_steering
+    def test_cupti_stays_with_a_graph_that_the_device_steers(self, tmp_path, steering):
+        assert self.play_steered(tmp_path, steering) == ([], set())
+        result = report(tmp_path)
+        assert "events" not in result["by_timer"] and result["by_timer"]["cupti"] >= 25000
+
+    @needs_cuda_13
+    @pytest.mark.parametrize("steering", [*STEERINGS, "none"])
+    def test_a_graph_gets_a_second_instance_unless_the_device_steers_it(self, tmp_path, steering):
+        sampled = {"plain", "steered"} if steering == "none" else {"plain"}
+        assert self.play_steered(tmp_path, steering, env={"KWATCH_BUDGET": "1%"}) == ([], sampled)
+        assert kernel_counts(report(tmp_path)) == {"plain": 25000, "steered": 25000}
 
     @each_timer
     def test_many_threads_change_their_graphs(self, play, timer):

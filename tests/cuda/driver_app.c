@@ -843,6 +843,106 @@ static void attribute_copies(void)
     SUCCEED(copy_box(&one, 0, stream));
     launch(load("plain"), 1, 0, stream);
 }
+
+/* What the device can do to a graph, without the host seeing it. */
+enum steering {
+    NO_STEERING,
+    CONDITION,
+    DEVICE_LAUNCH,
+    DEVICE_UPDATE
+};
+
+#define BRIEF_NS 10000
+
+/* An `if` after the graph's first node. Its condition is always 0, so its body never runs. */
+static void add_condition(CUgraph graph, CUfunction function)
+{
+    unsigned long long ns = 0;
+    CUDA_KERNEL_NODE_PARAMS sizes = {function, 1, 1, 1,
+                                     1,        1, 1, .kernelParams = (void *[]){&ns, &counter}};
+    CUgraphNodeParams choice = {.type = CU_GRAPH_NODE_TYPE_CONDITIONAL};
+    CUgraphNode first, added;
+
+    CHECK(cuGraphGetNodes(graph, &first, &(size_t){1}));
+    SUCCEED(RECENT(cuGraphConditionalHandleCreate)(&choice.conditional.handle, graph, context, 0,
+                                                   CU_GRAPH_COND_ASSIGN_DEFAULT));
+    choice.conditional.type = CU_GRAPH_COND_TYPE_IF;
+    choice.conditional.size = 1;
+    choice.conditional.ctx = context;
+    SUCCEED(RECENT(cuGraphAddNode)(&added, graph, &first, NULL, 1, &choice));
+    SUCCEED(
+        RECENT(cuGraphAddKernelNode)(&added, choice.conditional.phGraph_out[0], NULL, 0, &sizes));
+}
+
+/* A chain of ten brief launches, of which only the last may be one that the device can update. */
+static CUgraphExec build_steered(enum steering steering)
+{
+    unsigned long long ns = BRIEF_NS;
+    CUfunction function = load("steered");
+    CUstream stream = new_stream();
+    CUlaunchAttribute updatable = {.id = CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE,
+                                   .value.deviceUpdatableKernelNode.deviceUpdatable = 1};
+    CUlaunchConfig last = {1, 1, 1, 1, 1, 1, 0, stream, &updatable, steering == DEVICE_UPDATE};
+    CUgraph source;
+    CUgraphExec replay;
+
+    CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
+    launch(function, 9, ns, stream);
+    CHECK(cuLaunchKernelEx(&last, function, (void *[]){&ns, &counter}, NULL));
+    CHECK(cuStreamEndCapture(stream, &source));
+    if (steering == CONDITION)
+        add_condition(source, function);
+    CHECK(cuGraphInstantiateWithFlags(
+        &replay, source,
+        steering == DEVICE_LAUNCH ? CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH : 0));
+    return replay;
+}
+
+/* STEERING names one. */
+static enum steering wanted_steering(void)
+{
+    static const char *const names[] = {"none", "condition", "device-launch", "device-update"};
+    const char *name = getenv("STEERING");
+
+    for (size_t i = 0; name && i < sizeof names / sizeof *names; i++)
+        if (strcmp(name, names[i]) == 0)
+            return (enum steering)i;
+    errx(2, "STEERING is not known");
+}
+
+/* A plain graph takes turns with one that the device can steer. Both are of brief kernels. */
+static void steered_graph(void)
+{
+    CUstream stream = new_stream();
+    CUfunction plain = load("plain");
+    CUgraph source;
+    CUgraphExec two[2] = {capture(stream, plain, plain, 9, BRIEF_NS, &source)};
+
+    two[1] = build_steered(wanted_steering());
+    replay_in_turn(two, 2500, stream);
+}
+
+static void *build_steered_beside(void *unused)
+{
+    CHECK(cuCtxSetCurrent(context));
+    build_steered(wanted_steering());
+    return unused;
+}
+
+/* A plain graph is replayed while another thread instantiates one that the device can steer. */
+static void steered_beside_replays(void)
+{
+    CUstream stream = new_stream();
+    CUfunction plain = load("plain");
+    CUgraph source;
+    CUgraphExec replay = capture(stream, plain, plain, 9, BRIEF_NS, &source);
+    pthread_t other;
+
+    pthread_create(&other, NULL, build_steered_beside, NULL);
+    usleep(100000); /* for it to get that far */
+    replay_in_turn((CUgraphExec[]){replay, replay}, 2500, stream);
+    pthread_join(other, NULL);
+}
 #endif
 
 static const struct {
@@ -891,6 +991,8 @@ static const struct {
     {"array-copies", array_copies, false},
     {"batch-copies", batch_copies, false},
     {"attribute-copies", attribute_copies, false},
+    {"steered-graph", steered_graph, false},
+    {"steered-beside-replays", steered_beside_replays, false},
 #endif
 };
 

@@ -6,7 +6,6 @@ import sys
 from collections import Counter
 
 import pytest
-import trace_format
 from cuda_checks import (
     DEBUG,
     FORMS,
@@ -17,6 +16,7 @@ from cuda_checks import (
     bytes_by_call,
     check_all_timed,
     copies,
+    each_steering,
     each_timer,
     launches,
     needs_cuda_13,
@@ -50,10 +50,11 @@ class TestFakeDriver(DriverChecks):
         result = play("graphs-on-second-device", env={"FAKE_CUPTI_TELL": 1})
         check_all_timed(result, "cupti", {"plain": 1, "first": 7000, "second": 63000})
 
-    @pytest.mark.parametrize("budget", [{}, {"KWATCH_BUDGET": "1%"}])
-    def test_a_graph_that_the_device_updates_is_left_alone(self, play, tmp_path, budget):
-        play("short-graphs", env={"FAKE_CUPTI_TELL": 1, "FAKE_CUDA_UPDATABLE": 1} | budget)
-        assert not trace_format.read(traces(tmp_path)[0]).get("node_samples")
+    @needs_cuda_13
+    @each_steering
+    def test_cupti_stays_while_a_steered_graph_is_being_instantiated(self, tmp_path, steering):
+        env = {"FAKE_CUPTI_TELL": 1, "FAKE_CUDA_SLOW_BUILD": 1}
+        assert self.play_steered(tmp_path, steering, "steered-beside-replays", env) == ([], set())
 
     @pytest.mark.parametrize(
         "image, flags",

@@ -1,10 +1,10 @@
 /* The fake driver. Its devices are two MIG slices of one GPU, and it is as strict about green
  * contexts as 12.8's header says.
  *
- *     FAKE_CUDA_OLD        it cannot name a function, like drivers before 12.3
- *     FAKE_CUDA_SECRETIVE  it does not tell a stream's context
- *     FAKE_CUDA_UPDATABLE  the device can update each node of a graph
- *     FAKE_CUDA_NESTED     each kernel launches another */
+ *     FAKE_CUDA_OLD         it cannot name a function, like drivers before 12.3
+ *     FAKE_CUDA_SECRETIVE   it does not tell a stream's context
+ *     FAKE_CUDA_SLOW_BUILD  a graph that the device steers takes half a second to instantiate
+ *     FAKE_CUDA_NESTED      each kernel launches another */
 #include "tests/cuda/fake/fake.h"
 
 #define __CUDA_API_VERSION_INTERNAL
@@ -62,16 +62,19 @@ struct CUmod_st {
 };
 
 struct CUgraphNode_st {
+    CUgraphNodeType type;
     CUDA_KERNEL_NODE_PARAMS_v2 sizes;
     uint64_t duration_ns;
     unsigned *counter;
     size_t place;
-    bool is_disabled;
+    bool is_disabled, is_updatable;
+    CUgraph body;          /* of a conditional node, whose condition never holds */
     CUevent before, after; /* in place of nodes that record them */
 };
 
 struct CUgraph_st {
     bool is_known_to_tool, is_gone;
+    bool is_steered; /* the device can launch it, update it or choose its course */
     size_t count;
     struct CUgraphNode_st nodes[MOST_NODES];
 };
@@ -163,6 +166,23 @@ static CUresult parameter(size_t index, size_t *offset, size_t *size)
     return index < 2 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
+static bool makes_updatable(const CUlaunchConfig *config)
+{
+#if CUDA_VERSION >= 13000
+    for (unsigned i = 0; i < config->numAttrs; i++)
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE)
+            return config->attrs[i].value.deviceUpdatableKernelNode.deviceUpdatable;
+#endif
+    return false;
+}
+
+static CUgraphNode add_node(CUgraph graph, struct CUgraphNode_st node)
+{
+    node.place = graph->count++;
+    graph->nodes[node.place] = node;
+    return &graph->nodes[node.place];
+}
+
 static CUresult launch(const char *symbol, CUfunction function, const CUlaunchConfig *config,
                        void **values, void **extra)
 {
@@ -177,14 +197,13 @@ static CUresult launch(const char *symbol, CUfunction function, const CUlaunchCo
         .sizes = {.func = function},
         .duration_ns = *(uint64_t *)(values ? values[0] : extra[1]),
         .counter = values ? *(unsigned **)values[1] : ((unsigned **)extra[1])[1],
+        .is_updatable = makes_updatable(config),
     };
     memcpy(&node.sizes.gridDimX, &config->gridDimX, 7 * sizeof(unsigned));
-    if (stream->capture) {
-        node.place = stream->capture->count++;
-        stream->capture->nodes[node.place] = node;
-    } else {
+    if (stream->capture)
+        add_node(stream->capture, node);
+    else
         run_node(stream, &node);
-    }
     return CUDA_SUCCESS;
 }
 
@@ -192,6 +211,25 @@ static CUresult build_graph(void)
 {
     has_built_a_graph = true;
     return stack[depth] ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+static bool has_steered_node(CUgraph graph)
+{
+    for (size_t i = 0; i < graph->count; i++)
+        if (graph->nodes[i].body || graph->nodes[i].is_updatable)
+            return true;
+    return false;
+}
+
+static CUresult instantiate(CUgraphExec *handle, CUgraph graph, unsigned long long flags)
+{
+    graph->is_steered =
+        has_steered_node(graph) || flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH;
+    graph->is_known_to_tool = fake_tool.on_call;
+    if (graph->is_steered && getenv("FAKE_CUDA_SLOW_BUILD"))
+        usleep(500000);
+    *handle = (CUgraphExec)graph;
+    return build_graph();
 }
 
 static CUresult replay(const char *symbol, CUgraph graph, CUstream stream)
@@ -204,7 +242,7 @@ static CUresult replay(const char *symbol, CUgraph graph, CUstream stream)
     if (graph && fake_tool.on_call && !graph->is_known_to_tool)
         errx(4, "CUPTI started after this graph was instantiated, which can make it fail");
     for (size_t i = 0; graph && i < graph->count; i++)
-        if (!graph->nodes[i].is_disabled)
+        if (!graph->nodes[i].is_disabled && !graph->nodes[i].body)
             run_node(resolve(stream, strstr(symbol, "_ptsz")), &graph->nodes[i]);
     return graph ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
@@ -448,12 +486,10 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
 
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
 { for (size_t i = 0; nodes && i < *count; i++) nodes[i] = &graph->nodes[i]; *count = graph->count; OK; }
-CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) { *type = CU_GRAPH_NODE_TYPE_KERNEL; OK; }
-CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID which, CUkernelNodeAttrValue *value)
-{ memcpy(value, &(int){which == 13 && getenv("FAKE_CUDA_UPDATABLE")}, sizeof(int)); OK; }
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) { *type = node->type; OK; }
 CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v2 *sizes) { *sizes = node->sizes; OK; }
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *handle, CUgraph graph, unsigned long long flags)
-{ *handle = (CUgraphExec)graph; graph->is_known_to_tool = fake_tool.on_call; return build_graph(); }
+{ return instantiate(handle, graph, flags); }
 TWINS(cuGraphInstantiate, _v2, (CUgraphExec *handle, CUgraph graph, CUgraphNode *culprit, char *log, size_t size),
       cuGraphInstantiateWithFlags(handle, graph, 0))
 CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v1 *sizes)
@@ -467,7 +503,8 @@ CUresult cuGraphExecKernelNodeSetParams_v2(CUgraphExec handle, CUgraphNode node,
 CUresult cuGraphExecDestroy(CUgraphExec handle) { ((CUgraph)handle)->is_gone = true; OK; }
 CUresult cuGraphDestroy(CUgraph graph) { OK; }
 CUresult cuGraphClone(CUgraph *copy, CUgraph graph)
-{ *copy = malloc(sizeof *graph); **copy = *graph; OK; }
+{ if (graph->is_steered) errx(4, "a graph that the device steers was cloned");
+  *copy = malloc(sizeof *graph); **copy = *graph; OK; }
 CUresult cuGraphNodeGetDependencies_v2(CUgraphNode node, CUgraphNode *before, CUgraphEdgeData *edges, size_t *count)
 { *count = node->place > 0; if (*count) *before = node - 1; OK; }
 CUresult cuGraphAddEventRecordNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *before, size_t count, CUevent event)
@@ -488,6 +525,19 @@ CUresult cuGreenCtxStreamCreate(CUstream *stream, CUgreenCtx green, unsigned fla
 { cuStreamCreate(stream, flags); (*stream)->context = &green_context; OK; }
 CUresult cuStreamGetGreenCtx(CUstream stream, CUgreenCtx *green)
 { *green = resolve(stream, false)->context == &green_context ? (CUgreenCtx)&green_context.life : NULL; OK; }
+
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID which, CUkernelNodeAttrValue *value)
+{ if (node->body || which != CU_KERNEL_NODE_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE) return CUDA_ERROR_INVALID_VALUE;
+  value->deviceUpdatableKernelNode.deviceUpdatable = node->is_updatable; OK; }
+CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle *handle, CUgraph graph, CUcontext context,
+                                        unsigned value, unsigned flags) { *handle = 1; OK; }
+CUresult cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *before, const CUgraphEdgeData *edges,
+                           size_t count, CUgraphNodeParams *contents)
+{ *node = add_node(graph, (struct CUgraphNode_st){.type = contents->type, .body = calloc(1, sizeof *graph)});
+  contents->conditional.phGraph_out = &(*node)->body; OK; }
+CUresult cuGraphAddKernelNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *before, size_t count,
+                                 const CUDA_KERNEL_NODE_PARAMS_v2 *sizes)
+{ *node = add_node(graph, (struct CUgraphNode_st){.sizes = *sizes}); OK; }
 
 CUresult cuArrayCreate_v2(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *shape) { *array = malloc(shape->Width); OK; }
 TWINS(cuMemcpyHtoA_v2, _ptds, (CUarray to, size_t at, const void *from, size_t bytes), COPY(3, (char *)to + at, from, bytes))

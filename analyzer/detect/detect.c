@@ -1,6 +1,7 @@
 #include "analyzer/detect/detect.h"
 #include "analyzer/detect/cost.h"
 
+#include "analyzer/base/cores.h"
 #include "analyzer/detect/device_tracks.h"
 #include "analyzer/detect/fit.h"
 #include "analyzer/detect/growth.h"
@@ -68,23 +69,52 @@ static void survey_track(struct survey *survey, struct track *track, const struc
     fit_free(&fit);
 }
 
-static void survey_device(struct survey *survey, uint32_t device)
+static void survey_kernels(struct survey *survey, const struct device_tracks *all)
 {
-    struct device_tracks all = device_tracks_of(survey->run, device);
-    struct phases phases = phases_of(&all);
-    for (size_t t = 0; t < all.tracks.list.count; t++)
-        survey_track(survey, &all.tracks.list.items[t], &phases);
+    struct phases phases = phases_of(all);
+    for (size_t t = 0; t < all->tracks.list.count; t++)
+        survey_track(survey, &all->tracks.list.items[t], &phases);
     free(phases.starts_ns.items);
-    pooling_survey(&all, &survey->symptoms, note_sight, survey);
+    pooling_survey(all, &survey->symptoms, note_sight, survey);
+}
 
-    struct symptoms found = {0};
-#define X(name) name(&all, &found);
+static void run_device_detectors(const struct device_tracks *all, struct symptoms *symptoms)
+{
+#define X(name) name(all, symptoms);
     DEVICE_DETECTORS(X)
 #undef X
-    for (size_t i = 0; i < found.list.count; i++)
-        *LIST_ADD(&survey->symptoms.list) = found.list.items[i];
-    free(found.list.items);
-    device_tracks_free(&all);
+}
+
+/* A device's kernels are judged beside the device as a whole, since neither needs the other. */
+enum half {
+    HALF_KERNELS,
+    HALF_DEVICE,
+    HALF_COUNT
+};
+
+struct halves {
+    struct survey *survey;
+    struct device_tracks all;
+    struct symptoms of_device;
+};
+
+static void survey_half(void *context, size_t half)
+{
+    struct halves *halves = context;
+    if (half == HALF_KERNELS)
+        survey_kernels(halves->survey, &halves->all);
+    else
+        run_device_detectors(&halves->all, &halves->of_device);
+}
+
+static void survey_device(struct survey *survey, uint32_t device)
+{
+    struct halves halves = {.survey = survey, .all = device_tracks_of(survey->run, device)};
+    cores_share(HALF_COUNT, survey_half, &halves);
+    for (size_t i = 0; i < halves.of_device.list.count; i++)
+        *LIST_ADD(&survey->symptoms.list) = halves.of_device.list.items[i];
+    free(halves.of_device.list.items);
+    device_tracks_free(&halves.all);
 }
 
 static void sum_up(struct detection *detection, const struct survey *survey)

@@ -2,13 +2,9 @@
 
 #include "analyzer/base/cores.h"
 #include "analyzer/base/progress.h"
-#include "analyzer/model/stats.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-
-/* Each holds a run, and the reader of a trace has a second thread of its own. */
-#define MOST_THREADS 4
 
 struct run_queue {
     const struct recording *recordings;
@@ -17,7 +13,6 @@ struct run_queue {
     run_visitor *visitor;
     void *context;
 
-    atomic_size_t next;
     atomic_bool failed;
     pthread_mutex_t lock; /* guards `turn` */
     pthread_cond_t turn_passed;
@@ -73,25 +68,21 @@ static bool read_unless_failed(const struct run_source *source, struct input_sin
                       (struct input_sink){take_unless_failed, &watched}, error);
 }
 
-static void *work(void *context)
+static void read_and_visit(void *context, size_t index)
 {
     struct run_queue *queue = context;
+    struct run run;
+    struct visit visit = {.index = index, .run = &run, .queue = queue};
+    struct run_source source = {read_unless_failed, &visit, input_catalog_new()};
 
-    for (size_t index; !queue->failed && (index = queue->next++) < queue->count;) {
-        struct run run;
-        struct visit visit = {.index = index, .run = &run, .queue = queue};
-        struct run_source source = {read_unless_failed, &visit, input_catalog_new()};
+    if (queue->count > CORES_MOST_SHARING)
+        progress_show("Reading the processes", index, queue->count);
 
-        if (queue->count > MOST_THREADS)
-            progress_show("Reading the processes", index, queue->count);
-
-        bool read = run_read(&run, source, queue->options, &visit.error);
-        pass_turn(&visit, read && queue->visitor(queue->context, &visit));
-        if (read)
-            run_free(&run);
-        trace_catalog_free(source.catalog);
-    }
-    return NULL;
+    bool read = !queue->failed && run_read(&run, source, queue->options, &visit.error);
+    pass_turn(&visit, read && queue->visitor(queue->context, &visit));
+    if (read)
+        run_free(&run);
+    trace_catalog_free(source.catalog);
 }
 
 bool each_run(const struct recording *recordings, size_t count, const struct run_options *options,
@@ -107,13 +98,7 @@ bool each_run(const struct recording *recordings, size_t count, const struct run
         .turn_passed = PTHREAD_COND_INITIALIZER,
         .error = error,
     };
-    size_t threads = cores_usable(MIN_OF(count, MOST_THREADS)), helpers = 0;
-    pthread_t helper[MOST_THREADS];
 
-    while (helpers + 1 < threads && pthread_create(&helper[helpers], NULL, work, &queue) == 0)
-        helpers++;
-    work(&queue);
-    while (helpers > 0)
-        pthread_join(helper[--helpers], NULL);
+    cores_share(count, read_and_visit, &queue);
     return !queue.failed;
 }

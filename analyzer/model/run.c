@@ -55,17 +55,6 @@ static bool take_foci(void *context, const struct trace_batch *batch, struct err
                          : gather_batch(reading->gather, batch, error);
 }
 
-static void order_points(struct series *series)
-{
-    struct point *points = series->points.items;
-    for (size_t i = 1; i < series->points.count; i++) {
-        if (points[i].start_ns < points[i - 1].start_ns) {
-            qsort(points, series->points.count, sizeof *points, stats_by_leading_key);
-            return;
-        }
-    }
-}
-
 /* The loop is passed as often as the rarest of the kernels that make up nearly all launches. */
 static double count_passes(const struct run *run, uint32_t device)
 {
@@ -88,7 +77,8 @@ static double count_passes(const struct run *run, uint32_t device)
 static void complete_series(struct run *run)
 {
     for (size_t i = 0; i < run->series.count; i++)
-        order_points(&run->series.items[i]);
+        if (run->series.items[i].is_disordered)
+            LIST_SORT(&run->series.items[i].points, stats_by_leading_key);
     budget_scale(run);
     for (uint32_t id = 0; id < run->devices.count; id++)
         if (run->devices.items[id].launches)

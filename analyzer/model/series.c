@@ -26,6 +26,7 @@ struct series series_blank(uint32_t shape, uint32_t device, enum trace_timer tim
         .device = device,
         .timer = timer,
         .min_ns = INT64_MAX,
+        .last_start_ns = INT64_MIN,
         .scale = 1,
         .stride = 1,
         .certain_excess_ns = LEAST_EXCESS_NS,
@@ -54,12 +55,6 @@ static bool draw(const struct series *series, struct point *point)
     return point->sampled || lot * series->certain_excess_ns < point->excess_ns;
 }
 
-double series_weight(const struct series *series, const struct point *point)
-{
-    double chance = greater(1.0 / series->stride, point->excess_ns / series->certain_excess_ns);
-    return point->skew / lesser(chance, 1);
-}
-
 static float envelope_excess(struct envelope *envelope, float value)
 {
     envelope->block = MAX_OF(value, envelope->block);
@@ -76,6 +71,8 @@ static void envelope_roll(struct envelope *envelope)
 bool series_add(struct series *series, struct point *point, int64_t duration_ns)
 {
     series->total_ns += duration_ns;
+    series->is_disordered |= point->start_ns < series->last_start_ns;
+    series->last_start_ns = point->start_ns;
     series->last_end_ns = point->start_ns + duration_ns;
     series->min_ns = MIN_OF(series->min_ns, duration_ns);
     series->max_ns = MAX_OF(series->max_ns, duration_ns);

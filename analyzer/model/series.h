@@ -6,6 +6,7 @@
 #define KWATCH_MODEL_SERIES_H
 
 #include "analyzer/base/memory.h"
+#include "analyzer/model/stats.h"
 #include "analyzer/model/vocabulary.h"
 #include "preload/trace/catalog.h"
 
@@ -57,7 +58,8 @@ struct envelope {
 struct series {
     uint32_t shape, device;
     enum trace_timer timer; /* never TRACE_UNTIMED_* */
-    int64_t timed, total_ns, min_ns, max_ns, last_end_ns;
+    int64_t timed, total_ns, min_ns, max_ns, last_start_ns, last_end_ns;
+    bool is_disordered;      /* some launch was added after one that started later */
     int64_t launches_before; /* on its device, before its first */
     double scale;            /* launches for each timed one: above 1 under a budget */
     double scaled_ns;        /* the total of all launches, timed or not */
@@ -84,7 +86,11 @@ void series_thin(struct series *series, size_t limit);
 
 /* How many timed launches a point stands for, in a sum over all the points, had they been timed
  * evenly. */
-double series_weight(const struct series *series, const struct point *point);
+static inline double series_weight(const struct series *series, const struct point *point)
+{
+    double chance = greater(1.0 / series->stride, point->excess_ns / series->certain_excess_ns);
+    return point->skew / lesser(chance, 1);
+}
 
 static inline int64_t point_end_ns(const struct point *point)
 {

@@ -68,7 +68,7 @@ static void *help(void *context)
 }
 
 /* A chunk that nobody has begun is left to the reader, who needs no tape. */
-static const struct chunk *await_chunk(struct ring *ring, size_t number)
+static struct chunk *await_chunk(struct ring *ring, size_t number)
 {
     struct slot *slot = slot_of(ring, number);
 
@@ -137,6 +137,7 @@ static void end_ring(struct ring *ring, pthread_t *helpers, size_t helper_count)
     for (size_t i = 0; i < ring->slot_count; i++) {
         free(ring->slots[i].chunk.bytes);
         free(ring->slots[i].chunk.tape.bytes);
+        memo_clear(&ring->slots[i].chunk.memo);
     }
 }
 

@@ -1,10 +1,6 @@
 #include "analyzer/input/csv/recurring.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
-
-/* With more, some cell counts the rows. */
-#define MOST_TEXT_BYTES (4 << 20)
 
 static bool is_attribute(int column)
 {
@@ -33,9 +29,8 @@ static void follow_layout(struct recurring_rows *rows, const struct csv_layout *
     }
 
     int time_cell = header->places[header->key].cell;
-    if (rows->first_cell <= rows->last_cell && !layout->syntax.rewrite &&
-        (time_cell < rows->first_cell || time_cell > rows->last_cell))
-        rows->texts = input_catalog_new();
+    rows->are_compared = rows->first_cell <= rows->last_cell && !layout->syntax.rewrite &&
+                         (time_cell < rows->first_cell || time_cell > rows->last_cell);
 }
 
 struct recurring_row *recurring_find(struct recurring_rows *rows, const struct csv_table *table)
@@ -45,26 +40,18 @@ struct recurring_row *recurring_find(struct recurring_rows *rows, const struct c
     if (!rows->has_layout || rows->header_row != layout->header.row_number ||
         rows->decimal_mark != layout->decimal_mark)
         follow_layout(rows, layout);
-    if (!rows->texts || (size_t)rows->last_cell >= table->row->count)
+    if (!rows->are_compared || (size_t)rows->last_cell >= table->row->count)
         return NULL;
 
     const char *text = table->row->cells[rows->first_cell].text;
     const struct csv_cell *last = &table->row->cells[rows->last_cell];
-    uint32_t id = trace_catalog_add_string(rows->texts, text, last->text + last->length - text);
-    if (id < rows->known.count)
-        return &rows->known.items[id];
-    if (id == TRACE_NO_ID || trace_catalog_bytes(rows->texts) > MOST_TEXT_BYTES) {
-        trace_catalog_free(rows->texts);
-        rows->texts = NULL;
-        return NULL;
-    }
-    while (rows->known.count <= id)
-        *LIST_ADD(&rows->known) = (struct recurring_row){0};
-    return &rows->known.items[id];
+    struct tape *entry = memo_find(&rows->known, text, last->text + last->length - text);
+    if (entry && !entry->size)
+        tape_add(entry, &(struct recurring_row){0}, sizeof(struct recurring_row));
+    return entry ? (struct recurring_row *)entry->bytes : NULL;
 }
 
 void recurring_free(struct recurring_rows *rows)
 {
-    trace_catalog_free(rows->texts);
-    free(rows->known.items);
+    memo_clear(&rows->known);
 }

@@ -4,6 +4,7 @@
 #define KWATCH_INPUT_CSV_RECURRING_H
 
 #include "analyzer/input/csv/attributes.h"
+#include "analyzer/input/memo.h"
 
 struct recurring_row {
     bool is_known; /* the rest is the caller's to fill in */
@@ -13,8 +14,8 @@ struct recurring_row {
 
 /* All zeros is a new one. */
 struct recurring_rows {
-    struct trace_catalog *texts;      /* of the cells; NULL where rows are not compared */
-    LIST(struct recurring_row) known; /* by those */
+    struct memo known; /* by the text of the cells */
+    bool are_compared;
     int first_cell, last_cell;
     bool has_layout;
     size_t header_row; /* these two are what the cells were read by */

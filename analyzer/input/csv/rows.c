@@ -1,6 +1,7 @@
 #include "analyzer/input/csv/rows.h"
 
 #include "analyzer/input/chunks.h"
+#include "analyzer/input/csv/taped_cells.h"
 #include "preload/trace/buffer.h"
 
 #include <csv.h>
@@ -22,6 +23,8 @@ struct splitter {
     struct csv_row row;
     struct trace_buffer text; /* the row's cells, one after another */
     size_t used;
+    struct tape *new_tail; /* gets the row's cells from tail_cell on, if the row ends now */
+    size_t tail_cell;
 };
 
 static void stop(struct splitter *splitter, const char *problem)
@@ -54,6 +57,25 @@ static void copy_cell(char *to, struct csv_cell cell)
             to[i] = cell.text[i];
 }
 
+/* Where the text of further cells goes. NULL if the row cannot have them. */
+static char *room_for(struct splitter *splitter, size_t cells, size_t bytes)
+{
+    size_t needed = splitter->used + bytes;
+
+    if (splitter->row.count + cells > CSV_MAX_CELLS) {
+        stop(splitter, "has more cells than the limit of 1024");
+        return NULL;
+    }
+    if (needed > CSV_MAX_ROW_BYTES) {
+        stop(splitter, "is longer than the limit of 16 MiB");
+        return NULL;
+    }
+    if (needed > splitter->text.capacity && !trace_buffer_fit(&splitter->text, needed))
+        out_of_memory();
+    splitter->used = needed;
+    return (char *)splitter->text.data + needed - bytes;
+}
+
 static void end_cell(void *bytes, size_t size, void *context)
 {
     struct splitter *splitter = context;
@@ -72,23 +94,26 @@ static void end_cell(void *bytes, size_t size, void *context)
             splitter->used = mark = 1;
         }
     }
-    if (row->count == CSV_MAX_CELLS) {
-        stop(splitter, "has more cells than the limit of 1024");
-    } else if (splitter->used + length >= CSV_MAX_ROW_BYTES) {
-        stop(splitter, "is longer than the limit of 16 MiB");
-    } else {
-        size_t needed = splitter->used + length + 1;
-        char *cells = needed <= splitter->text.capacity ? splitter->text.data
-                                                        : trace_buffer_fit(&splitter->text, needed);
 
-        if (!cells)
-            out_of_memory();
-        copy_cell(cells + splitter->used, cell);
-        cells[splitter->used + length] = '\0';
-        row->cells[row->count++].length = mark + length;
-        splitter->used += length + 1;
-        splitter->has_content |= length > 0;
-    }
+    char *text = room_for(splitter, 1, length + 1);
+    if (!text)
+        return;
+    copy_cell(text, cell);
+    text[length] = '\0';
+    row->cells[row->count++].length = mark + length;
+    splitter->has_content |= length > 0;
+}
+
+static void add_taped_cells(struct splitter *splitter, const char *at)
+{
+    struct taped_cells head = cells_head(at);
+    char *text = room_for(splitter, head.count, head.text_size);
+
+    if (!text)
+        return;
+    at = cells_untape(at, splitter->row.cells + splitter->row.count);
+    memcpy(text, at - head.text_size, head.text_size);
+    splitter->row.count += head.count;
 }
 
 static bool pass_on(const struct splitter *splitter)
@@ -110,6 +135,9 @@ static void end_row(int end, void *context)
         return;
     for (size_t i = 0; i < splitter->row.count; text += splitter->row.cells[i++].length + 1)
         splitter->row.cells[i].text = text;
+    if (splitter->new_tail)
+        cells_tape(splitter->new_tail, &splitter->row, splitter->tail_cell);
+    splitter->new_tail = NULL;
     splitter->row.is_open = end < 0;
     if (splitter->has_content && !pass_on(splitter))
         stop(splitter, NULL);
@@ -177,12 +205,65 @@ static void split_last_row(struct splitter *splitter)
     csv_fini(parser, end_cell, end_row, splitter);
 }
 
-/* Its last byte goes in alone, to see whether that ends a row. */
-static void split_chunk(struct splitter *splitter, const struct chunk *chunk)
+/* The last byte goes in alone, to see whether it ends a row. */
+static void split_text(struct splitter *splitter, const char *text, const char *end)
 {
-    split(splitter, chunk->bytes, chunk->size - 1);
+    split(splitter, text, end - 1 - text);
     splitter->is_between_rows = false;
-    split(splitter, chunk->bytes + chunk->size - 1, 1);
+    split(splitter, end - 1, 1);
+}
+
+static bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+/* A line's tail is what follows the plain numbers that it begins with. Those hold no quote, so the
+ * tail of a row begins with a cell. NULL if there is no such number. */
+static const char *tail_of(const char *line, char separator)
+{
+    const char *tail = NULL;
+
+    for (const char *at = line; is_digit(*at) || (at > line && (*at == separator || *at == '.'));
+         at++)
+        tail = *at == separator ? at + 1 : tail;
+    return tail;
+}
+
+/* Of a line that ends with a line feed. libcsv is spared the tails that it has split before. */
+static void split_line(struct splitter *splitter, struct memo *tails, const char *line,
+                       const char *end)
+{
+    const char *tail = splitter->is_between_rows ? tail_of(line, splitter->syntax.separator) : NULL;
+    const char *ending = end - (tail && end[-2] == '\r' ? 2 : 1);
+    struct tape *cells = tail ? memo_find(tails, tail, ending - tail) : NULL;
+    size_t number = splitter->row.number;
+
+    if (!cells) {
+        split_text(splitter, line, end);
+        return;
+    }
+    split(splitter, line, tail - line);
+    if (cells->size) {
+        add_taped_cells(splitter, cells->bytes);
+        csv_parse(&splitter->parser, ending, end - ending, NULL, end_row, splitter);
+        return;
+    }
+    splitter->tail_cell = splitter->row.count;
+    split(splitter, tail, ending - tail);
+    splitter->new_tail = splitter->row.number == number ? cells : NULL;
+    split_text(splitter, ending, end);
+    splitter->new_tail = NULL;
+}
+
+static void split_chunk(struct splitter *splitter, struct chunk *chunk)
+{
+    const char *text = chunk->bytes, *end = text + chunk->size;
+
+    for (const char *feed; (feed = memchr(text, '\n', end - text)); text = feed + 1)
+        split_line(splitter, &chunk->memo, text, feed + 1);
+    if (text < end)
+        split_text(splitter, text, end);
 }
 
 static size_t cut_after_line(const char *bytes, size_t size)
@@ -192,38 +273,24 @@ static size_t cut_after_line(const char *bytes, size_t size)
     return end ? end + 1 - bytes : 0;
 }
 
-/* On a tape this is followed by the lengths of the row's cells, and then by their text. The last
- * has no cells, and the number that the next chunk's first row would have. */
-struct taped_row {
-    uint32_t number, count;
-};
-
 static bool tape_row(void *context, const struct csv_row *row)
 {
-    const struct csv_cell *last = &row->cells[row->count - 1];
-    size_t text_size = last->text + last->length + 1 - row->cells[0].text;
-    struct taped_row head = {row->number, row->count};
-    char *at = tape_extend(context, sizeof head + row->count * sizeof(uint32_t) + text_size);
-
-    at = mempcpy(at, &head, sizeof head);
-    for (size_t i = 0; i < row->count; i++)
-        at = mempcpy(at, &(uint32_t){row->cells[i].length}, sizeof(uint32_t));
-    memcpy(at, row->cells[0].text, text_size);
+    cells_tape(context, row, 0);
     return true;
 }
 
+/* The tape ends with a row of no cells, whose number is that of the next chunk's first row. */
 static bool split_ahead(const void *context, struct chunk *chunk)
 {
     struct csv_syntax syntax = {.separator = ((const struct splitter *)context)->syntax.separator};
     struct splitter *splitter = splitter_new(syntax, tape_row, &chunk->tape);
 
-    splitter->started = true;
+    splitter->started = splitter->is_between_rows = true;
     splitter->row.number = 0;
     split_chunk(splitter, chunk);
 
     bool is_whole = splitter->is_between_rows && !splitter->stopped;
-    struct taped_row last = {.number = splitter->row.number};
-    memcpy(tape_extend(&chunk->tape, sizeof last), &last, sizeof last);
+    cells_tape(&chunk->tape, &splitter->row, splitter->row.count);
     splitter_free(splitter);
     return is_whole;
 }
@@ -234,29 +301,19 @@ static void replay(struct splitter *splitter, const char *at)
     size_t first_number = row->number;
 
     while (!splitter->stopped) {
-        struct taped_row head;
+        struct taped_cells head = cells_head(at);
 
-        memcpy(&head, at, sizeof head);
         row->number = first_number + head.number;
         row->count = head.count;
         if (!head.count)
             return;
-
-        const char *lengths = at + sizeof head;
-        at = lengths + head.count * sizeof(uint32_t);
-        for (size_t i = 0; i < head.count; i++) {
-            uint32_t length;
-
-            memcpy(&length, lengths + i * sizeof length, sizeof length);
-            row->cells[i] = (struct csv_cell){at, length};
-            at += length + 1;
-        }
+        at = cells_untape(at, row->cells);
         if (!pass_on(splitter))
             stop(splitter, NULL);
     }
 }
 
-static bool take_chunk(void *context, const struct chunk *chunk)
+static bool take_chunk(void *context, struct chunk *chunk)
 {
     struct splitter *splitter = context;
 

@@ -2,8 +2,8 @@
 #ifndef KWATCH_INPUT_JSON_FIELDS_H
 #define KWATCH_INPUT_JSON_FIELDS_H
 
-#include "analyzer/input/chunks.h"
 #include "analyzer/input/json/objects.h"
+#include "analyzer/input/tape.h"
 
 /* Its text follows it. Of two of one field, the later counts. */
 struct taped_field {
@@ -21,6 +21,18 @@ static inline void fields_add(struct tape *tape, uint32_t field, const char *tex
 static inline void fields_end_object(struct tape *tape, enum json_part part)
 {
     fields_add(tape, FIELD_COUNT + part, "", 0);
+}
+
+/* Whether the object that begins at `at`, and is still open, has a value for a field. */
+static inline bool fields_have(const struct tape *tape, size_t at, uint32_t field)
+{
+    bool has = false;
+
+    for (struct taped_field head; at < tape->size; at += sizeof head + head.length) {
+        memcpy(&head, tape->bytes + at, sizeof head);
+        has = head.field == field ? head.length > 0 : has;
+    }
+    return has;
 }
 
 #endif

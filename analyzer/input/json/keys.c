@@ -1,6 +1,7 @@
 #include "analyzer/input/json/keys.h"
 
 #define FIELD(key, field) key, sizeof(key) - 1, field, PLACE_NUMBERS
+#define WORD(key, field) key, sizeof(key) - 1, field, PLACE_IGNORED /* never an array */
 #define PLACE(key, place) key, sizeof(key) - 1, JSON_NO_FIELD, place
 
 static const struct json_key run_keys[] = {
@@ -37,7 +38,7 @@ static const struct json_key device_keys[] = {
 
 static const struct json_key event_keys[] = {
     {FIELD("ph", FIELD_PHASE)},
-    {FIELD("cat", FIELD_CATEGORY)},
+    {WORD("cat", FIELD_CATEGORY)},
     {FIELD("name", FIELD_NAME)},
     {FIELD("pid", FIELD_PID)},
     {FIELD("tid", FIELD_TID)},

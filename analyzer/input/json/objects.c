@@ -85,7 +85,7 @@ static void pass_on_failure(const struct reading *reading)
     }
 }
 
-static bool take_chunk(void *context, const struct chunk *chunk)
+static bool take_chunk(void *context, struct chunk *chunk)
 {
     struct reading *reading = context;
     struct json_parser *parser = &reading->parser;

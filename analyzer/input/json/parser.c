@@ -1,10 +1,12 @@
 #include "analyzer/input/json/parser.h"
 
+#include "analyzer/input/json/passages.h"
 #include "analyzer/input/json/skipping.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* yajl reads a string that spans chunks from its start each time, so this bounds the work. */
 #define MAX_TOKEN_BYTES (16 << 20)
@@ -40,8 +42,6 @@ static int take_number(void *context, const char *text, size_t length)
         add_item(parser, text, length);
         return true;
     }
-    if (key->field == FIELD_CATEGORY)
-        parser->has_category = length > 0;
     fields_add(tape_of(parser, key->field), key->field, text, length);
     return true;
 }
@@ -56,6 +56,7 @@ static int take_key(void *context, const unsigned char *text, size_t length)
     struct json_parser *parser = context;
 
     parser->has_advanced = true;
+    parser->key_end = (const char *)text + length + 1;
     parser->key =
         json_keys_find(parser->keys, parser->places[parser->depth], (const char *)text, length);
     if (!parser->opening)
@@ -98,7 +99,6 @@ static bool enter(struct json_parser *parser, bool is_object)
     parser->places[++parser->depth] = place;
     if (place == PLACE_EVENT) {
         parser->event_depth = parser->depth;
-        parser->has_category = false;
         parser->opening = NULL;
     }
     return true;
@@ -163,7 +163,8 @@ static void take_syntax_error(struct json_parser *parser, uint64_t offset)
              "is not valid JSON at byte %" PRIu64 ": %.*s", offset, (int)strcspn(cause, "\n"),
              cause);
     yajl_free_error(parser->json, (unsigned char *)cause);
-    parser->is_lost = parser->event_depth && parser->has_category;
+    parser->is_lost =
+        parser->event_depth && fields_have(parser->tape, parser->whole_size, FIELD_CATEGORY);
     parser->matched = 0;
     if (parser->is_lost)
         end_object(parser, JSON_BROKEN_EVENT);
@@ -241,15 +242,86 @@ static void parse_text(struct json_parser *parser, const char *text, const char 
     parse_bytes(parser, (const unsigned char *)end - 1, 1);
 }
 
-/* Returns where the text that is left begins. */
-static const char *parse_wanted(struct json_parser *parser, const char *text, const char *end)
+/* Returns whether the last byte ended a key of an event that has opened, or of its arguments. */
+static bool parse_to_key(struct json_parser *parser, const char *text, const char *end)
+{
+    parser->key_end = NULL;
+    parse_bytes(parser, (const unsigned char *)text, end - text);
+
+    enum json_place place = parser->places[parser->depth];
+    return parser->key_end == end && parser->opening &&
+           (place == PLACE_EVENT || place == PLACE_ARGUMENTS);
+}
+
+/* In the memo, the fields of a passage follow this. */
+struct passage_head {
+    enum json_place place;
+    const struct json_key *last_key;
+};
+
+/* A passage that leads from one key to another of the same event and place leaves yajl as it found
+ * it. So yajl need not see it again. */
+static void learn_passage(struct json_parser *parser, struct tape *known,
+                          struct json_passage passage)
+{
+    enum json_place place = parser->places[parser->depth];
+    size_t first = parser->tape->size, whole_size = parser->whole_size;
+
+    if (!parse_to_key(parser, passage.after_key, passage.end) || !known || known->size ||
+        parser->whole_size != whole_size || parser->places[parser->depth] != place)
+        return;
+    tape_add(known, &(struct passage_head){place, parser->key}, sizeof(struct passage_head));
+    tape_add(known, parser->tape->bytes + first, parser->tape->size - first);
+}
+
+static bool recall_passage(struct json_parser *parser, const struct tape *known)
+{
+    const struct passage_head *head = known ? (const struct passage_head *)known->bytes : NULL;
+
+    if (!head || head->place != parser->places[parser->depth])
+        return false;
+    tape_add(parser->tape, head + 1, known->size - sizeof *head);
+    parser->key = head->last_key;
+    return true;
+}
+
+/* This and the next return where the text that is left begins. */
+static const char *parse_passage(struct json_parser *parser, struct memo *memo, const char *text,
+                                 struct json_passage passage)
+{
+    if (!passage.begin)
+        return text;
+    if (!parse_to_key(parser, text, passage.after_key))
+        return passage.after_key;
+
+    struct tape *known = memo_find(memo, passage.begin, passage.end - passage.begin);
+    if (recall_passage(parser, known))
+        parser->offset += passage.end - passage.after_key;
+    else
+        learn_passage(parser, known, passage);
+    return passage.end;
+}
+
+static const char *parse_wanted(struct json_parser *parser, struct memo *memo, const char *text,
+                                const char *end)
 {
     struct json_seam seam = json_seam_next(text, end), next;
 
     for (; seam.begin; seam = next) {
+        struct json_opening opening;
+
         next = json_seam_next(seam.begin + 1, end);
-        if (!seam.end || !next.end || !json_is_unwanted(seam.begin, end, parser->wants))
+        if (!seam.end || !next.end)
             continue;
+
+        const char *rest = json_opening_read(&opening, seam.begin, end);
+        if (parser->wants(&opening)) {
+            text = parse_passage(parser, memo, text,
+                                 json_passage_before_time(seam.begin, rest, next.end));
+            text = parse_passage(parser, memo, text,
+                                 json_passage_after_correlation(MAX(text, rest), next.end));
+            continue;
+        }
         parse_text(parser, text, seam.end);
         text = parser->is_between_events ? next.end : seam.end;
         parser->offset += text - seam.end;
@@ -258,12 +330,12 @@ static const char *parse_wanted(struct json_parser *parser, const char *text, co
     return text;
 }
 
-void json_parser_feed(struct json_parser *parser, const struct chunk *chunk)
+void json_parser_feed(struct json_parser *parser, struct chunk *chunk)
 {
     const char *text = chunk->bytes, *end = text + chunk->size;
 
     parser->has_advanced = false;
-    parse_text(parser, parser->wants ? parse_wanted(parser, text, end) : text, end);
+    parse_text(parser, parser->wants ? parse_wanted(parser, &chunk->memo, text, end) : text, end);
     parser->token_bytes = parser->has_advanced ? 0 : parser->token_bytes + chunk->size;
     if (parser->token_bytes >= MAX_TOKEN_BYTES)
         importer_fail(parser->importer, "has a value longer than the limit of %d MiB",

@@ -2,6 +2,7 @@
 #ifndef KWATCH_INPUT_JSON_PARSER_H
 #define KWATCH_INPUT_JSON_PARSER_H
 
+#include "analyzer/input/chunks.h"
 #include "analyzer/input/json/fields.h"
 #include "analyzer/input/json/keys.h"
 
@@ -26,13 +27,13 @@ struct json_parser {
     int depth;
     enum json_place places[JSON_MAX_DEPTH + 1];
     const struct json_key *key; /* the last one, if it is in use */
+    const char *key_end;        /* just after that key, in use or not, if yajl did not copy it */
     size_t array_length;        /* of the last field on its tape, while that is an open array */
     bool has_advanced;          /* past a token, in this chunk */
     uint64_t token_bytes;
 
     int event_depth;                /* of the event that is open, or 0 */
-    bool has_category;              /* that event */
-    const struct json_key *opening; /* its first key that is in use */
+    const struct json_key *opening; /* that event's first key that is in use */
     bool is_lost;                   /* in a broken event, and looking for the next */
     size_t matched;                 /* bytes of the {"key" with which that one would open */
     char syntax_error[200];
@@ -44,7 +45,7 @@ void json_parser_start(struct json_parser *parser);
 void json_parser_start_midway(struct json_parser *parser);
 void json_parser_free(struct json_parser *parser);
 
-void json_parser_feed(struct json_parser *parser, const struct chunk *chunk);
+void json_parser_feed(struct json_parser *parser, struct chunk *chunk);
 
 /* Takes the whole objects off the tape. */
 void json_parser_forget(struct json_parser *parser);

@@ -43,22 +43,20 @@ static inline const char *after_member(const char *at, const char *end, const ch
                                        struct json_value *value)
 {
     const char *text = after(after(after(at, end, key), end, ":"), end, "\"");
+    const char *quote = text ? memchr(text, '"', end - text) : NULL;
 
-    if (!text)
+    if (!quote || memchr(text, '\\', quote - text))
         return NULL;
-    for (at = text; at < end && *at != '"' && *at != '\\';)
-        at++;
-    if (after(at, end, "\""))
-        *value = (struct json_value){text, at - text};
-    return after(after(at, end, "\""), end, ",");
+    *value = (struct json_value){text, quote - text};
+    return after(quote + 1, end, ",");
 }
 
-bool json_is_unwanted(const char *begin, const char *end, json_filter *wants)
+const char *json_opening_read(struct json_opening *opening, const char *begin, const char *end)
 {
-    struct json_opening opening = {0};
-    const char *at = after_member(begin + 1, end, "\"ph\"", &opening.phase);
+    *opening = (struct json_opening){0};
 
-    at = after_member(at, end, "\"cat\"", &opening.category);
-    after_member(at, end, "\"name\"", &opening.name);
-    return !wants(&opening);
+    const char *at = after_member(begin + 1, end, "\"ph\"", &opening->phase);
+    at = after_member(at, end, "\"cat\"", &opening->category);
+    at = after_member(at, end, "\"name\"", &opening->name);
+    return at ? at : begin;
 }

@@ -14,7 +14,7 @@ struct json_seam {
 /* The first whose second brace lies in the text. */
 struct json_seam json_seam_next(const char *text, const char *end);
 
-/* Whether an event that begins there opens in a way that is not wanted. */
-bool json_is_unwanted(const char *begin, const char *end, json_filter *wants);
+/* Reads the opening of an event that begins there. Returns how far it got. */
+const char *json_opening_read(struct json_opening *opening, const char *begin, const char *end);
 
 #endif

@@ -4,14 +4,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     MOST_TEXT_BYTES = 1 << 20, /* thousands of the names that templates make */
     LONGEST_TEXT = 1 << 16,
-    /* A program repeats some kernel sooner, so such texts probably count something. They are then
-     * passed over for a while, so that only one in seventeen is kept in vain. */
+    /* A program repeats some kernel sooner, so such texts probably count something. */
     MOST_NEW_IN_A_ROW = 256,
-    REST = 16 * MOST_NEW_IN_A_ROW,
+    REST_BYTES = 1 << 20, /* some thirty times as much text as those */
 };
 
 struct memo_entry {
@@ -34,12 +34,18 @@ static uint32_t id_of(struct memo *memo, const char *text, size_t length)
     return memo->last = id;
 }
 
+bool memo_rests(struct memo *memo, size_t size)
+{
+    bool rests = memo->rest_bytes > 0;
+
+    memo->rest_bytes -= MIN(size, memo->rest_bytes);
+    return rests;
+}
+
 struct tape *memo_find(struct memo *memo, const char *text, size_t length)
 {
-    if (memo->resting || length > LONGEST_TEXT) {
-        memo->resting -= memo->resting > 0;
+    if (memo_rests(memo, length) || length > LONGEST_TEXT)
         return NULL;
-    }
     if (memo->new_in_a_row && trace_catalog_bytes(memo->texts) > MOST_TEXT_BYTES)
         memo_clear(memo);
     if (!memo->texts) {
@@ -52,7 +58,7 @@ struct tape *memo_find(struct memo *memo, const char *text, size_t length)
         memo->new_in_a_row = 0;
     } else {
         *LIST_ADD(&memo->entries) = (struct memo_entry){.length = length};
-        memo->resting = ++memo->new_in_a_row % MOST_NEW_IN_A_ROW ? 0 : REST;
+        memo->rest_bytes = ++memo->new_in_a_row % MOST_NEW_IN_A_ROW ? 0 : REST_BYTES;
     }
     return &memo->entries.items[id].tape;
 }

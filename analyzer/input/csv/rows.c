@@ -58,7 +58,7 @@ static void copy_cell(char *to, struct csv_cell cell)
 }
 
 /* Where the text of further cells goes. NULL if the row cannot have them. */
-static char *room_for(struct splitter *splitter, size_t cells, size_t bytes)
+static inline char *room_for(struct splitter *splitter, size_t cells, size_t bytes)
 {
     size_t needed = splitter->used + bytes;
 
@@ -258,10 +258,12 @@ static void split_line(struct splitter *splitter, struct memo *tails, const char
 
 static void split_chunk(struct splitter *splitter, struct chunk *chunk)
 {
-    const char *text = chunk->bytes, *end = text + chunk->size;
+    const char *text = chunk->bytes, *end = text + chunk->size, *feed;
 
-    for (const char *feed; (feed = memchr(text, '\n', end - text)); text = feed + 1)
+    while (!memo_rests(&chunk->memo, end - text) && (feed = memchr(text, '\n', end - text))) {
         split_line(splitter, &chunk->memo, text, feed + 1);
+        text = feed + 1;
+    }
     if (text < end)
         split_text(splitter, text, end);
 }

@@ -4,6 +4,7 @@
 #include "preload/cuda/module.h"
 #include "preload/recorder/handle_map.h"
 #include "preload/recorder/recorder.h"
+#include "preload/recorder/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,8 @@ struct function {
 static struct {
     struct handle_map by_handle, by_kernel;
 } devices[MAX_DEVICES] = {[0 ... MAX_DEVICES - 1] = {HANDLE_MAP_INIT, HANDLE_MAP_INIT}};
+
+static READ_MOSTLY _Atomic uint32_t times_forgotten;
 
 static uint32_t attribute(CUfunction function, CUfunction_attribute which)
 {
@@ -147,8 +150,14 @@ struct kernel *function_identify(const struct context *context, CUfunction handl
     return kernel;
 }
 
+uint32_t functions_forgotten(void)
+{
+    return times_forgotten;
+}
+
 void functions_forget(void)
 {
+    times_forgotten++;
     for (size_t i = 0; i < MAX_DEVICES; i++)
         handle_map_clear(&devices[i].by_handle);
 }

@@ -33,6 +33,9 @@ struct symbol {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct handle_map symbols = HANDLE_MAP_INIT;
 
+/* The CUkernel of each CUfunction that has been looked up since the last unloading. */
+static struct handle_map kernels = HANDLE_MAP_INIT;
+
 static bool add_symbol(struct module *module, const void *handle, const char *name, bool is_kernel)
 {
     struct symbol *symbol = handle_map_find(&symbols, handle);
@@ -112,7 +115,10 @@ static void note_function(CUmodule module, CUfunction function, const char *name
 /* Before the unloading, after which another thread may be given the same handle. */
 static struct symbol *unload_begin(const void *handle)
 {
-    return recorder_is_enabled(&cuda_source) ? handle_map_find(&symbols, handle) : NULL;
+    if (!recorder_is_enabled(&cuda_source))
+        return NULL;
+    handle_map_clear(&kernels);
+    return handle_map_find(&symbols, handle);
 }
 
 static CUresult unload_end(struct symbol *own, CUresult result)
@@ -235,9 +241,27 @@ AFTER(cuLibraryGetKernel, (CUkernel *kernel, CUlibrary library, const char *name
       (kernel, library, name), note_symbol(library, *kernel, name, true))
 AFTER(cuLibraryGetModule, (CUmodule *module, CUlibrary library), (module, library),
       note_symbol(library, *module, NULL, false))
-AFTER(cuKernelGetFunction, (CUfunction *function, CUkernel kernel), (function, kernel),
-      note_symbol(kernel, *function, NULL, false))
 /* clang-format on */
+
+/* cuBLAS and cuDNN ask this before each launch, and only the first answer is news. */
+__attribute__((hot)) EXPORT CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
+{
+    static struct timed_function timed = {.symbol = "cuKernelGetFunction",
+                                          .kind = TRACE_ACTIVITY_COMPILE};
+    int64_t began_ns = activity_begin();
+    CUresult result = CU(cuKernelGetFunction)(function, kernel);
+
+    if (result != CUDA_SUCCESS || !recorder_is_enabled(&cuda_source) ||
+        handle_map_find(&kernels, *function) == kernel) {
+        activity_cancel(began_ns);
+        return result;
+    }
+    activity_end(&timed, began_ns);
+    note_symbol(kernel, *function, NULL, false);
+    module_count_loading(*function, began_ns ? activity_latest_end_ns() - began_ns : 0);
+    handle_map_put(&kernels, *function, kernel);
+    return result;
+}
 
 EXPORT CUresult cuModuleUnload(CUmodule module)
 {

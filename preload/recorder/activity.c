@@ -12,7 +12,7 @@
 #define LONGEST_BRIEF_NS (50 * MICROSECOND_NS)
 #define LONGEST_SHORT_NS MILLISECOND_NS
 
-/* Libraries look a kernel up before each launch. That loads nothing, and needs no stack. */
+/* Looking up a kernel that is loaded takes less, and needs no stack. */
 #define LONGEST_LOOK_UP_NS (10 * MICROSECOND_NS)
 
 static THREAD_LOCAL struct {
@@ -34,13 +34,19 @@ int64_t activity_begin(void)
     return quick_now_ns();
 }
 
-void activity_end(struct timed_function *function, int64_t began_ns)
+void activity_cancel(int64_t began_ns)
 {
     if (!began_ns)
         return;
     local.is_inside = false;
     recorder_set_in_call(false);
-    activity_record(function, began_ns);
+}
+
+void activity_end(struct timed_function *function, int64_t began_ns)
+{
+    activity_cancel(began_ns);
+    if (began_ns)
+        activity_record(function, began_ns);
 }
 
 __attribute__((cold, noinline)) static void add_early(struct timed_function *function,

@@ -34,6 +34,9 @@ int64_t activity_begin(void);
 /* After it, with what begin returned. Keeps errno. */
 void activity_end(struct timed_function *function, int64_t began_ns);
 
+/* In place of the end, for a call that turns out to be of no interest. */
+void activity_cancel(int64_t began_ns);
+
 /* In place of both, after a copy's call has been committed. */
 void activity_record(struct timed_function *function, int64_t began_ns);
 

@@ -1,17 +1,19 @@
-/* Launches are timed in bursts, since a wait can only be measured between neighbours. Each launch
- * starts or ends a burst by chance, so bursts cannot fall in step with the program's loop. The
- * chance of a start is set anew for each window, from how many launches the last one had. */
+/* Launches are timed in bursts of whole iterations, so that each kernel of the loop is timed as
+ * often as it runs there, beside its true neighbours. The next burst starts once the program has
+ * earned what the last one cost. */
 #include "preload/recorder/budget.h"
 
+#include "preload/recorder/period.h"
+#include "preload/recorder/queue.h"
 #include "preload/recorder/settings.h"
 #include "preload/recorder/threads.h"
 
-/* Long enough to span many rounds of a loop, short enough to follow a change of phase. */
-#define WINDOW_NS 250e6
 /* A longer pause earns no more: a server that wakes up must not spend what it saved while idle. */
 #define LONGEST_PAUSE_NS 20000000
-/* The mean launches in a burst. The first of each yields no wait, so this wastes 3% of them. */
-#define BURST_LAUNCHES 32
+/* The first launch of a burst yields no wait, so this wastes 3% of them. */
+#define LEAST_BURST 32
+/* The first burst, before any loop is known, is paid for with this much of the program's time. */
+#define ADVANCE_NS 250e6
 /* Counting a launch takes this long inside a framework, which leaves the caches cold. */
 #define COUNTING_NS 500
 /* Bursts get the part of the budget that counting leaves, within these limits. The upper one leaves
@@ -20,19 +22,16 @@
 #define LEAST_BURSTS_PART 0.125
 /* Of a kernel that is nearly long enough to be timed always. */
 #define SHORTER_CHANCE 0.5
-#define CERTAIN UINT32_MAX
 
-/* Threads share these loosely: a lost update only bends one window's estimate. */
-static _Atomic int64_t last_launch_ns;
-static _Atomic int64_t window_ns;
-static _Atomic int64_t window_launches;
-static _Atomic int64_t window_spent_ns;
-static _Atomic uint32_t start_chance = CERTAIN;
+/* Threads share this loosely: a lost update only moves the edge of a burst. */
+static struct {
+    alignas(CACHE_LINE_BYTES) _Atomic int64_t last_launch_ns;
+    _Atomic int64_t left;                /* of this burst's launches */
+    _Atomic int64_t worked_ns, launches; /* since it began */
+    _Atomic int64_t owed_ns;
+} burst;
 
-static THREAD_LOCAL struct {
-    uint64_t random;
-    bool in_burst;
-} self;
+static THREAD_LOCAL uint64_t random_state;
 
 static READ_MOSTLY _Atomic double imposed;
 
@@ -53,40 +52,46 @@ static int64_t add(_Atomic int64_t *total, int64_t amount)
     return sum;
 }
 
-static uint32_t draw(int64_t now_ns)
+/* From 0 to 1. */
+static double draw(int64_t now_ns)
 {
-    self.random = (self.random ? self.random : (uint64_t)now_ns) * 6364136223846793005U + 1;
-    return self.random >> 32;
+    random_state = (random_state ? random_state : (uint64_t)now_ns) * 6364136223846793005U + 1;
+    return (double)(uint32_t)(random_state >> 32) / UINT32_MAX;
 }
 
-static uint32_t chance_for_duty(double duty)
+static double earned_ns(double budget_ns, int64_t launches)
 {
-    if (duty * (BURST_LAUNCHES + 1) >= BURST_LAUNCHES)
-        return CERTAIN;
-    return (uint32_t)(CERTAIN * duty / (BURST_LAUNCHES * (1 - duty)));
+    double left_ns = budget_ns - (double)launches * COUNTING_NS;
+    double least_ns = LEAST_BURSTS_PART * budget_ns, most_ns = BURSTS_PART * budget_ns;
+
+    return left_ns > most_ns ? most_ns : left_ns > least_ns ? left_ns : least_ns;
 }
 
-__attribute__((cold, noinline)) static void close_window(int64_t length_ns, double budget,
-                                                         uint32_t cost_ns)
+/* The debt is varied by up to a quarter, so that bursts cannot fall in step with a slower cycle. */
+__attribute__((cold, noinline)) static void begin_burst(int64_t now_ns, uint32_t cost_ns)
 {
-    if (!atomic_compare_exchange_strong(&window_ns, &length_ns, 0))
-        return;
-    double launches = (double)atomic_exchange(&window_launches, 0) + 1;
-    window_spent_ns = 0;
-    double budget_ns = budget * (double)length_ns;
-    double part = 1 - launches * COUNTING_NS / budget_ns;
-    part = part > BURSTS_PART ? BURSTS_PART : part > LEAST_BURSTS_PART ? part : LEAST_BURSTS_PART;
-    start_chance = chance_for_duty(part * budget_ns / (launches * cost_ns));
+    int64_t period = period_launches();
+    int64_t length = period ? (LEAST_BURST + period - 1) / period * period : LEAST_BURST;
+
+    burst.owed_ns = (int64_t)((double)(length * cost_ns) * (draw(now_ns) - 0.5) / 2);
+    burst.worked_ns = burst.launches = 0;
+    burst.left = length;
+}
+
+__attribute__((cold, noinline)) static void begin_first_burst(double budget, uint32_t cost_ns)
+{
+    burst.left = (int64_t)(budget * ADVANCE_NS / cost_ns);
+    burst.owed_ns = -burst.left * cost_ns;
 }
 
 /* Outside bursts, a launch earns its timing by its length: always if it is long, and otherwise by
  * chance. So does one that follows a long pause, as a stall does. A kernel that has not been timed
  * yet may be a long one. */
-static bool pays_for_itself(const struct kernel *kernel, int64_t pause_ns, double least_ns)
+static bool pays_for_itself(const struct kernel *kernel, int64_t pause_ns, double least_ns,
+                            double luck)
 {
     uint32_t typical_ns =
         kernel ? atomic_load_explicit(&kernel->typical_ns, memory_order_relaxed) : 1;
-    double luck = (double)(self.random >> 16 & UINT16_MAX) / UINT16_MAX;
 
     return !typical_ns || typical_ns >= least_ns || (double)pause_ns >= least_ns ||
            SHORTER_CHANCE * typical_ns > luck * least_ns;
@@ -98,21 +103,24 @@ bool budget_admits(const struct kernel *kernel, int64_t now_ns, uint32_t cost_ns
     if (budget <= 0)
         return true;
 
-    int64_t pause_ns = now_ns - last_launch_ns;
-    atomic_store_explicit(&last_launch_ns, now_ns, memory_order_relaxed);
-    int64_t length_ns = add(&window_ns, pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS);
-    if (length_ns > WINDOW_NS || window_spent_ns > budget * WINDOW_NS)
-        close_window(length_ns, budget, cost_ns);
+    int64_t before_ns = burst.last_launch_ns, pause_ns = now_ns - before_ns;
+    atomic_store_explicit(&burst.last_launch_ns, now_ns, memory_order_relaxed);
+    int64_t worked_ns =
+        add(&burst.worked_ns, pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS);
+    int64_t launches = add(&burst.launches, 1);
+    if (!before_ns)
+        begin_first_burst(budget, cost_ns);
+    else if (burst.left <= 0 &&
+             earned_ns(budget * (double)worked_ns, launches) >= (double)burst.owed_ns)
+        begin_burst(now_ns, cost_ns);
 
-    uint32_t chance = start_chance, drawn = draw(now_ns);
-    self.in_burst =
-        chance == CERTAIN || (self.in_burst ? drawn >= CERTAIN / BURST_LAUNCHES : drawn < chance);
-    if (pays_for_itself(kernel, pause_ns, cost_ns / ((1 - BURSTS_PART) * budget)))
-        return true;
-    add(&window_launches, 1);
-    if (self.in_burst)
-        add(&window_spent_ns, cost_ns);
-    return self.in_burst;
+    bool pays =
+        pays_for_itself(kernel, pause_ns, cost_ns / ((1 - BURSTS_PART) * budget), draw(now_ns));
+    if (burst.left <= 0)
+        return pays;
+    add(&burst.left, -1);
+    add(&burst.owed_ns, pays ? 0 : cost_ns);
+    return true;
 }
 
 void budget_observe(struct kernel *kernel, int64_t duration_ns)

@@ -7,6 +7,7 @@
 #include "preload/recorder/emit.h"
 #include "preload/recorder/failure.h"
 #include "preload/recorder/output.h"
+#include "preload/recorder/period.h"
 #include "preload/recorder/queue.h"
 #include "preload/recorder/settings.h"
 #include "preload/recorder/threads.h"
@@ -211,6 +212,7 @@ static void accept_entry(const struct entry *entry)
         emit_span(TRACE_SPAN_SLOW_CALL, call->call_ns, calling_ns, call->thread,
                   call->kernel->name);
     telemetry_note_call(call->thread);
+    period_count(call->kernel);
     call->source->accept(call);
 }
 

@@ -33,6 +33,7 @@ class Plan:
     rounds: int
     copies: int
     scale: float
+    stretch: int
     scratch: Path
     other_library: Path | None
     left_out: Sequence[str]

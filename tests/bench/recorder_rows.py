@@ -239,7 +239,7 @@ MODEL_ROWS = {
 
 
 def model_rows(plan: Plan) -> None:
-    setups = [BARE, KWATCH_DEFAULT, *other_build(plan), NSYS]
+    setups = [BARE, BARE_CUPTI, KWATCH_DEFAULT, *other_build(plan), KWATCH_BUDGET, NSYS]
     with torch_team(plan, setups, "torchvision", "transformers") as team:
         for row in plan.rows:
             heading(row, MODEL_ROWS[row])

@@ -118,10 +118,10 @@ class Worker:
         except (OSError, ValueError):
             raise self.failure() from None
 
-    def turn(self, work: str, count: int) -> float:
+    def turn(self, work: str, count: int, stretch: int = 1) -> float:
         self.rest(False)
         self.do(work, count)  # brings back the caches and the GPU, and wakes kwatch's writer
-        each_ns = self.do(work, count)
+        each_ns = self.do(work, count * stretch)
         self.rest(True)
         return each_ns
 
@@ -188,7 +188,7 @@ class Team:
         times: dict[str, list[float]] = {label: [] for label, _, _ in entries}
         for number, (label, setup, work) in rotations(entries, max(2, self.plan.rounds // length)):
             worker = self.workers[setup.name][number % self.plan.copies]
-            times[label].append(worker.turn(work, count))
+            times[label].append(worker.turn(work, count, self.plan.stretch))
         return times
 
     def dismiss(self) -> None:

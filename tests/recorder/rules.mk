@@ -52,7 +52,7 @@ $(RECORDER)/libunwinding.so: tests/recorder/unwinding.cpp $(RECORDER_APP) $(FAKE
 $(BUILD)/tests/unit/test_device_clock: $(BUILD)/obj/preload/opencl/device_clock.c.o
 $(BUILD)/tests/unit/test_frame_sort: $(BUILD)/obj/preload/recorder/frame_sort.c.o
 $(BUILD)/tests/unit/test_handle_map: $(BUILD)/obj/preload/recorder/handle_map.c.o
-$(BUILD)/tests/unit/test_budget: $(BUILD)/obj/preload/recorder/budget.c.o
+$(BUILD)/tests/unit/test_budget: $(addprefix $(BUILD)/obj/preload/recorder/,budget.c.o period.c.o)
 $(BUILD)/tests/unit/test_quick_clock: $(addprefix $(BUILD)/obj/preload/recorder/,clock.c.o quick_clock.c.o)
 
 $(BUILD)/tests/unit/test_argument_values: $(BUILD)/obj/preload/arguments/values.c.o

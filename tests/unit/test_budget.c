@@ -1,5 +1,6 @@
 #include "preload/recorder/budget.h"
 #include "preload/recorder/clock.h"
+#include "preload/recorder/period.h"
 #include "preload/recorder/settings.h"
 
 #include <setjmp.h>
@@ -10,6 +11,8 @@
 
 #define COST_NS 4000
 
+static int64_t now_ns = SECOND_NS;
+
 const struct settings *settings(void)
 {
     static const struct settings one_percent = {.budget = 0.01};
@@ -19,7 +22,6 @@ const struct settings *settings(void)
 /* The percentage of a hundred seconds that timing takes, with launches that far apart. */
 static float percent_spent(int64_t spacing_ns)
 {
-    static int64_t now_ns = SECOND_NS;
     int64_t spent_ns = 0;
 
     for (int64_t until_ns = now_ns + 100 * SECOND_NS; now_ns < until_ns; now_ns += spacing_ns)
@@ -42,11 +44,63 @@ static void a_launch_after_a_long_pause_is_always_timed(void **state)
     assert_float_equal(percent_spent(800 * MICROSECOND_NS), 0.5, 0.0001);
 }
 
+/* A step has layers on the way forward and back, and every tenth also logs. Returns its launches.
+ */
+static size_t training_step(size_t number, size_t layers, const struct kernel *step[])
+{
+    static struct kernel kernels[40];
+    size_t count = 0;
+
+    for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++)
+        kernels[i].typical_ns = 1;
+    step[count++] = NULL;
+    for (size_t i = 0; i < 10 * layers; i++)
+        step[count++] = &kernels[i % 10];
+    step[count++] = &kernels[10];
+    for (size_t i = 0; i < 20 * layers; i++)
+        step[count++] = &kernels[11 + i % 20];
+    step[count++] = &kernels[31];
+    for (size_t i = 0; number % 10 == 0 && i < 4; i++)
+        step[count++] = &kernels[32 + i];
+    return count;
+}
+
+static void check_bursts_of_whole_steps(size_t layers)
+{
+    const struct kernel *step[4096];
+    size_t usual = training_step(1, layers, step), length = 0, bursts = 0;
+
+    for (size_t number = 0; number < 4000; number++) {
+        for (size_t i = 0, count = training_step(number, layers, step); i < count; i++) {
+            period_count(step[i]);
+            if (budget_admits(step[i], now_ns += 20 * MICROSECOND_NS, COST_NS)) {
+                length++;
+                continue;
+            }
+            if (length > 1 && number > 400) {
+                assert_in_range(length, usual, usual + 4);
+                bursts++;
+            }
+            length = 0;
+        }
+    }
+    assert_in_range(bursts, 18, 27); /* an eighth of 1% pays for one step in 160 */
+}
+
+static void a_burst_is_one_iteration_and_follows_a_change_of_loop(void **state)
+{
+    (void)state;
+    check_bursts_of_whole_steps(6);
+    check_bursts_of_whole_steps(96);
+    check_bursts_of_whole_steps(48);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bursts_get_what_counting_leaves_within_limits),
         cmocka_unit_test(a_launch_after_a_long_pause_is_always_timed),
+        cmocka_unit_test(a_burst_is_one_iteration_and_follows_a_change_of_loop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -100,14 +100,26 @@ static struct episode episode_from(const struct shifts *shifts, size_t index, si
     };
 }
 
+/* How many values lie in the first share of the launches. A budget times more of those. */
+static double count_early(const struct point *const *points, size_t count, double share)
+{
+    size_t early = 0;
+
+    while (points && (double)(points[early]->launch - points[0]->launch) <
+                         share * (double)(points[count - 1]->launch - points[0]->launch))
+        early++;
+    return greater((double)early, share * (double)count);
+}
+
 /* How many of the first shifts are the series settling: any that are over within `start_up` values,
  * and falls that are over early. */
-static size_t count_settling(const struct shifts *shifts, size_t count, size_t start_up)
+static size_t count_settling(const struct shifts *shifts, size_t count, size_t start_up,
+                             const struct point *const *points)
 {
     const struct shift *list = shifts->list.items;
-    double total = (double)count;
-    double any_until = lesser((double)start_up, START_UP_SHARE * total);
-    double falls_until = greater(WARMUP_SHARE * total, lesser(WARMUP_VALUES, total / 3));
+    double any_until = lesser((double)start_up, count_early(points, count, START_UP_SHARE));
+    double falls_until =
+        greater(count_early(points, count, WARMUP_SHARE), lesser(WARMUP_VALUES, (double)count / 3));
     size_t i = 0;
     while (i < shifts->list.count) {
         /* The end of an episode is no warm-up. */
@@ -218,14 +230,15 @@ static bool keep_remainder(struct nest *nest, const struct shift *ended, size_t 
     return true;
 }
 
-struct episodes episodes_after(const struct shifts *shifts, size_t count, size_t start_up)
+struct episodes episodes_after(const struct shifts *shifts, size_t count, size_t start_up,
+                               const struct point *const *points)
 {
     struct nest nest = {.count = count, .origins = xcalloc(shifts->list.count + 1, sizeof(size_t))};
     for (size_t i = 0; i < shifts->list.count; i++)
         *LIST_ADD(&nest.shifts.list) = shifts->list.items[i];
     struct shift *list = nest.shifts.list.items;
     bool returning = false; /* the last shift only ended others */
-    size_t settling = start_up ? count_settling(shifts, count, start_up) : 0;
+    size_t settling = start_up ? count_settling(shifts, count, start_up, points) : 0;
     add_warmup(shifts, settling, count, &nest.episodes);
     for (size_t i = settling; i < shifts->list.count; i++) {
         const struct shift *ended = close_undone(&nest, i);

@@ -3,6 +3,7 @@
 #define KWATCH_DETECT_EPISODES_H
 
 #include "analyzer/detect/shifts.h"
+#include "analyzer/model/series.h"
 #include "analyzer/model/vocabulary.h"
 
 struct span {
@@ -32,7 +33,9 @@ enum {
 };
 
 /* The usual level is the one that the first `start_up` values lead to. With 0 the series does not
- * begin with the program, and has no warm-up. The caller frees list.items. */
-struct episodes episodes_after(const struct shifts *shifts, size_t count, size_t start_up);
+ * begin with the program, and has no warm-up. `points` are those of the values, or NULL if the
+ * values are spread evenly. The caller frees list.items. */
+struct episodes episodes_after(const struct shifts *shifts, size_t count, size_t start_up,
+                               const struct point *const *points);
 
 #endif

@@ -56,7 +56,8 @@ void detect_levels(const struct fit *fit, struct symptoms *symptoms)
     if (fit->shifts.list.count == 0)
         return;
     struct episodes episodes =
-        episodes_after(&fit->shifts, fit->count, fit->fresh ? count_start_up(fit) : 0);
+        episodes_after(&fit->shifts, fit->count, fit->fresh ? count_start_up(fit) : 0,
+                       fit->track->series->scale > 1 ? fit->points : NULL);
     for (size_t i = 0; i < episodes.list.count; i++)
         add_episode(fit, &episodes.list.items[i], symptoms);
     free(episodes.list.items);

@@ -415,7 +415,7 @@ static void search_for_changes(struct search search, struct symptoms *symptoms, 
         note_charge(&search, &symptoms->list.items[i]);
 
     struct shifts shifts = find_shifts(&search);
-    struct episodes episodes = episodes_after(&shifts, search.count, count_start_up(&search));
+    struct episodes episodes = episodes_after(&shifts, search.count, count_start_up(&search), NULL);
     /* The latest first, so that a change within another takes its own cost out of that. */
     for (size_t i = MIN_OF(episodes.list.count, MOST_EPISODES); i-- > 0;) {
         struct episode episode = at_its_edge(&search, episodes.list.items[i]);

@@ -89,7 +89,7 @@ struct episodes spread_find(const float *residuals, size_t count, double least_w
     }
 
     struct shifts shifts = shifts_find(scatters, groups, log(LEAST_SHIFT), peers);
-    struct episodes episodes = episodes_after(&shifts, groups, 0);
+    struct episodes episodes = episodes_after(&shifts, groups, 0, NULL);
     size_t kept = 0;
     for (size_t i = 0; i < episodes.list.count; i++) {
         struct episode episode = episodes.list.items[i];

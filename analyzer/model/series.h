@@ -10,6 +10,7 @@
 #include "analyzer/model/vocabulary.h"
 #include "preload/trace/catalog.h"
 
+#include <math.h>
 #include <stdbool.h>
 
 /* One timed launch, with what surrounded it. */
@@ -107,10 +108,13 @@ static inline struct beat point_beat(const struct point *point)
     return (struct beat){point->ordinal, point->ns[METRIC_DURATION], point->sizes, point->context};
 }
 
-/* The time for which the device was idle before the launch, or NAN. */
+/* The time for which the device was idle before the launch, or NAN. After an estimated launch the
+ * wait is not known, but a device that was idle at the call stayed so until the start. */
 static inline float point_idle_ns(const struct point *point)
 {
-    return point->ns[METRIC_WAIT] + point->ns[METRIC_GAP];
+    float wait_ns = point->ns[METRIC_WAIT], gap_ns = point->ns[METRIC_GAP];
+
+    return gap_ns + (isnan(wait_ns) && gap_ns > 0 ? point->lead_ns : wait_ns);
 }
 
 /* The index of the first point that starts at or after a moment. */

@@ -213,7 +213,11 @@ static void add_unseen_work(struct breakdown *breakdown)
         unseen_ns -= factor < FACTOR_WAIT ? breakdown->ns[factor] : 0;
         most_ns = greater(most_ns, breakdown->ns[factor]);
     }
-    breakdown->ns[FACTOR_DURATION] += unseen_ns > most_ns ? unseen_ns : 0;
+
+    bool is_in_transfers =
+        part_growth(breakdown, PART_TRANSFERS) - breakdown->ns[FACTOR_TRANSFER] > unseen_ns / 2;
+    if (unseen_ns > most_ns)
+        breakdown->ns[is_in_transfers ? FACTOR_TRANSFER : FACTOR_DURATION] += unseen_ns;
 }
 
 static double part_in(enum factor factor, const struct kernel *kernel, const struct usage *usage)

@@ -46,6 +46,13 @@ struct search {
     double usual_ns;
 };
 
+/* Of excesses. */
+struct band {
+    double low_ns, high_ns;
+};
+
+static const struct band ANY = {-INFINITY, INFINITY};
+
 /* Where a value begins. The last value also holds the laps that are left over. */
 static size_t lap_of(const struct search *search, size_t value)
 {
@@ -57,13 +64,18 @@ static struct span laps_of(const struct search *search, struct span values)
     return (struct span){values.from * search->group, lap_of(search, values.until)};
 }
 
-/* Of the laps whose excess is below the ceiling. */
-static double mean_excess_ns(const struct search *search, struct span laps, double ceiling_ns)
+static bool band_holds(struct band band, double excess_ns)
+{
+    return excess_ns > band.low_ns && excess_ns < band.high_ns;
+}
+
+/* Of the laps whose excess lies in the band. */
+static double mean_excess_ns(const struct search *search, struct span laps, struct band band)
 {
     double sum_ns = 0, iterations = 0;
 
     for (size_t i = laps.from; i < laps.until; i++) {
-        if (search->excesses[i] >= ceiling_ns)
+        if (!band_holds(band, search->excesses[i]))
             continue;
         sum_ns += (double)search->excesses[i] * search->pace->laps.items[i].round->count;
         iterations += search->pace->laps.items[i].round->count;
@@ -80,8 +92,7 @@ static struct shifts shifts_of_excess(const struct search *search, bool by_own_k
         struct span laps = laps_of(search, (struct span){value, value + 1});
         double usual_ns = by_own_kind ? search->pace->laps.items[value].usual_ns : search->usual_ns;
 
-        values[value] =
-            (float)log(greater(1 + mean_excess_ns(search, laps, INFINITY) / usual_ns, 0.01));
+        values[value] = (float)log(greater(1 + mean_excess_ns(search, laps, ANY) / usual_ns, 0.01));
     }
 
     struct shifts shifts = shifts_find(values, search->count, log1p(LEAST_CHANGE), SEARCHES);
@@ -197,7 +208,7 @@ static size_t slowest_of(const struct search *search, struct span laps)
 }
 
 static struct symptom *contrast(const struct search *search, enum finding_kind kind,
-                                struct span usual, double ceiling_ns, struct span slow,
+                                struct span usual, struct band band, struct span slow,
                                 struct symptoms *symptoms)
 {
     const struct pace *pace = search->pace;
@@ -206,8 +217,8 @@ static struct symptom *contrast(const struct search *search, enum finding_kind k
     for (size_t i = 0; i < pace->laps.count; i++) {
         bool is_slow = i >= slow.from && i < slow.until;
 
-        if (!pace->laps.items[i].stalled &&
-            (is_slow || (i >= usual.from && i < usual.until && search->excesses[i] < ceiling_ns)))
+        if (!pace->laps.items[i].stalled && (is_slow || (i >= usual.from && i < usual.until &&
+                                                         band_holds(band, search->excesses[i]))))
             sides[lap_index(pace, &pace->laps.items[i])] = is_slow ? SLOW : USUAL;
     }
 
@@ -273,6 +284,16 @@ static bool is_timers(const struct symptom *symptom, const struct run *run, int6
     return false;
 }
 
+/* The level from which a step rises. Laps that lie further below it than the step is high are from
+ * before an earlier change, which has its own cost. */
+static struct band band_before(const struct search *search, const struct episode *step)
+{
+    double height = step->after - step->before;
+
+    return (struct band){search->usual_ns * expm1(step->before - height),
+                         search->usual_ns * expm1(step->before + height / 2)};
+}
+
 static void add_episode(const struct search *search, const struct episode *episode,
                         struct symptoms *symptoms)
 {
@@ -292,14 +313,15 @@ static void add_episode(const struct search *search, const struct episode *episo
         slow.until =
             MAX_OF(slow.until, MIN_OF(slow.from + LEAST_VALUES, lap_of(search, episode->until)));
 
-    double slow_ns = mean_excess_ns(search, slow, INFINITY), ceiling_ns = INFINITY;
+    double slow_ns = mean_excess_ns(search, slow, ANY);
+    struct band band = ANY;
     if (rises && episode->kind == FINDING_STEP && usual.until - usual.from < LEAST_VALUES) {
         usual.from = usual.until - MIN_OF(usual.until, MAX_OF(usual.until / EIGHTH, LEAST_VALUES));
         if (search->group == 1)
-            ceiling_ns = search->usual_ns * expm1((episode->before + episode->after) / 2);
+            band = band_before(search, episode);
     }
 
-    double usual_ns = mean_excess_ns(search, usual, ceiling_ns);
+    double usual_ns = mean_excess_ns(search, usual, band);
     double from_ns = rises ? usual_ns : slow_ns, to_ns = rises ? slow_ns : usual_ns;
     struct span laps = {edge_near(search, episode->at, from_ns, to_ns),
                         edge_near(search, episode->until, to_ns, from_ns)};
@@ -308,7 +330,7 @@ static void add_episode(const struct search *search, const struct episode *episo
         lossy.from >= lossy.until)
         return;
 
-    struct symptom *symptom = contrast(search, episode->kind, usual, ceiling_ns, slow, symptoms);
+    struct symptom *symptom = contrast(search, episode->kind, usual, band, slow, symptoms);
     double length = (double)(lossy.until - lossy.from) / (double)search->pace->laps.count;
     if (!symptom)
         return;

@@ -3,6 +3,7 @@
 #include "analyzer/contrast/host_profile.h"
 #include "analyzer/model/stats.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,9 @@ static const double LEAST_OF_COSTLY = 0.25;
 
 /* Iterations: in fewer, where the first and the last timed launch lie decides the count. */
 static const double LEAST_COUNTED = 16;
+
+/* Of a shape whose launches were all timed, which a long run keeps only a sample of. */
+static const double LEAST_DOUBT = 0.01;
 
 struct culprit {
     const struct series *series;
@@ -212,22 +216,34 @@ static double count_seen(const struct contrasting *c, bool of_transfers, int sid
     return launches;
 }
 
+/* How much of the error in a count of launches is this shape's: little, if few were left out. */
+static double doubt_of(const struct contrasting *c, const struct usage *usage, int side)
+{
+    return usage->launches[side] * (1 + LEAST_DOUBT - 1 / c->series[usage->shape]->scale);
+}
+
 /* Points are a sample of the launches, and the rounds say how many there really were. */
 static void scale_to_one_iteration(struct contrasting *c, bool of_transfers, bool borrows)
 {
     struct usage *first = c->usages.items, *end = first + c->usages.count;
     const double *real = of_transfers ? c->transfers : c->kernels;
     double seen[2] = {count_seen(c, of_transfers, USUAL), count_seen(c, of_transfers, SLOW)};
+    double doubts[2] = {0};
 
+    for (const struct usage *usage = first; usage < end; usage++)
+        for (int side = USUAL; side <= SLOW && (usage->kind >= TRACE_COPY) == of_transfers; side++)
+            doubts[side] += doubt_of(c, usage, side);
     for (struct usage *usage = first; usage < end; usage++) {
         double launches[2] = {0};
 
         for (int side = USUAL; side <= SLOW; side++) {
             int from = seen[side] > 0 || !borrows ? side : USUAL + SLOW - side;
+            if (!(seen[from] > 0 && c->iteration_count[side] > 0))
+                continue;
 
-            if (seen[from] > 0 && c->iteration_count[side] > 0)
-                launches[side] =
-                    usage->launches[from] / seen[from] * real[side] / c->iteration_count[side];
+            double error = (real[from] - seen[from]) * doubt_of(c, usage, from) / doubts[from];
+            double share = greater(usage->launches[from] + error, 0) / greater(real[from], DBL_MIN);
+            launches[side] = share * real[side] / c->iteration_count[side];
         }
         if ((usage->kind >= TRACE_COPY) == of_transfers)
             recount(usage, launches);

@@ -10,7 +10,7 @@
 enum {
     MOST_HELD = 1 << 15, /* launches: well within what the timeline can still put in order */
     MOST_WAITS = 1 << 16,
-    EVENT_BIAS_NS = 2500, /* what events add to a duration */
+    EVENT_BIAS_NS = 2500, /* what events add to a duration on a busy stream */
     LEAST_DURATION_NS = 500,
     /* A launch that starts so long after its call was queued, and a wait so long was needed. */
     QUEUED_NS = 50000,
@@ -49,7 +49,8 @@ struct estimator {
     LIST(struct queue) queues;
     LIST(struct host_wait) waits; /* in order */
     struct means by_shape, by_name;
-    float latency_ns; /* from a call to the start, on an idle device */
+    float lead_ns;    /* from a call to the start of its timing, on an idle device */
+    float latency_ns; /* and to that of its work */
     uint64_t count;   /* of launches */
     struct {
         uint32_t stream;
@@ -179,7 +180,7 @@ static void release(struct estimator *estimator, struct queue *queue,
     for (struct held *held = queue->held.items; held < end; held++) {
         if (held->is_left_out && next)
             held->launch.start_ns = MIN_OF(held->launch.start_ns, next->start_ns);
-        estimator->sink.take(estimator->sink.context, &held->launch);
+        estimator->sink.take(estimator->sink.context, &held->launch, 0);
     }
     queue->held.count = 0;
     if (queue == &estimator->queues.items[estimator->latest.stream])
@@ -219,21 +220,28 @@ void estimator_begin_batch(struct estimator *estimator, const struct trace_batch
             release(estimator, &estimator->queues.items[i], NULL);
 }
 
-static void add_timed(struct estimator *estimator, struct queue *queue,
-                      const struct trace_launch *launch, enum trace_timer timer)
+/* Returns what the timer added. On an idle stream the first event runs ahead of the launch, by
+ * about as long as a call takes to reach the device. */
+static int64_t add_timed(struct estimator *estimator, struct queue *queue,
+                         const struct trace_launch *launch, enum trace_timer timer)
 {
     double bias_ns = timer == TRACE_TIMER_EVENTS ? EVENT_BIAS_NS : 0;
-    double ns = (double)launch->duration_ns - bias_ns;
     bool has_start = launch->start_ns != TRACE_UNKNOWN;
 
+    release(estimator, queue, has_start ? launch : NULL);
+    if (has_start && queue->free_ns < launch->call_ns &&
+        launch->start_ns - launch->call_ns < QUEUED_NS) {
+        learn(&estimator->lead_ns, (double)(launch->start_ns - launch->call_ns));
+        estimator->latency_ns = (float)(estimator->lead_ns + bias_ns);
+        bias_ns = bias_ns > 0 ? greater(bias_ns, estimator->lead_ns) : 0;
+    }
+
+    double ns = greater((double)launch->duration_ns - bias_ns, LEAST_DURATION_NS);
     learn(mean_of(&estimator->by_shape, launch->shape), ns);
     learn(name_mean_of(estimator, launch->shape), ns);
-    release(estimator, queue, has_start ? launch : NULL);
-    if (!has_start)
-        return;
-    if (queue->free_ns < launch->call_ns && launch->start_ns - launch->call_ns < QUEUED_NS)
-        learn(&estimator->latency_ns, (double)(launch->start_ns - launch->call_ns) + bias_ns);
-    queue->free_ns = launch->start_ns + launch->duration_ns;
+    if (has_start)
+        queue->free_ns = launch->start_ns + launch->duration_ns;
+    return MAX_OF(launch->duration_ns - (int64_t)ns, 0);
 }
 
 void estimator_add(struct estimator *estimator, uint32_t stream, const struct trace_launch *launch)
@@ -252,13 +260,14 @@ void estimator_add(struct estimator *estimator, uint32_t stream, const struct tr
     }
 
     struct queue *queue = &estimator->queues.items[stream];
+    int64_t bias_ns = 0;
     estimator->count++;
     if (timer < TRACE_UNTIMED_BUDGET)
-        add_timed(estimator, queue, launch, timer);
+        bias_ns = add_timed(estimator, queue, launch, timer);
     else if (queue->held.count == MOST_HELD || !(is_left_out || is_node))
         release(estimator, queue, NULL);
     if (!is_left_out && !(is_node && queue->held.count)) {
-        estimator->sink.take(estimator->sink.context, launch);
+        estimator->sink.take(estimator->sink.context, launch, bias_ns);
         return;
     }
     queue->since = queue->held.count ? queue->since : estimator->count;

@@ -10,9 +10,10 @@
 #include "preload/trace/catalog.h"
 
 /* Takes the launches of each stream in order. Those that were left out come with a start and a
- * duration, unless they have no call time. */
+ * duration, unless they have no call time. `bias_ns` is the part of a timed one's duration that its
+ * timer added. */
 struct estimator_sink {
-    void (*take)(void *context, const struct trace_launch *launch);
+    void (*take)(void *context, const struct trace_launch *launch, int64_t bias_ns);
     void *context;
 };
 

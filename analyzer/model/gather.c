@@ -100,7 +100,7 @@ static struct slot blank_slot(uint32_t name, uint32_t kind)
     return slot;
 }
 
-static void take_estimated(void *context, const struct trace_launch *launch);
+static void take_estimated(void *context, const struct trace_launch *launch, int64_t bias_ns);
 
 static bool follow_catalog(struct gather *gather, struct error *error)
 {
@@ -238,7 +238,7 @@ static void tally_launch(struct gather *gather, const struct trace_launch *launc
 }
 
 static void take_launch(struct gather *gather, const struct trace_launch *launch,
-                        const struct trace_lane *lane)
+                        const struct trace_lane *lane, int64_t bias_ns)
 {
     uint32_t stream_id = gather->lane_streams.items[launch->lane];
     struct stream_state *stream = &gather->streams.items[stream_id];
@@ -277,6 +277,7 @@ static void take_launch(struct gather *gather, const struct trace_launch *launch
             placed->call_ns = start_ns;
         placed->duration_ns = timed || estimated ? launch->duration_ns : TRACE_UNKNOWN;
         placed->is_estimated = estimated;
+        placed->bias_ns = (uint16_t)bias_ns;
         placed->shape = launch->shape;
         placed->series = timed && interest == WANTED
                              ? find_series(gather->run, slot, launch->shape, lane)
@@ -294,11 +295,11 @@ static void take_launch(struct gather *gather, const struct trace_launch *launch
     stream->losses = interest == IGNORED ? SIZE_MAX : gather->losses;
 }
 
-static void take_estimated(void *context, const struct trace_launch *launch)
+static void take_estimated(void *context, const struct trace_launch *launch, int64_t bias_ns)
 {
     struct gather *gather = context;
 
-    take_launch(gather, launch, run_lane(gather->run, launch->lane));
+    take_launch(gather, launch, run_lane(gather->run, launch->lane), bias_ns);
 }
 
 bool gather_batch(struct gather *gather, const struct trace_batch *batch, struct error *error)
@@ -323,7 +324,7 @@ bool gather_batch(struct gather *gather, const struct trace_batch *batch, struct
         if (gather->estimator)
             estimator_add(gather->estimator, gather->lane_streams.items[launch->lane], launch);
         else
-            take_launch(gather, launch, lane);
+            take_launch(gather, launch, lane, 0);
         if (i % LAUNCHES_PER_ADVANCE == 0)
             timeline_advance(gather->timeline);
     }

@@ -30,18 +30,33 @@ static const double AS_GOOD = 1.3, AS_GOOD_SLACK = 0.002;
 
 /* The launches laid out by ordinal, with holes where a budget or another place left some out. */
 struct strip {
-    size_t length, rows;
+    size_t length, rows, launches;
     float values[LONGEST_STRIP + LANES], present[LONGEST_STRIP + LANES];
     uint16_t starts[LONGEST_STRIP / LANES]; /* of the rows of LANES that hold a launch */
 };
 
+/* The first beat of the strip that holds most, which under a budget is one with a burst. */
+static size_t fullest_start(const struct beat *beats, size_t count)
+{
+    size_t best = 0, most = 0;
+
+    for (size_t first = 0, end = 0; end < count; first++) {
+        while (end < count && (uint32_t)(beats[end].ordinal - beats[first].ordinal) < LONGEST_STRIP)
+            end++;
+        best = end - first > most ? first : best;
+        most = MAX_OF(most, end - first);
+    }
+    return best;
+}
+
 static void lay_out(struct strip *strip, const struct beat *beats, size_t count, bool contexts)
 {
-    strip->length = strip->rows = 0;
-    for (size_t i = 0; i < count; i++) {
-        size_t at = (uint32_t)(beats[i].ordinal - beats[0].ordinal);
+    strip->length = strip->rows = strip->launches = 0;
+    for (size_t first = fullest_start(beats, count), i = first; i < count; i++) {
+        size_t at = (uint32_t)(beats[i].ordinal - beats[first].ordinal);
         if (at >= LONGEST_STRIP)
             continue;
+        strip->launches++;
         if (strip->rows == 0 || at >= (size_t)strip->starts[strip->rows - 1] + LANES)
             strip->starts[strip->rows++] = (uint16_t)at;
         for (; strip->length <= at; strip->length++)
@@ -136,7 +151,8 @@ struct cycle loop_find_cycle(const struct beat *beats, size_t count)
 
     /* A period is a dip below the shorter lags. Noise that is merely correlated has none. */
     for (size_t lag = 1; lag <= longest; lag++) {
-        double distance = distance_at(&strip, lag, MAX_OF(count / LEAST_PAIRS, LEAST_PAIRS));
+        double distance =
+            distance_at(&strip, lag, MAX_OF(strip.launches / LEAST_PAIRS, LEAST_PAIRS));
         bool dips = distance < BELOW_NEAREST * nearest && distance < LOOP_ALIKE * sum / lags;
         distances[lag] = dips ? distance : INFINITY;
         best = lesser(best, distances[lag]);

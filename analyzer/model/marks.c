@@ -176,6 +176,7 @@ static void keep_those_throughout(struct candidates *candidates, size_t launches
 
     for (size_t i = 0; i < candidates->list.count; i++)
         best = greater(best, candidates->list.items[i].covered);
+    best = lesser(best, (double)launches); /* a rare name's last iteration may reach past the end */
     for (size_t i = 0; best >= LEAST_COVER * (double)launches && i < candidates->list.count; i++)
         if (candidates->list.items[i].covered >= LEAST_OF_BEST_COVER * best)
             candidates->list.items[kept++] = candidates->list.items[i];

@@ -218,9 +218,13 @@ static void count_timed(struct device_clock *clock, const struct timeline_launch
 
     turn->busy_ns = MAX_OF(end_ns - MAX_OF(start_ns, clock->counted_ns), 0);
     turn->hidden_ns = (float)(launch->duration_ns - turn->busy_ns);
+
+    int64_t bias_ns = MIN_OF(launch->bias_ns, turn->busy_ns);
+    turn->busy_ns -= bias_ns;
+    turn->recorder_ns += bias_ns;
     if (launch->is_transfer)
         return;
-    turn->kernel_ns = MAX_OF(end_ns - MAX_OF(start_ns, clock->kernels_until_ns), 0);
+    turn->kernel_ns = MAX_OF(end_ns - MAX_OF(start_ns, clock->kernels_until_ns) - bias_ns, 0);
     clock->kernels_until_ns = MAX_OF(clock->kernels_until_ns, end_ns);
     clock->lag_ns = launch->call_ns == TRACE_UNKNOWN ? 0 : MAX_OF(start_ns - launch->call_ns, 0);
 }

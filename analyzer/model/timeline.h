@@ -15,6 +15,7 @@ struct timeline_launch {
     int64_t replay_ns;   /* the call of the graph of which it is a node, or TRACE_UNKNOWN */
     uint32_t shape, series;
     uint32_t name, range; /* as in a turn */
+    uint16_t bias_ns;     /* of its duration, which the account gives to the recorder */
     bool is_transfer, follows_hole;
     bool is_estimated; /* its times serve for its turn, and it gives no point */
 };

@@ -1,7 +1,7 @@
 #include "preload/cuda/event_pool.h"
 
+#include "preload/recorder/cache.h"
 #include "preload/recorder/free_list.h"
-#include "preload/recorder/queue.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -78,15 +78,6 @@ __attribute__((cold, noinline)) static bool create_events(const struct context *
     return is_complete;
 }
 
-static void prefetch_for_writing(uintptr_t address)
-{
-#if defined(__x86_64__) /* where the builtin only fetches for reading */
-    __asm__ volatile("prefetchw (%0)" : : "r"(address));
-#else
-    __builtin_prefetch((const void *)address, 1);
-#endif
-}
-
 /* The writer's core was the last to touch the next pair's events, and the driver would wait for
  * them. A handle is their address; if it were not, a prefetch would still do no harm. */
 static void prefetch_next(const struct event_pool *pool)
@@ -95,10 +86,8 @@ static void prefetch_next(const struct event_pool *pool)
 
     if (!free_list_peek(&pool->idle, &number))
         return;
-    for (size_t at = 0; at < EVENT_BYTES; at += CACHE_LINE_BYTES) {
-        prefetch_for_writing((uintptr_t)pool->pairs[number].start + at);
-        prefetch_for_writing((uintptr_t)pool->pairs[number].end + at);
-    }
+    prefetch_for_writing(pool->pairs[number].start, EVENT_BYTES);
+    prefetch_for_writing(pool->pairs[number].end, EVENT_BYTES);
 }
 
 struct event_pair *event_pair_take(struct context *context)

@@ -32,13 +32,22 @@ static bool is_by_node(const struct launch *launch)
     return launch->kind == TRACE_GRAPH && launch->is_by_node;
 }
 
+static uint32_t expected_ns(const struct call *call)
+{
+    const struct launch *launch = launch_of(call);
+
+    return launch_is_transfer(launch)
+               ? budget_expect_transfer(launch->transfer.bytes, launch->transfer.has_host_end)
+               : budget_expect_kernel(call->kernel);
+}
+
 void event_timer_start(struct call *call)
 {
     struct launch *launch = launch_of(call);
 
     stream_turn_begin(launch->context, launch->stream, launch->kind == TRACE_COPY);
     recorder_stamp(call);
-    if (!budget_admits(call->kernel, call->call_ns, PAIR_COST_NS) && !is_by_node(launch)) {
+    if (!budget_admits(expected_ns(call), call->call_ns, PAIR_COST_NS) && !is_by_node(launch)) {
         launch->timer = TRACE_UNTIMED_BUDGET;
         return;
     }

@@ -2,6 +2,7 @@
 
 #include "preload/cuda/device.h"
 #include "preload/cuda/module.h"
+#include "preload/recorder/cache.h"
 #include "preload/recorder/handle_map.h"
 #include "preload/recorder/recorder.h"
 #include "preload/recorder/threads.h"
@@ -15,6 +16,7 @@
 /* A kernel on one device. Never freed, and shared by all the handles that it has had. */
 struct function {
     struct kernel *kernel;
+    _Atomic(const void *) next, next_kernel; /* what a thread launched after it the last time */
     /* Each holds threads, dynamic shared bytes and, in its low byte, blocks an SM. */
     _Atomic uint64_t occupancy[OCCUPANCY_SLOTS];
 };
@@ -104,12 +106,28 @@ static _Atomic uint64_t *occupancy_slot(struct function *function, uint64_t key)
     return &function->occupancy[(key * 0x9e3779b97f4a7c15U >> 56) % OCCUPANCY_SLOTS];
 }
 
+/* A loop comes back to a kernel only after the caches have lost it. So the one that is likely to be
+ * next is fetched while the driver launches this one. */
+static void anticipate_next(struct function *function)
+{
+    static THREAD_LOCAL struct function *previous;
+
+    if (previous && previous->next != function) {
+        atomic_store_explicit(&previous->next, function, memory_order_relaxed);
+        atomic_store_explicit(&previous->next_kernel, function->kernel, memory_order_relaxed);
+    }
+    previous = function;
+    prefetch(function->next, sizeof(struct function));
+    prefetch(function->next_kernel, sizeof(struct kernel));
+}
+
 struct kernel *function_recall(const struct context *context, CUfunction handle,
                                struct geometry *geometry)
 {
     struct function *function = handle_map_find(&devices[context->ordinal].by_handle, handle);
     if (!function)
         return NULL;
+    anticipate_next(function);
 
     uint64_t key = occupancy_key(geometry);
     uint64_t known = atomic_load_explicit(occupancy_slot(function, key), memory_order_relaxed);

@@ -52,7 +52,7 @@ void enqueue_begin(struct enqueue *enqueue, cl_command_queue queue, enum trace_k
     uint32_t cost_ns = route->device->is_gpu ? GPU_EVENT_COST_NS : CPU_EVENT_COST_NS;
     if (!route->is_profiled)
         command->timer = TRACE_UNTIMED_FAILED;
-    else if (!budget_admits(call->kernel, call->call_ns, cost_ns))
+    else if (!budget_admits(budget_expect_kernel(call->kernel), call->call_ns, cost_ns))
         command->timer = TRACE_UNTIMED_BUDGET;
     else
         command->timer = TRACE_TIMER_OPENCL;

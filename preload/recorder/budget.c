@@ -3,10 +3,12 @@
  * earned what the last one cost. */
 #include "preload/recorder/budget.h"
 
+#include "preload/recorder/cache.h"
 #include "preload/recorder/period.h"
-#include "preload/recorder/queue.h"
 #include "preload/recorder/settings.h"
 #include "preload/recorder/threads.h"
+
+#include <stdalign.h>
 
 /* A longer pause earns no more: a server that wakes up must not spend what it saved while idle. */
 #define LONGEST_PAUSE_NS 20000000
@@ -22,6 +24,10 @@
 #define LEAST_BURSTS_PART 0.125
 /* Of a kernel that is nearly long enough to be timed always. */
 #define SHORTER_CHANCE 0.5
+/* The speeds of a fast link and of fast device memory, so that no transfer seems longer than it is.
+ */
+#define LINK_BYTES_PER_NS 50
+#define DEVICE_BYTES_PER_NS 2000
 
 /* Threads share this loosely: a lost update only moves the edge of a burst. */
 static struct {
@@ -84,20 +90,28 @@ __attribute__((cold, noinline)) static void begin_first_burst(double budget, uin
     burst.owed_ns = -burst.left * cost_ns;
 }
 
-/* Outside bursts, a launch earns its timing by its length: always if it is long, and otherwise by
- * chance. So does one that follows a long pause, as a stall does. A kernel that has not been timed
- * yet may be a long one. */
-static bool pays_for_itself(const struct kernel *kernel, int64_t pause_ns, double least_ns,
-                            double luck)
+uint32_t budget_expect_kernel(const struct kernel *kernel)
 {
     uint32_t typical_ns =
         kernel ? atomic_load_explicit(&kernel->typical_ns, memory_order_relaxed) : 1;
-
-    return !typical_ns || typical_ns >= least_ns || (double)pause_ns >= least_ns ||
-           SHORTER_CHANCE * typical_ns > luck * least_ns;
+    return typical_ns ? typical_ns : UINT32_MAX;
 }
 
-bool budget_admits(const struct kernel *kernel, int64_t now_ns, uint32_t cost_ns)
+uint32_t budget_expect_transfer(uint64_t bytes, bool has_host_end)
+{
+    uint64_t ns = bytes / (has_host_end ? LINK_BYTES_PER_NS : DEVICE_BYTES_PER_NS);
+    return ns < UINT32_MAX ? (uint32_t)ns : UINT32_MAX;
+}
+
+/* Outside bursts, a launch earns its timing by its length: always if it is long, and otherwise by
+ * chance. So does one that follows a long pause, as a stall does. */
+static bool pays_for_itself(uint32_t expected_ns, int64_t pause_ns, double least_ns, double luck)
+{
+    return expected_ns >= least_ns || (double)pause_ns >= least_ns ||
+           SHORTER_CHANCE * expected_ns > luck * least_ns;
+}
+
+bool budget_admits(uint32_t expected_ns, int64_t now_ns, uint32_t cost_ns)
 {
     double budget = budget_share();
     if (budget <= 0)
@@ -114,8 +128,8 @@ bool budget_admits(const struct kernel *kernel, int64_t now_ns, uint32_t cost_ns
              earned_ns(budget * (double)worked_ns, launches) >= (double)burst.owed_ns)
         begin_burst(now_ns, cost_ns);
 
-    bool pays =
-        pays_for_itself(kernel, pause_ns, cost_ns / ((1 - BURSTS_PART) * budget), draw(now_ns));
+    bool pays = pays_for_itself(expected_ns, pause_ns, cost_ns / ((1 - BURSTS_PART) * budget),
+                                draw(now_ns));
     if (burst.left <= 0)
         return pays;
     add(&burst.left, -1);

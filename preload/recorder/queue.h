@@ -5,10 +5,10 @@
 #ifndef KWATCH_RECORDER_QUEUE_H
 #define KWATCH_RECORDER_QUEUE_H
 
+#include "preload/recorder/cache.h"
 #include "preload/recorder/recorder.h"
 
 #define CHUNK_ENTRIES 64
-#define CACHE_LINE_BYTES 64
 
 struct entry {
     struct call call;
@@ -59,6 +59,10 @@ static inline void queue_commit(struct queue *queue)
 {
     uint64_t count = atomic_load_explicit(&queue->committed, memory_order_relaxed);
     atomic_store_explicit(&queue->committed, count + 1, memory_order_release);
+
+    /* The writer's core was the last to touch the next entry. */
+    const struct entry *next = &queue->last->entries[count % CHUNK_ENTRIES + 1];
+    prefetch_for_writing(next, sizeof *next);
 }
 
 /* Counts the launches of a call for which there was no room. */

@@ -25,7 +25,7 @@ static float percent_spent(int64_t spacing_ns)
     int64_t spent_ns = 0;
 
     for (int64_t until_ns = now_ns + 100 * SECOND_NS; now_ns < until_ns; now_ns += spacing_ns)
-        spent_ns += budget_admits(NULL, now_ns, COST_NS) ? COST_NS : 0;
+        spent_ns += budget_admits(1, now_ns, COST_NS) ? COST_NS : 0;
     return (float)spent_ns / SECOND_NS;
 }
 
@@ -51,8 +51,6 @@ static size_t training_step(size_t number, size_t layers, const struct kernel *s
     static struct kernel kernels[40];
     size_t count = 0;
 
-    for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++)
-        kernels[i].typical_ns = 1;
     step[count++] = NULL;
     for (size_t i = 0; i < 10 * layers; i++)
         step[count++] = &kernels[i % 10];
@@ -73,7 +71,7 @@ static void check_bursts_of_whole_steps(size_t layers)
     for (size_t number = 0; number < 4000; number++) {
         for (size_t i = 0, count = training_step(number, layers, step); i < count; i++) {
             period_count(step[i]);
-            if (budget_admits(step[i], now_ns += 20 * MICROSECOND_NS, COST_NS)) {
+            if (budget_admits(1, now_ns += 20 * MICROSECOND_NS, COST_NS)) {
                 length++;
                 continue;
             }

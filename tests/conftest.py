@@ -5,3 +5,7 @@ import pytest
 pytest.register_assert_rewrite(
     "harness", "opencl_checks", "recording", "cuda_checks", "reproducers"
 )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "alone: compares times, so it needs the GPU to itself")

@@ -196,12 +196,14 @@ class DriverChecks:
             {row["kernel"] for row in trace.get("node_samples", [])},
         )
 
+    @pytest.mark.alone
     @needs_cuda_13
     def test_cupti_is_left_if_the_device_steers_no_graph(self, tmp_path):
         """The next test does not pass for lack of replays."""
         reasons, _ = self.play_steered(tmp_path, "none")
         assert reasons == ["timing each kernel of its graphs slowed the program"]
 
+    @pytest.mark.alone
     @needs_cuda_13
     @each_steering
     def test_cupti_stays_with_a_graph_that_the_device_steers(self, tmp_path, steering):

@@ -23,7 +23,7 @@ SUITES: list[tuple[str, list[str], Callable[[Plan], None]]] = [
         ["empty", "sync", "threads", "long", "solver", "events", "memory"],
         recorder_rows.cuda_rows,
     ),
-    ("gpu", ["step", "size", "decode"], recorder_rows.torch_rows),
+    ("gpu", ["step", "steps", "size", "decode"], recorder_rows.torch_rows),
     ("gpu", list(recorder_rows.MODEL_ROWS), recorder_rows.model_rows),
     ("gpu", ["opencl-gpu"], partial(recorder_rows.opencl_row, device="gpu")),
     ("cpu", ["opencl-cpu"], partial(recorder_rows.opencl_row, device="cpu")),
@@ -47,9 +47,6 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=60, help="of the recorder's rows (60)")
     parser.add_argument("--copies", type=int, default=4, help="processes for each setup (4)")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the work of a round")
-    parser.add_argument(
-        "--stretch", type=int, default=1, help="multiplies only the timed part of a turn"
-    )
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave traces and logs there")
     parser.add_argument(
         "--against", type=Path, metavar="LIBRARY", help="another libkwatch.so for the PyTorch rows"
@@ -58,12 +55,8 @@ def parse_arguments() -> argparse.Namespace:
         "--without", action="append", default=[], metavar="SETUP", help="leave out, as 'bare CUPTI'"
     )
     arguments = parser.parse_args()
-    if (
-        arguments.rounds < 2
-        or min(arguments.copies, arguments.stretch) < 1
-        or not arguments.scale > 0
-    ):
-        parser.error("it takes 2 rounds, 1 copy, a stretch of 1 and a scale above 0")
+    if arguments.rounds < 2 or arguments.copies < 1 or not arguments.scale > 0:
+        parser.error("it takes 2 rounds, 1 copy and a scale above 0")
     arguments.rows = [row for name in arguments.rows or groups for row in groups.get(name, [name])]
     if unknown := set(arguments.rows).difference(*groups.values()):
         parser.error(f"no row is called {min(unknown)}; --help lists them")
@@ -89,7 +82,7 @@ def main() -> int:
             continue
         start = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="kwatch-bench-") as scratch:
-            sizes = arguments.rounds, arguments.copies, arguments.scale, arguments.stretch
+            sizes = arguments.rounds, arguments.copies, arguments.scale
             plan = Plan(wanted, *sizes, Path(scratch), arguments.against, arguments.without)
             try:
                 measure(plan)

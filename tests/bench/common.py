@@ -1,6 +1,7 @@
 """What the rows share: where things are, how rounds are summed up and how a result is printed."""
 
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -33,7 +34,6 @@ class Plan:
     rounds: int
     copies: int
     scale: float
-    stretch: int
     scratch: Path
     other_library: Path | None
     left_out: Sequence[str]
@@ -42,9 +42,9 @@ class Plan:
         return max(1, round(count * self.scale))
 
 
-def cores(count: int) -> set[int]:
+def cores(count: int | None) -> set[int]:
     """The last cores that we may use, since interrupts tend to go to the first."""
-    return set(sorted(os.sched_getaffinity(0))[-count:])
+    return set(sorted(os.sched_getaffinity(0))[-(count or 0) :])
 
 
 def clean_environment() -> dict[str, str]:
@@ -67,6 +67,12 @@ def summary(values: Sequence[float], digits: int = 0, sign: str = "") -> str:
     """The median, and the first and third quartiles."""
     low, _, high = statistics.quantiles(values, method="inclusive")
     return f"{statistics.median(values):{sign}.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+
+
+def margin(values: Sequence[float], copies: int) -> float:
+    """Two standard errors of the median, from how far the processes that took turns disagree."""
+    medians = [statistics.median(values[copy::copies]) for copy in range(min(copies, len(values)))]
+    return 2 * statistics.stdev(medians) / math.sqrt(len(medians)) if len(medians) > 2 else math.nan
 
 
 def heading(row: str, text: str) -> None:

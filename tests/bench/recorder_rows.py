@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+import math
 import os
 import shutil
 import sys
@@ -25,6 +26,7 @@ from common import (
     differences,
     heading,
     line,
+    margin,
     report,
     rotations,
     summary,
@@ -88,16 +90,18 @@ def compare(
     return team.measure(entries, team.plan.scaled(count), core_count, length)
 
 
-def show(times: Times, unit: str = "ns", digits: int = 0) -> None:
+def show(times: Times, copies: int, unit: str = "ns", digits: int = 0) -> None:
     unit_ns = {"ns": 1, "us": 1e3, "ms": 1e6}[unit]
     base = [value / unit_ns for value in times[BARE.name]]
     line("", f"{unit} each", "added", "added, %")
-    for label, values_ns in times.items():
-        values = [value / unit_ns for value in values_ns]
+    line(BARE.name, summary(base, digits))
+    for label in (label for label in times if label != BARE.name):
+        values = [value / unit_ns for value in times[label]]
         extra = differences(values, base)
         shares = [100 * each / median(base) for each in extra]
-        cells = [] if label == BARE.name else [summary(extra, digits, "+"), summary(shares, 1, "+")]
-        line(label, summary(values, digits), *cells)
+        error = margin(shares, copies)
+        share = f"{median(shares):+.1f}" + ("" if math.isnan(error) else f" +- {error:.1f}")
+        line(label, summary(values, digits), summary(extra, digits, "+"), share)
 
 
 def added(times: Times, setup: Setup, over: str = BARE.name) -> float:
@@ -151,26 +155,26 @@ def cuda_rows(plan: Plan) -> None:
             if row in plan.rows:
                 heading(row, text)
                 times = compare(team, setups, row, count, core_count)
-                show(times)
+                show(times, plan.copies)
                 target_share_of_peer(times, NSYS, 1)
                 if BARE_CUPTI.name in times:
                     target("ns over bare CUPTI", added(times, KWATCH_CUPTI, BARE_CUPTI.name), 100)
         if "long" in plan.rows:
             heading("long", "kernels of 100 us back to back")
             times = compare(team, setups, "long", 200, CORES)
-            show(times)
+            show(times, plan.copies)
             target_percent(times, KWATCH_CUPTI, 1)
         if "solver" in plan.rows:
             heading("solver", "a step of a solver, which the host reads back")
             times = compare(team, setups, "solver", 60, CORES)
-            show(times, "us", 1)
+            show(times, plan.copies, "us", 1)
             target_share_of_peer(times, NSYS, 1)
         if events:
             heading("events", "empty kernels back to back, under the event timer")
             entries = [(setup.name, setup, "empty") for setup in (BARE, KWATCH_EVENTS)]
             floor = "bare event pair"
             times = team.measure([*entries, (floor, BARE, "pairs")], plan.scaled(5000), CORES)
-            show(times)
+            show(times, plan.copies)
             target(f"ns over a {floor}", added(times, KWATCH_EVENTS, floor), 150)
         if "memory" in plan.rows:
             heading("memory", "resident memory under CUDA launches at full speed")
@@ -207,25 +211,33 @@ def other_build(plan: Plan) -> list[Setup]:
     return [kwatch("kwatch, other build", LD_PRELOAD=str(library.resolve()))] if library else []
 
 
+STEP_ROWS = {
+    "step": ("a launch-bound PyTorch training step", 1),
+    "steps": ("the same step 60 times on end, with the costs that come rarely", 20),
+}
+
+
 def torch_rows(plan: Plan) -> None:
     need_cuda()
     setups = [BARE, BARE_CUPTI, KWATCH_DEFAULT, *other_build(plan), KWATCH_BUDGET, NSYS]
     nodes = [KWATCH_NODES, NSYS_NODES] if "decode" in plan.rows else []
     with torch_team(plan, setups + nodes) as team:
-        if "step" in plan.rows:
-            heading("step", "a launch-bound PyTorch training step")
-            times = compare(team, setups, "step", 4, CORES)
-            show(times, "ms", 3)
-            target_share_of_peer(times, NSYS, 0.4)
-            target_percent(times, KWATCH_BUDGET, 2)
+        for row, (text, length) in STEP_ROWS.items():
+            if row in plan.rows:
+                heading(row, text)
+                times = compare(team, setups, "step", 3, CORES, length)
+                show(times, plan.copies, "ms", 3)
+                target_share_of_peer(times, NSYS, 0.4)
+                target_percent(times, KWATCH_BUDGET, 2)
         if "size" in plan.rows:
             heading("size", "the trace of that training step")
             show_size(team.first(KWATCH_DEFAULT), plan.scaled(250))
         # Last, since kwatch then leaves CUPTI. Each turn holds a replay that is timed by node.
         if "decode" in plan.rows:
             heading("decode", "a decode loop that replays a CUDA graph")
-            times = compare(team, setups + nodes, "decode", 500, CORES, length=5)
-            show(times, "us", 1)
+            team.prepare("decode")
+            times = compare(team, setups + nodes, "decode", 100, CORES, length=5)
+            show(times, plan.copies, "us", 1)
             target_percent(times, KWATCH_DEFAULT, 3)
             target_share_of_peer(times, NSYS, 1)
             target_percent(times, KWATCH_BUDGET, 2)
@@ -243,8 +255,9 @@ def model_rows(plan: Plan) -> None:
     with torch_team(plan, setups, "torchvision", "transformers") as team:
         for row in plan.rows:
             heading(row, MODEL_ROWS[row])
+            team.prepare(row)
             times = compare(team, setups, row, 1, CORES)
-            show(times, "ms", 2)
+            show(times, plan.copies, "ms", 2)
             target_share_of_peer(times, NSYS, 0.4)
 
 
@@ -260,7 +273,7 @@ def opencl_row(plan: Plan, device: str) -> None:
         entries = [(setup.name, setup, "empty") for setup in setups]
         entries.insert(1, ("bare profiling events", BARE, "events"))
         times = team.measure(entries, plan.scaled(8000 if device == "cpu" else 3000), CORES)
-        show(times)
+        show(times, plan.copies)
         target_share_of_peer(times, CLILOADER, 0.5)
         show_memory(team, BARE, plan.scaled(300000 if device == "cpu" else 50000))
 
@@ -278,5 +291,5 @@ def idle_row(plan: Plan) -> None:
         os.waitpid(os.posix_spawn("/bin/true", ["true"], environments[name]), 0)
         times[name].append(time.monotonic_ns() - start)
     os.sched_setaffinity(0, allowed)
-    show(times, "us")
+    show(times, plan.copies, "us")
     target("us added", added(times, KWATCH_DEFAULT) / 1e3, 1000)

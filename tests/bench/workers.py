@@ -97,10 +97,11 @@ class Worker:
                 return
         raise self.failure()
 
-    def pin(self, core_count: int) -> None:
-        """Cores differ in speed, so the main threads of all workers get the same one."""
+    def pin(self, core_count: int | None) -> None:
+        """Cores differ in speed, so the main threads of all workers get the same one. None frees
+        them again."""
         for task in Path(f"/proc/{self.pid}/task").iterdir():
-            count = 1 if int(task.name) == self.pid else core_count
+            count = 1 if int(task.name) == self.pid and core_count else core_count
             with contextlib.suppress(ProcessLookupError):
                 os.sched_setaffinity(int(task.name), cores(count))
 
@@ -110,18 +111,25 @@ class Worker:
         if not self.setup.wrapper and self.pid and self.process.poll() is None:
             os.kill(self.pid, signal.SIGSTOP if resting else signal.SIGCONT)
 
-    def do(self, work: str, count: int) -> float:
-        """Returns the nanoseconds that each of `count` took."""
-        try:
+    def order(self, work: str, count: int) -> None:
+        with contextlib.suppress(OSError):  # the answer will fail too
             self.socket.sendall(f"{work} {count}\n".encode())
-            return int(self.socket.recv(64)) / count
+
+    def answer(self) -> int:
+        try:
+            return int(self.socket.recv(64))
         except (OSError, ValueError):
             raise self.failure() from None
 
-    def turn(self, work: str, count: int, stretch: int = 1) -> float:
+    def do(self, work: str, count: int) -> float:
+        """Returns the nanoseconds that each of `count` took."""
+        self.order(work, count)
+        return self.answer() / count
+
+    def turn(self, work: str, count: int, length: int = 1) -> float:
         self.rest(False)
         self.do(work, count)  # brings back the caches and the GPU, and wakes kwatch's writer
-        each_ns = self.do(work, count * stretch)
+        each_ns = self.do(work, count * length)
         self.rest(True)
         return each_ns
 
@@ -170,6 +178,16 @@ class Team:
             worker.await_ready()
             worker.rest(True)
 
+    def prepare(self, work: str) -> None:
+        """Has all set the work up side by side, which takes seconds for a model."""
+        for worker in self:
+            worker.rest(False)
+            worker.pin(None)
+            worker.order(work, 1)
+        for worker in self:
+            worker.answer()
+            worker.rest(True)
+
     def measure(
         self,
         entries: Sequence[tuple[str, Setup, str]],
@@ -179,7 +197,7 @@ class Team:
     ) -> dict[str, list[float]]:
         """Times each (label, setup, work) in interleaved rounds, after a long first turn.
 
-        Turns of several times the usual `length` get as many times fewer rounds."""
+        Turns that are timed for several times the usual `length` get that much fewer rounds."""
         entries = [entry for entry in entries if entry[1].name in self.workers]
         for _, setup, work in entries:
             for worker in self.workers[setup.name]:
@@ -188,7 +206,7 @@ class Team:
         times: dict[str, list[float]] = {label: [] for label, _, _ in entries}
         for number, (label, setup, work) in rotations(entries, max(2, self.plan.rounds // length)):
             worker = self.workers[setup.name][number % self.plan.copies]
-            times[label].append(worker.turn(work, count, self.plan.stretch))
+            times[label].append(worker.turn(work, count, length))
         return times
 
     def dismiss(self) -> None:

@@ -235,6 +235,13 @@ class DriverChecks:
         names = ["one", "two", "three", "four", "five", "six"]
         check_all_timed(play("reuse", timer), timer, dict(zip(names, range(10, 16), strict=True)))
 
+    def test_only_the_first_look_up_of_a_kernel_is_recorded(self, play, tmp_path):
+        check_all_timed(play("look-ups"), "cupti", {"unloaded": 50, "reloaded": 50})
+        trace = trace_format.read(*traces(tmp_path))
+        look_ups = [row for row in trace["activities"] if row["name"] == "cuKernelGetFunction"]
+        assert sum(row["count"] for row in look_ups) == 2
+        assert len({row["code_hash"] for row in trace["launches"] if row["kind"] == 0} - {0}) == 2
+
     @each_timer
     def test_contexts_come_and_go(self, play, timer):
         check_all_timed(play("contexts", timer), timer, {"passing": 60, "lasting": 30})

@@ -735,6 +735,28 @@ static void contextless(void)
     CHECK(cuCtxSetCurrent(context));
 }
 
+/* As cuBLAS does, it asks for a kernel's function before each launch. */
+static void look_ups(void)
+{
+    static const char *const names[] = {"unloaded", "reloaded"};
+    char text[sizeof ptx + 32];
+    CUlibrary library;
+    CUkernel kernel;
+    CUfunction function;
+
+    for (int i = 0; i < 2; i++) {
+        snprintf(text, sizeof text, ptx, names[i]);
+        CHECK(cuLibraryLoadData(&library, text, NULL, NULL, 0, NULL, NULL, 0));
+        CHECK(cuLibraryGetKernel(&kernel, library, names[i]));
+        for (int round = 0; round < 50; round++) {
+            CHECK(cuKernelGetFunction(&function, kernel));
+            launch(function, 1, 0, NULL);
+        }
+        CHECK(cuCtxSynchronize());
+        CHECK(cuLibraryUnload(library));
+    }
+}
+
 static void uploads(void)
 {
     CUfunction function = load("plain");
@@ -960,6 +982,7 @@ static const struct {
     {"change-beside-loading", change_beside_loading, false},
     {"captures", captures, false},
     {"reuse", reuse, false},
+    {"look-ups", look_ups, false},
     {"release", release, false},
     {"contexts", contexts, false},
     {"moving-stream", moving_stream, false},

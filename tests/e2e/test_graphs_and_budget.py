@@ -259,3 +259,48 @@ def test_time_in_which_the_host_waited_for_the_device_is_not_the_hosts(tmp_path)
     assert shares(result)["host"] == approx(0.6 / 12.2, abs=0.02)
     (finding,) = result["findings"]
     assert finding["cause"] == "unexplained" and finding["lost_ns"] == approx(600 * MS, rel=0.05)
+
+
+def launch_bound(steps, stall=lambda number: 0):
+    """Forty kernels of 2 us, 20 us apart. One step in 50 is timed, and a launch after a pause. Each
+    finds the stream idle, so events add 7 us."""
+    story = Story(timer=EVENTS)
+    for number in range(steps):
+        for place in range(40):
+            pause = stall(number) if place == 0 else 0
+            timed = number % 50 == 0 or pause > 0
+            gap = story.noise.gauss(11, 1) * US + pause
+            story.launch(f"k{place}", (9 if timed else 2) * US, gap, wait=7 * US, timed=timed)
+    return story
+
+
+def test_what_events_add_on_an_idle_stream_is_kwatchs_own_time(tmp_path):
+    result = launch_bound(1000).report(tmp_path)
+    assert shares(result)["kernels"] == approx(0.1, abs=0.01)
+    assert shares(result)["kwatch"] == approx(7 / 20 / 50, rel=0.1)
+    assert result["iterations"]["max_ns"] == approx(800 * US, rel=0.05)
+
+
+def test_a_stall_after_an_untimed_launch_is_listed_with_its_own_iteration(tmp_path):
+    story = launch_bound(1000, lambda number: 30 * MS * (number in (310, 520, 830)))
+    finding = story.finding(tmp_path, "outliers", "gap", "host")
+    assert [slow["ns"] for slow in finding["worst_iterations"]] == [approx(30.8 * MS, rel=0.01)] * 3
+
+
+def test_the_first_launches_are_all_timed_and_still_only_a_start(tmp_path):
+    story = Story(timer=EVENTS)
+    for number in range(4000):
+        timed = number < 40 or number % 50 == 0
+        story.launch("norm", (180 if number < 40 else 200) * US, timed=timed)
+        story.launch("gemm", 900 * US)
+    assert story.findings(tmp_path) == []
+
+
+def test_layers_that_only_their_times_tell_apart_are_found_in_a_burst(tmp_path):
+    story = Story(timer=EVENTS)
+    for number in range(1000):
+        story.launch("embed", 900 * US)
+        for layer in range(48):
+            timed = number % 100 == 50 or story.noise.random() < 0.02
+            story.launch("gemm", (110, 90, 85, 35)[layer % 4] * US, timed=timed)
+    assert story.findings(tmp_path) == []

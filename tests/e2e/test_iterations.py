@@ -530,3 +530,20 @@ def test_an_equal_delay_to_small_and_large_kinds_of_iteration_is_one_step():
     assert (finding["kind"], finding["detail"], finding["until_ns"]) == ("step", "compile", None)
     assert finding["at_ns"] == approx(800 * MS, rel=0.02)
     assert finding["after_ns"] - finding["before_ns"] == approx(205 * US, rel=0.1)
+
+
+def test_a_kernel_that_runs_three_times_in_all_does_not_hide_the_loop(tmp_path):
+    def rare(story, number):
+        if number in (10, 190, 370):
+            story.launch("rare", 10 * US)
+
+    assert steps(400, after=rare).report(tmp_path)["iterations"]["count"] == 400
+
+
+def test_a_small_step_soon_after_a_large_one_leaves_the_usual_level_as_it_was(tmp_path):
+    def delay(story, number):
+        return (0 if number < 400 else 1300 if number < 414 else 1500) * US
+
+    (finding,) = steps(600, before=delay).changes(tmp_path)
+    assert finding["before_ns"] == approx(1435 * US, rel=0.01)
+    assert finding["lost_ns"] == approx(297 * MS, rel=0.02)

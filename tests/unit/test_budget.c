@@ -44,6 +44,25 @@ static void a_launch_after_a_long_pause_is_always_timed(void **state)
     assert_float_equal(percent_spent(800 * MICROSECOND_NS), 0.5, 0.0001);
 }
 
+static int count_timed_copies(uint64_t bytes, bool has_host_end)
+{
+    int timed = 0;
+
+    for (int i = 0; i < 10000; i++)
+        timed += budget_admits(budget_expect_transfer(bytes, has_host_end),
+                               now_ns += 10 * MICROSECOND_NS, COST_NS);
+    return timed;
+}
+
+static void a_copy_is_always_timed_if_its_size_makes_it_long(void **state)
+{
+    (void)state;
+    percent_spent(10 * MICROSECOND_NS);
+    assert_int_equal(count_timed_copies(64 << 20, true), 10000);
+    assert_in_range(count_timed_copies(64 << 20, false), 100, 400);
+    assert_in_range(count_timed_copies(4, true), 0, 100);
+}
+
 /* A step has layers on the way forward and back, and every tenth also logs. Returns its launches.
  */
 static size_t training_step(size_t number, size_t layers, const struct kernel *step[])
@@ -98,6 +117,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bursts_get_what_counting_leaves_within_limits),
         cmocka_unit_test(a_launch_after_a_long_pause_is_always_timed),
+        cmocka_unit_test(a_copy_is_always_timed_if_its_size_makes_it_long),
         cmocka_unit_test(a_burst_is_one_iteration_and_follows_a_change_of_loop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -452,6 +452,7 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction f
 CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *jit_options, void **jit_values,
                            unsigned jit_count, CUlibraryOption *options, void **values, unsigned count)
 { return cuModuleLoadData((CUmodule *)library, image); }
+CUresult cuLibraryUnload(CUlibrary library) { return cuModuleUnload((CUmodule)library); }
 CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *name)
 { CUfunction handle = malloc(sizeof *handle); cuModuleGetFunction(&handle->loaded, (CUmodule)library, name);
   handle->name = handle->loaded->name; *kernel = (CUkernel)handle; OK; }

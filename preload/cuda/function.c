@@ -25,8 +25,6 @@ static struct {
     struct handle_map by_handle, by_kernel;
 } devices[MAX_DEVICES] = {[0 ... MAX_DEVICES - 1] = {HANDLE_MAP_INIT, HANDLE_MAP_INIT}};
 
-static READ_MOSTLY _Atomic uint32_t times_forgotten;
-
 static uint32_t attribute(CUfunction function, CUfunction_attribute which)
 {
     int value = 0;
@@ -168,14 +166,8 @@ struct kernel *function_identify(const struct context *context, CUfunction handl
     return kernel;
 }
 
-uint32_t functions_forgotten(void)
-{
-    return times_forgotten;
-}
-
 void functions_forget(void)
 {
-    times_forgotten++;
     for (size_t i = 0; i < MAX_DEVICES; i++)
         handle_map_clear(&devices[i].by_handle);
 }

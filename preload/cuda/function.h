@@ -26,9 +26,6 @@ struct kernel *function_recall(const struct context *context, CUfunction handle,
 /* Call it when handles may have lost their meaning. */
 void functions_forget(void);
 
-/* How often that has been. */
-uint32_t functions_forgotten(void);
-
 /* The shape of a launch, all but its name. */
 struct trace_shape function_shape(const struct kernel *kernel, const struct geometry *geometry);
 

@@ -9,7 +9,6 @@
 
 /* Never freed, as the kernel that it belongs to. */
 struct parameters {
-    _Atomic uint64_t fitting; /* the handle that they were last seen to fit: see fit() */
     uint32_t count;
     uint16_t offsets[TRACE_MAX_ARGUMENTS], sizes[TRACE_MAX_ARGUMENTS];
 };
@@ -48,7 +47,7 @@ static struct parameters *ask_all(CUfunction handle)
     return kept;
 }
 
-static struct parameters *parameters_of(struct kernel *kernel, CUfunction handle)
+static const struct parameters *parameters_of(struct kernel *kernel, CUfunction handle)
 {
     struct parameters *known = kernel->parameters;
     if (known)
@@ -62,20 +61,15 @@ static struct parameters *parameters_of(struct kernel *kernel, CUfunction handle
     return known;
 }
 
-/* Functions whose name and code are unknown can share a kernel, and differ in their parameters.
- * Where the code is known, so is its unloading, before which a handle keeps its meaning. */
-static bool fit(struct parameters *parameters, const struct kernel *kernel, CUfunction handle)
+/* Functions whose name and code are unknown can share a kernel, and differ in their parameters. */
+static bool fit(const struct parameters *parameters, const struct kernel *kernel, CUfunction handle)
 {
-    uint64_t meaning = (uintptr_t)handle ^ (uint64_t)functions_forgotten() << 48;
     size_t offset, size;
 
-    if (kernel->code.hash && parameters->fitting == meaning)
-        return true;
     for (size_t i = kernel->code.hash ? parameters->count - 1 : 0; i < parameters->count; i++)
         if (ask(handle, i, &offset, &size) != CUDA_SUCCESS || offset != parameters->offsets[i] ||
             size != parameters->sizes[i])
             return false;
-    parameters->fitting = meaning;
     return true;
 }
 
@@ -105,7 +99,7 @@ static bool find_packed(const struct parameters *parameters, void *const *extra,
 void parameters_sample(const struct call *call, CUfunction handle, void **values, void **extra)
 {
     int saved_errno = errno;
-    struct parameters *parameters = parameters_of(call->kernel, handle);
+    const struct parameters *parameters = parameters_of(call->kernel, handle);
     const void *packed[TRACE_MAX_ARGUMENTS];
 
     if (parameters->count && fit(parameters, call->kernel, handle) &&

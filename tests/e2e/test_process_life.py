@@ -152,7 +152,10 @@ def test_no_warning_goes_into_a_file_that_took_the_place_of_stderr(tmp_path):
 
 def test_thread_sanitizer_finds_no_race(tmp_path):
     build = BUILD / "tsan"
+    # The loader guards its list of modules with a lock that the sanitizer cannot see.
+    (tmp_path / "suppressions").write_text("race:_dl_new_object\n")
     settings = [
+        f"TSAN_OPTIONS=suppressions={tmp_path}/suppressions",
         f"LD_PRELOAD={build}/libkwatch.so",
         f"LD_LIBRARY_PATH={build}/tests/recorder/fake",
         f"KWATCH_DIR={tmp_path}",

@@ -6,33 +6,47 @@
 #include <cuda.h>
 
 /* cuda.h renames most of these to their current symbols, the members too. */
-#define DRIVER_FUNCTIONS(X)                                                                        \
-    X(cuCtxAttach)                                                                                 \
-    X(cuCtxDestroy)                                                                                \
-    X(cuCtxDetach)                                                                                 \
-    X(cuCtxSetCurrent)                                                                             \
-    X(cuCtxSynchronize)                                                                            \
-    X(cuDeviceGetCount)                                                                            \
-    X(cuDevicePrimaryCtxGetState)                                                                  \
-    X(cuDevicePrimaryCtxRelease)                                                                   \
-    X(cuDevicePrimaryCtxReset)                                                                     \
-    X(cuDevicePrimaryCtxRetain)                                                                    \
-    X(cuGraphExecDestroy)                                                                          \
-    X(cuGraphExecKernelNodeSetParams)                                                              \
-    X(cuGraphExecUpdate)                                                                           \
-    X(cuGraphGetNodes)                                                                             \
-    X(cuGraphInstantiateWithFlags)                                                                 \
-    X(cuGraphLaunch)                                                                               \
-    X(cuGraphNodeSetEnabled)                                                                       \
-    X(cuInit)                                                                                      \
-    X(cuLaunchCooperativeKernel)                                                                   \
-    X(cuLaunchKernel)                                                                              \
-    X(cuLaunchKernelEx)                                                                            \
-    X(cuLibraryGetKernel)                                                                          \
-    X(cuKernelGetFunction) X(cuLibraryUnload) X(cuLibraryLoadData) X(cuMemAlloc) X(cuMemAllocHost) \
-        X(cuMemFree) X(cuMemcpyDtoH) X(cuMemcpyHtoD) X(cuMemcpyHtoDAsync) X(cuMemsetD32)           \
-            X(cuModuleGetFunction) X(cuModuleLoadData) X(cuModuleUnload) X(cuStreamBeginCapture)   \
-                X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamEndCapture) X(cuStreamSynchronize)
+#define DRIVER_FUNCTIONS(X)           \
+    X(cuCtxAttach)                    \
+    X(cuCtxDestroy)                   \
+    X(cuCtxDetach)                    \
+    X(cuCtxSetCurrent)                \
+    X(cuCtxSynchronize)               \
+    X(cuDeviceGetCount)               \
+    X(cuDevicePrimaryCtxGetState)     \
+    X(cuDevicePrimaryCtxRelease)      \
+    X(cuDevicePrimaryCtxReset)        \
+    X(cuDevicePrimaryCtxRetain)       \
+    X(cuGraphExecDestroy)             \
+    X(cuGraphExecKernelNodeSetParams) \
+    X(cuGraphExecUpdate)              \
+    X(cuGraphGetNodes)                \
+    X(cuGraphInstantiateWithFlags)    \
+    X(cuGraphLaunch)                  \
+    X(cuGraphNodeSetEnabled)          \
+    X(cuInit)                         \
+    X(cuLaunchCooperativeKernel)      \
+    X(cuLaunchKernel)                 \
+    X(cuLaunchKernelEx)               \
+    X(cuKernelGetFunction)            \
+    X(cuLibraryGetKernel)             \
+    X(cuLibraryUnload)                \
+    X(cuLibraryLoadData)              \
+    X(cuMemAlloc)                     \
+    X(cuMemAllocHost)                 \
+    X(cuMemFree)                      \
+    X(cuMemcpyDtoH)                   \
+    X(cuMemcpyHtoD)                   \
+    X(cuMemcpyHtoDAsync)              \
+    X(cuMemsetD32)                    \
+    X(cuModuleGetFunction)            \
+    X(cuModuleLoadData)               \
+    X(cuModuleUnload)                 \
+    X(cuStreamBeginCapture)           \
+    X(cuStreamCreate)                 \
+    X(cuStreamDestroy)                \
+    X(cuStreamEndCapture)             \
+    X(cuStreamSynchronize)
 
 extern struct driver {
 #define X(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */

@@ -29,6 +29,7 @@ from common import (
     margin,
     report,
     rotations,
+    run,
     summary,
     target,
 )
@@ -51,6 +52,7 @@ from workers import (
 
 CORES = 4
 CORES_FOR_THREADS = 12
+MODELS_MIB = 7000  # of the GPU, for a process of the models' rows
 FLUSH_S = 1.3  # by when the recorder has written all that has finished
 
 Times = dict[str, list[float]]
@@ -250,8 +252,21 @@ MODEL_ROWS = {
 }
 
 
+def within_gpu_memory(plan: Plan, setups: Sequence[Setup]) -> Plan:
+    """With no more copies than the GPU holds, since each process keeps its models there."""
+    if not shutil.which("nvidia-smi"):
+        raise Skip("there is no nvidia-smi")
+    query = "--query-gpu=memory.free", "--format=csv,noheader,nounits"
+    free_mib = int(run("nvidia-smi", *query).split()[0])
+    needed_mib = MODELS_MIB * sum(setup.is_in(plan) for setup in setups)
+    if free_mib < needed_mib:
+        raise Skip(f"it needs {needed_mib} MiB of the GPU's memory, and {free_mib} are free")
+    return replace(plan, copies=min(plan.copies, free_mib // needed_mib))
+
+
 def model_rows(plan: Plan) -> None:
     setups = [BARE, BARE_CUPTI, KWATCH_DEFAULT, *other_build(plan), KWATCH_BUDGET, NSYS]
+    plan = within_gpu_memory(plan, setups)
     with torch_team(plan, setups, "torchvision", "transformers") as team:
         for row in plan.rows:
             heading(row, MODEL_ROWS[row])

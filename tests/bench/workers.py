@@ -35,6 +35,9 @@ class Setup:
     def is_installed(self) -> bool:
         return not self.wrapper or shutil.which(self.wrapper[0]) is not None
 
+    def is_in(self, plan: Plan) -> bool:
+        return self.is_installed and self.name not in plan.left_out
+
 
 def kwatch(name: str, **settings: str) -> Setup:
     return Setup(name, {"LD_PRELOAD": str(LIBRARY), "KWATCH_DIR": "{}", **settings})
@@ -166,12 +169,10 @@ class Team:
         for setup in setups:
             if not setup.is_installed:
                 print(f"{setup.name} is left out: {setup.wrapper[0]} is not installed")
-                continue
-            if setup.name in self.plan.left_out:
-                continue
-            self.workers[setup.name] = [
-                Worker(setup, command, self.plan.scratch) for _ in range(self.plan.copies)
-            ]
+            if setup.is_in(self.plan):
+                self.workers[setup.name] = [
+                    Worker(setup, command, self.plan.scratch) for _ in range(self.plan.copies)
+                ]
 
     def await_ready(self) -> None:
         for worker in self:

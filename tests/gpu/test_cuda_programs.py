@@ -190,14 +190,31 @@ def test_nsys_gets_its_whole_profile(tmp_path, order):
     assert database.execute("SELECT text FROM DIAGNOSTIC_EVENT WHERE severity = 3").fetchall() == []
 
 
-@pytest.mark.alone
-@pytest.mark.parametrize("scenario", ["mostly-plain", "soak"])
-def test_memory_stays_flat_and_all_is_timed(tmp_path, scenario):
-    done = record(tmp_path, PROGRAMS / "runtime_app_default", scenario, timeout=1200)
+def soak(folder, scenario, timer):
+    """Checks that memory stays flat. Gives the report, and how many kernels ran."""
+    command = PROGRAMS / "runtime_app_default", scenario
+    done = record(folder, *command, env={"KWATCH_TIMER": timer}, timeout=1200)
     samples = [line.split() for line in done.stdout.splitlines() if line.startswith("memory")]
     millions = len(samples)
     host_kib, device_kib = ([int(s[i]) for s in samples[max(1, millions // 10) :]] for i in (1, 2))
     print("host KiB", host_kib, "device KiB", min(device_kib), max(device_kib))
-    check_all_timed(report(tmp_path), "cupti", {"empty": millions * 1_000_000})
     assert max(host_kib) - host_kib[0] < 8192
     assert max(device_kib) == device_kib[0]
+    return report(folder), millions * 1_000_000
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("scenario, timer", [("mostly-plain", "auto"), ("soak", "cupti")])
+def test_memory_stays_flat_and_all_is_timed(tmp_path, scenario, timer):
+    result, kernels = soak(tmp_path, scenario, timer)
+    check_all_timed(result, "cupti", {"empty": kernels})
+
+
+@pytest.mark.alone
+def test_memory_stays_flat_and_all_is_counted_once_replays_are_timed_whole(tmp_path):
+    result, kernels = soak(tmp_path, "soak", "auto")
+    launches = counts(result)
+    (graph,) = launches.keys() - {"empty"}
+    assert "(490 kernels)" in graph
+    assert launches["empty"] + 490 * launches[graph] == kernels
+    assert result["lost"] == 0

@@ -213,8 +213,6 @@ def test_memory_stays_flat_and_all_is_timed(tmp_path, scenario, timer):
 @pytest.mark.alone
 def test_memory_stays_flat_and_all_is_counted_once_replays_are_timed_whole(tmp_path):
     result, kernels = soak(tmp_path, "soak", "auto")
-    launches = counts(result)
-    (graph,) = launches.keys() - {"empty"}
-    assert "(490 kernels)" in graph
-    assert launches["empty"] + 490 * launches[graph] == kernels
-    assert result["lost"] == 0
+    assert (kernel_counts(result), result["lost"]) == ({"empty": kernels}, 0)
+    (graph,) = (each for each in result["kernels"] if each["kind"] == "graph")
+    assert "(490 kernels)" in graph["name"]

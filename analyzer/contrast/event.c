@@ -78,10 +78,11 @@ static bool have_one_series(const struct event *a, const struct event *b)
     return a->series == b->series && a->metric == b->metric && a->of_program == b->of_program;
 }
 
+/* `a` stands for both, so it must not be over before the better part of `b`. */
 static bool is_same(const struct event *a, const struct event *b)
 {
     if (event_changes_level(a) && event_changes_level(b))
-        return rises(a) == rises(b) && events_begin_together(a, b) &&
+        return rises(a) == rises(b) && events_begin_together(a, b) && b->middle_ns <= a->end_ns &&
                (a->kind == b->kind || !(a->from_start || b->from_start));
     if (a->metric != b->metric)
         return false;

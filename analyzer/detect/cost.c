@@ -103,11 +103,15 @@ static bool is_one_kernels(const struct symptom *change)
     return most_ns > (1 + BORNE) / 2 * all_ns;
 }
 
-/* A change of level says more than the scatter that came with it. */
+/* A change of level says more than the scatter that came with it, and a kernel's level more than
+ * the spike that it began with. */
 static bool leads(const struct symptom *symptom, const struct symptom *other)
 {
-    return changes_level(symptom) != changes_level(other) ? changes_level(symptom)
-                                                          : symptom->lost_ns > other->lost_ns;
+    if (changes_level(symptom) != changes_level(other))
+        return changes_level(symptom);
+    if (symptom->series == other->series && symptom->before_ns == other->before_ns)
+        return symptom_end_ns(symptom) > symptom_end_ns(other);
+    return symptom->lost_ns > other->lost_ns;
 }
 
 /* One change of the program, and the kernels' own symptoms in its time. */

@@ -1,5 +1,6 @@
 #include "analyzer/detect/episodes.h"
 
+#include "analyzer/detect/symptom.h"
 #include "analyzer/model/stats.h"
 
 #include <math.h>
@@ -8,8 +9,14 @@
 /* A return that goes past the old level by this share of the change starts another. */
 static const double OVERSHOOT = 0.6;
 
-/* So does one that stays this share above the old level, for longer than the change had lasted. */
+/* So does one that stays this share above the old level, for longer than the change had lasted
+ * or to the end. */
 static const double LEAST_REMAINDER = 0.2;
+
+/* A step began with a spike if a lower level then lasts this many times as long. */
+enum {
+    SPIKE_TIMES = 3
+};
 
 /* A warm-up is over within this share of the values, or this many if that is under a third. */
 static const double WARMUP_SHARE = 0.15, WARMUP_VALUES = 10;
@@ -54,17 +61,16 @@ static double middle(const struct shift *shift)
     return (double)(shift->from + shift->until) / 2;
 }
 
-/* How many values' worth of its size a rise cost, with whatever lay on top of it left to others. */
-static double area_of(const struct shifts *shifts, size_t index, size_t end, size_t count)
+/* How many values' worth of `change` there was between two shifts. What went beyond
+ * the share `most` of it is left to others. */
+static double area_of(const struct shifts *shifts, const struct shift *change, double most,
+                      struct span between, size_t count)
 {
-    const struct shift *list = shifts->list.items, *start = &list[index];
-    double area = 0, height = 1;
-    for (size_t i = end; i-- > index;) {
+    const struct shift *list = shifts->list.items;
+    double area = 0;
+    for (size_t i = between.from; i < between.until; i++) {
         double until = i + 1 < shifts->list.count ? middle(&list[i + 1]) : (double)count;
-        double here = clamped(left_of(start, list[i].after), 0, 1);
-        /* What a lasting recovery takes back is charged to that. */
-        height = end == shifts->list.count ? lesser(height, here) : here;
-        area += height * (until - middle(&list[i]));
+        area += clamped(left_of(change, list[i].after), 0, most) * (until - middle(&list[i]));
     }
     return area;
 }
@@ -94,9 +100,6 @@ static struct episode episode_from(const struct shifts *shifts, size_t index, si
         .after = shift->after,
         .usual = up ? before : after,
         .slow = up ? after : before,
-        .affected = lasts && !up
-                        ? lesser(middle(shift), MOST_BEFORE_FALL * ((double)count - middle(shift)))
-                        : area_of(shifts, index, back, count),
     };
 }
 
@@ -168,16 +171,36 @@ struct nest {
     struct shifts shifts;
     size_t count;
     LIST(size_t) open;
-    size_t *origins; /* by shift: the rise that it is the remainder of, plus 1; or 0 */
+    size_t *origins;  /* by shift: the rise that it is the remainder of, plus 1; or 0 */
+    double recovered; /* the lowest level that a lasting fall within a rise has led to */
     struct episodes episodes;
 };
 
-static bool rise_is_open(const struct nest *nest)
+/* The innermost, or NULL. */
+static const struct shift *open_rise(const struct nest *nest)
 {
-    for (size_t i = 0; i < nest->open.count; i++)
+    for (size_t i = nest->open.count; i-- > 0;)
         if (shift_rises(&nest->shifts.list.items[nest->open.items[i]]))
-            return true;
-    return false;
+            return &nest->shifts.list.items[nest->open.items[i]];
+    return NULL;
+}
+
+/* A fall within a rise is a partial recovery. It is charged for what it takes back, since the rise,
+ * and the rise for the rest. */
+static double affected_by(struct nest *nest, size_t index, size_t back)
+{
+    const struct shifts *shifts = &nest->shifts;
+    const struct shift *list = shifts->list.items, *shift = &list[index], *rise = open_rise(nest);
+
+    if (shift_rises(shift) || back < shifts->list.count) {
+        double most = shift_rises(shift) ? lesser(left_of(shift, nest->recovered), 1) : 1;
+        return area_of(shifts, shift, most, (struct span){index, back}, nest->count);
+    }
+    if (!rise)
+        return lesser(middle(shift), MOST_BEFORE_FALL * ((double)nest->count - middle(shift)));
+    nest->recovered = lesser(nest->recovered, shift->after);
+    return area_of(shifts, &(struct shift){.before = shift->after, .after = shift->before}, 1,
+                   (struct span){(size_t)(rise - list), index}, nest->count);
 }
 
 /* Ends the innermost open change at shift `back`, which may be the count of shifts. */
@@ -185,43 +208,80 @@ static const struct shift *close_one(struct nest *nest, size_t back)
 {
     size_t index = nest->open.items[--nest->open.count];
     const struct shift *shift = &nest->shifts.list.items[index];
+    /* A slowdown that eases for a while is still one slowdown. */
+    if (!shift_rises(shift) && open_rise(nest) && back < nest->shifts.list.count)
+        return shift;
     struct episode episode = episode_from(&nest->shifts, index, back, nest->count);
+    episode.affected = affected_by(nest, index, back);
     if (nest->origins[index]) {
         episode.at = nest->shifts.list.items[nest->origins[index] - 1].from;
         episode.usual = span_before(&nest->shifts, nest->origins[index] - 1);
-    }
-    /* A fall while a rise is open is a partial recovery, and shows the cost of the time since the
-     * last shift. */
-    bool undone = back < nest->shifts.list.count && shift_rises(&nest->shifts.list.items[back]);
-    if (!shift_rises(shift) && rise_is_open(nest) && !undone) {
-        episode.until = nest->count;
-        episode.affected = middle(shift) - middle(shift - 1);
     }
     *LIST_ADD(&nest->episodes.list) = episode;
     return shift;
 }
 
+static bool stays_slow(const struct shift *change, const struct shift *back)
+{
+    return shift_rises(change) && expm1(back->after - change->before) >= LEAST_REMAINDER;
+}
+
+/* Whether shift `index` undoes a change. A run that stays slow to its end has not recovered. */
+static bool undoes(const struct nest *nest, size_t index, const struct shift *change)
+{
+    const struct shift *list = nest->shifts.list.items, *back = &list[index];
+    bool ends_slow = back->until + LEAST_VALUES <= nest->count;
+
+    for (size_t i = index; i < nest->shifts.list.count; i++)
+        ends_slow &= stays_slow(change, &list[i]);
+    return shift_rises(change) != shift_rises(back) &&
+           left_of(change, back->after) <= SHIFT_LEFT_OVER && !ends_slow;
+}
+
 /* Ends what shift `index` undoes. Returns the outermost of that, or NULL. */
 static const struct shift *close_undone(struct nest *nest, size_t index)
 {
-    const struct shift *list = nest->shifts.list.items, *ended = NULL;
+    const struct shift *ended = NULL;
     for (size_t depth = 0; depth < nest->open.count; depth++)
-        if (left_of(&list[nest->open.items[depth]], list[index].after) <= SHIFT_LEFT_OVER &&
-            shift_rises(&list[nest->open.items[depth]]) != shift_rises(&list[index]))
+        if (undoes(nest, index, &nest->shifts.list.items[nest->open.items[depth]]))
             while (nest->open.count > depth)
                 ended = close_one(nest, index);
     return ended;
 }
 
-/* A slowdown can begin with a spike, beside which it looks like the old level. The fall that ends
- * the spike is then made into a step from that level. Returns whether it was. */
+/* Whether shift `index` falls from a rise to a level that lasts so many times as long as the
+ * rise's own did. */
+static bool outlasts(const struct nest *nest, size_t index, const struct shift *rise, size_t times)
+{
+    const struct shift *fall = &nest->shifts.list.items[index];
+
+    return shift_rises(rise) && !shift_rises(fall) &&
+           span_after(&nest->shifts, index, nest->count).until >
+               fall->until + times * (fall->until - rise->from);
+}
+
+/* Ends the innermost open change if it is a step that began with a spike. Returns it, or NULL. */
+static const struct shift *close_spike(struct nest *nest, size_t index)
+{
+    if (nest->open.count == 0)
+        return NULL;
+    const struct shift *step = &nest->shifts.list.items[nest->open.items[nest->open.count - 1]];
+    return !shift_is_gradual(step, nest->count) && outlasts(nest, index, step, SPIKE_TIMES)
+               ? close_one(nest, index)
+               : NULL;
+}
+
+/* A slowdown can begin with a spike, which says nothing of its size, and beside which it can even
+ * look like the old level. The fall that ends the spike is then made into a step from that level.
+ * Returns whether it was. */
 static bool keep_remainder(struct nest *nest, const struct shift *ended, size_t index)
 {
     struct shift *list = nest->shifts.list.items, *fall = &list[index];
-    size_t end = index + 1 < nest->shifts.list.count ? fall[1].from : nest->count;
+    bool remains = left_of(ended, fall->after) > SHIFT_LEFT_OVER
+                       ? expm1(fall->after - ended->before) >= LEAST_CHANGE
+                       : stays_slow(ended, fall);
 
-    if (!shift_rises(ended) || expm1(fall->after - ended->before) < LEAST_REMAINDER ||
-        end <= 2 * fall->until - ended->from)
+    if (!remains || !outlasts(nest, index, ended, 1))
         return false;
     fall->before = ended->before;
     fall->from = fall->until;
@@ -233,7 +293,9 @@ static bool keep_remainder(struct nest *nest, const struct shift *ended, size_t 
 struct episodes episodes_after(const struct shifts *shifts, size_t count, size_t start_up,
                                const struct point *const *points)
 {
-    struct nest nest = {.count = count, .origins = xcalloc(shifts->list.count + 1, sizeof(size_t))};
+    struct nest nest = {.count = count,
+                        .origins = xcalloc(shifts->list.count + 1, sizeof(size_t)),
+                        .recovered = INFINITY};
     for (size_t i = 0; i < shifts->list.count; i++)
         *LIST_ADD(&nest.shifts.list) = shifts->list.items[i];
     struct shift *list = nest.shifts.list.items;
@@ -242,6 +304,8 @@ struct episodes episodes_after(const struct shifts *shifts, size_t count, size_t
     add_warmup(shifts, settling, count, &nest.episodes);
     for (size_t i = settling; i < shifts->list.count; i++) {
         const struct shift *ended = close_undone(&nest, i);
+        if (!ended)
+            ended = close_spike(&nest, i);
         bool overshoots = ended && left_of(ended, list[i].after) < -OVERSHOOT;
         if (overshoots) /* what goes beyond the old level is a change of its own */
             list[i].before = ended->before;

@@ -247,3 +247,38 @@ def test_a_brief_overshoot_is_not_the_level_from_which_the_next_step_is_measured
 
     ratios = [f["ratio"] for f in loop(2.5, a=level).report(tmp_path)["findings"]]
     assert sorted(ratios) == approx([1.18, 1.4 / 1.18], rel=0.005)
+
+
+def staircase(folder, *stairs):
+    """The findings of a kernel of 1 ms that holds each level for so many launches, in order."""
+    story = Story()
+    for level, launches in stairs:
+        for _ in range(launches):
+            story.launch("a", level * MS)
+    return sorted(story.changes(folder), key=lambda finding: finding["at_launch"])
+
+
+def test_a_step_that_begins_with_a_spike_has_the_size_of_the_level_that_lasts(tmp_path):
+    stairs = (1, 800), (1.4, 40), (1.2, 700), (1.4, 100), (1.2, 300)
+    step, *later = staircase(tmp_path, *stairs)
+    assert (step["at_launch"], step["until_launch"]) == (800, None)
+    assert step["ratio"] == approx(1.2, rel=0.01)
+    assert all(finding["ratio"] > 1 for finding in later)
+
+
+def test_a_run_that_stays_slow_to_its_end_has_not_recovered(tmp_path):
+    findings = staircase(tmp_path, (1, 500), (2.85, 400), (1.3, 250))
+    assert (findings[0]["at_launch"], findings[0]["until_launch"]) == (500, None)
+    assert sum(f["lost_ns"] for f in findings) == approx((1.85 * 400 + 0.3 * 250) * MS, rel=0.03)
+
+
+def test_a_costly_spike_does_not_hide_the_slowdown_that_outlasts_it(tmp_path):
+    findings = staircase(tmp_path, (1, 500), (2.85, 70), (1.25, 400))
+    assert [f["ratio"] for f in findings if f["until_launch"] is None] == approx([1.25], rel=0.01)
+    assert sum(f["lost_ns"] for f in findings) == approx((1.85 * 70 + 0.25 * 400) * MS, rel=0.03)
+
+
+def test_a_slowdown_that_eases_for_a_while_is_one_finding(tmp_path):
+    (finding,) = staircase(tmp_path, (1, 500), (2, 300), (1.6, 150), (2, 300))
+    assert (finding["at_launch"], finding["until_launch"]) == (500, None)
+    assert finding["lost_ns"] == approx((600 + 0.6 * 150) * MS, rel=0.03)

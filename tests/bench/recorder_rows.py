@@ -170,7 +170,7 @@ def cuda_rows(plan: Plan) -> None:
             heading("solver", "a step of a solver, which the host reads back")
             times = compare(team, setups, "solver", 60, CORES)
             show(times, plan.copies, "us", 1)
-            target_share_of_peer(times, NSYS, 1)
+            target_share_of_peer(times, NSYS, 0.4)
         if events:
             heading("events", "empty kernels back to back, under the event timer")
             entries = [(setup.name, setup, "empty") for setup in (BARE, KWATCH_EVENTS)]
@@ -246,8 +246,8 @@ def torch_rows(plan: Plan) -> None:
 
 
 MODEL_ROWS = {
-    "gpt": "a step of GPT-2's training, which is bound by the GPU",
-    "vision": "a step of ResNet-50's training, which is bound by its launches",
+    "gpt": "a step of GPT-2's training",
+    "vision": "a step of ResNet-50's training",
     "serve": "GPT-2 answers a request",
 }
 

@@ -19,6 +19,7 @@ enum {
     LEAST_RECURRING = 3,
     MOST_DEPTH = 2,
     LEAST_NUMBERED = 8, /* ranges: fewer are epochs rather than steps */
+    OPENING = 32,       /* iterations */
 };
 
 /* A gap of this length is no pause of a loop, and must not outvote those. */
@@ -27,6 +28,10 @@ static const double LONG_STALL_NS = 100e6;
 /* Iterations begin at their pause if this share of them have one, and it takes this share of the
  * time. */
 static const double PAUSED_ITERATIONS = 0.2, PAUSED_TIME = 0.05;
+
+/* A loop keeps the pause of its opening, however long a later stall elsewhere is, if this share of
+ * those iterations spend this share of their time in it. Such a pause may be rest. */
+static const double OPENING_ITERATIONS = 0.8, OPENING_TIME = 0.1;
 
 /* Of the launches. The recorder keeps the numbers of only the first ranges of a long run. */
 static const double NUMBERED_COVER = 0.6;
@@ -52,6 +57,7 @@ struct cutter {
     struct marks marks;
     LIST(struct name_use) names; /* by string */
     uint32_t after_pause;        /* the name that pauses usually precede */
+    uint32_t settled_loop;       /* that whose opening chose that name, or LOOP_NONE */
     LIST(int64_t) numbers;       /* of the next iteration, by loop */
     uint32_t round_size;
 };
@@ -145,9 +151,27 @@ static void add_round(struct cutter *cutter, size_t first, size_t end, uint32_t 
         time_ranges(cutter, cutter->turns.items + first, cutter->turns.items + end);
 }
 
+/* `leads` says how far before each boundary the longest gap lies. */
+static bool opens_with_pauses(const struct cutter *cutter, const struct turn *turns,
+                              const uint32_t *at, const uint32_t *leads)
+{
+    size_t paused = 0;
+
+    for (size_t i = 1; i <= OPENING; i++) {
+        const struct turn *longest = &turns[at[i] - leads[i]];
+        int64_t ns = 0;
+
+        for (size_t place = at[i - 1] + 1; place <= at[i]; place++)
+            ns += turn_length_ns(&turns[place]);
+        paused += longest->name == cutter->after_pause &&
+                  (double)longest->gap_ns >= OPENING_TIME * (double)ns;
+    }
+    return (double)paused >= OPENING_ITERATIONS * OPENING;
+}
+
 /* Votes for the name that pauses precede, and moves the boundaries back to those pauses. */
 static void begin_at_pauses(struct cutter *cutter, const struct turn *turns,
-                            struct boundaries *boundaries)
+                            struct boundaries *boundaries, uint32_t loop)
 {
     uint32_t *at = boundaries->list.items;
     size_t count = boundaries->list.count, paused = 0, times;
@@ -163,9 +187,14 @@ static void begin_at_pauses(struct cutter *cutter, const struct turn *turns,
             all_ns += (double)turn_length_ns(turn);
         }
         leads[i] = &turns[at[i]] - longest;
+        if (loop == cutter->settled_loop)
+            continue;
         names[longest->name].pauses_ns += lesser((double)longest->gap_ns, LONG_STALL_NS);
         if (names[longest->name].pauses_ns > names[cutter->after_pause].pauses_ns)
             cutter->after_pause = longest->name;
+        if (i == OPENING && loop >= FIRST_LOOP && cutter->settled_loop == LOOP_NONE &&
+            cutter->numbers.count <= loop && opens_with_pauses(cutter, turns, at, leads))
+            cutter->settled_loop = loop;
     }
     for (size_t i = 1; i < count; i++) {
         const struct turn *longest = &turns[at[i] - leads[i]];
@@ -177,8 +206,9 @@ static void begin_at_pauses(struct cutter *cutter, const struct turn *turns,
     }
 
     uint32_t lead = stats_mode(leads, MIN_OF(paused, SLICES), &times);
-    if ((double)paused >= PAUSED_ITERATIONS * (double)count && pauses_ns >= PAUSED_TIME * all_ns &&
-        paused > 0) {
+    bool are_usual =
+        (double)paused >= PAUSED_ITERATIONS * (double)count && pauses_ns >= PAUSED_TIME * all_ns;
+    if (paused > 0 && (are_usual || loop == cutter->settled_loop)) {
         /* The first iteration may lack the launches before its mark. */
         for (size_t i = 0; i < count; i++)
             at[i] = MAX_OF(at[i] - MIN_OF(lead, at[i]), i > 0 ? at[i - 1] + 1 : 0);
@@ -225,7 +255,7 @@ static uint32_t find_boundaries(struct cutter *cutter, size_t first, size_t end,
     for (size_t at = 0; loop == LOOP_SLICES && at < count;
          at += MAX_OF(count / SLICES, LEAST_SLICE))
         *LIST_ADD(&boundaries->list) = at;
-    begin_at_pauses(cutter, turns, boundaries);
+    begin_at_pauses(cutter, turns, boundaries, loop);
     if (find_numbered(cutter, first, end, boundaries) && loop == LOOP_SLICES)
         loop = FIRST_LOOP;
     return loop;

@@ -5,8 +5,10 @@
 #include "analyzer/model/stats.h"
 #include "analyzer/model/telemetry.h"
 
+#include <complex.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Of the time. A program that pauses less is at its limit, and is judged as one. */
 static const double LEAST_REST = 0.1;
@@ -26,9 +28,18 @@ static const double TICK_JITTER = 0.02, TICK_SLACK = 0.1;
  * factor. Those of a free loop drift apart with the root of their number. */
 static const double LOCKED = 1.5;
 
+/* So many starts keep a phase if the mean of their phasors is this long (Rayleigh's test). */
+enum {
+    PHASE_ROUNDS = 32
+};
+static const double IN_PHASE = 0.5;
+
 /* A period is a round one within this share, which takes in 29.97 Hz. A program that sleeps for
  * the remainder of each period also oversleeps, by up to this time. */
 static const double ROUND_TOLERANCE = 0.0015, OVERSLEEP_NS = 150e3;
+
+/* Up to here, rates are also multiples of 12. */
+static const double FASTEST_VIDEO_HERTZ = 360;
 
 /* Requests that come at random leave pauses of every length. Their sums in fours span about their
  * mean from p10 to p90, and differ from the next by a third of it, which a change of level does not
@@ -54,6 +65,7 @@ static const double FILLED = 0.8;
 /* What the host was seen to do in the pause of a round's sample. */
 struct witness {
     float asleep_ns, calls_ns;
+    float timed_ns;   /* of the sleep, that which only a timer ends */
     float working_ns; /* in calls that are no wait for the device, and may lie in the pause */
 };
 
@@ -77,6 +89,8 @@ static void add_witness(struct witness *witnesses, const struct iterations *iter
         float ns = busy_within(spell, sample->from_ns, sample->pause_ns);
 
         *(activity->is_call ? &witnesses[i].calls_ns : &witnesses[i].asleep_ns) += ns;
+        if (!activity->is_call && strstr(activity->name, "nanosleep"))
+            witnesses[i].timed_ns += ns;
         /* A sum of calls does not say where in an iteration they were. */
         if (activity->is_call && activity->detail != DETAIL_SYNC)
             witnesses[i].working_ns +=
@@ -129,30 +143,34 @@ static double drift_over(const struct round *rounds, size_t count, size_t lag, d
 }
 
 /* Whether it is that of a whole number of frames a second, or of whole milliseconds. */
-static bool is_round_period(double period_ns)
+static bool is_round_period(double period_ns, double oversleep_ns)
 {
     double hertz = 1e9 / period_ns, grain = hertz < 32 ? 1 : hertz < 260 ? 5 : 100;
-    double chosen_ns[] = {1e9 / (grain * round(hertz / grain)), 1e9 / (12 * round(hertz / 12)),
+    double chosen_ns[] = {1e9 / (grain * round(hertz / grain)),
+                          1e9 / (12 * round(lesser(hertz, FASTEST_VIDEO_HERTZ) / 12)),
                           5e6 * round(period_ns / 5e6)};
 
     for (size_t i = 0; i < COUNT_OF(chosen_ns); i++) {
         double over_ns = period_ns - chosen_ns[i], tolerance_ns = ROUND_TOLERANCE * period_ns;
 
         if (over_ns >= -tolerance_ns &&
-            over_ns <= clamped(OVERSLEEP_NS, tolerance_ns, TICK_JITTER * period_ns))
+            over_ns <= clamped(oversleep_ns, tolerance_ns, TICK_JITTER * period_ns))
             return true;
     }
     return false;
 }
 
 /* Returns the period of the clock that the rounds follow, or 0. */
-static double clock_of(const struct round *rounds, size_t count)
+static double clock_of(const struct round *rounds, const struct witness *witnesses, size_t count)
 {
     float work_ns[MOST_TICKS];
-    double step_ns, period_ns, usual_work_ns;
+    double step_ns, period_ns, usual_work_ns, paused_ns = 0, timed_ns = 0;
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         work_ns[i] = (float)(account_total_ns(&rounds[i].account) - rounds[i].pause_ns);
+        paused_ns += rounds[i].sample.pause_ns;
+        timed_ns += witnesses[i].timed_ns;
+    }
     double work_deviation_ns = deviation_of(work_ns, count, &usual_work_ns);
     double near_ns = drift_over(rounds, count, 1, &step_ns);
     double far_ns = drift_over(rounds, count, count / 3, &period_ns);
@@ -161,9 +179,10 @@ static double clock_of(const struct round *rounds, size_t count)
         usual_work_ns > (1 - LEAST_REST) * period_ns * rounds->count)
         return 0;
 
-    bool locked = far_ns <= LOCKED * near_ns, makes_up = LOCKED * near_ns < work_deviation_ns;
-    bool follows = is_round_period(period_ns) ? locked || makes_up : locked && count >= LONG_LOCK;
-    return follows ? period_ns : 0;
+    bool is_locked =
+        far_ns <= LOCKED * near_ns && (count >= LONG_LOCK || is_round_period(period_ns, 0));
+    bool makes_up = LOCKED * near_ns < work_deviation_ns || 2 * timed_ns > paused_ns;
+    return is_locked || (makes_up && is_round_period(period_ns, OVERSLEEP_NS)) ? period_ns : 0;
 }
 
 /* Work that takes the same time in each pause can have a round period by chance. */
@@ -188,13 +207,12 @@ static double find_clock(const struct iterations *iterations, const struct witne
         first++;
     while (count < MOST_TICKS && first + count < end && first[count].loop == first->loop)
         count++;
+    witnesses += first - iterations->rounds.items;
     for (; count >= LEAST_TICKS; count /= 2) {
-        double period_ns = clock_of(first, count);
+        double period_ns = clock_of(first, witnesses, count);
 
         if (period_ns > 0)
-            return are_filled(first, witnesses + (first - iterations->rounds.items), count)
-                       ? 0
-                       : period_ns;
+            return are_filled(first, witnesses, count) ? 0 : period_ns;
     }
     return 0;
 }
@@ -304,14 +322,31 @@ static void rest_for(struct round *round, double rest_ns)
     }
 }
 
-/* A frame that starts well after its tick was held up by the host, which is no rest. */
+/* Whether PHASE_ROUNDS rounds start at about one phase of the clock. */
+static bool keep_phase(const struct round *rounds, double period_ns)
+{
+    double complex sum = 0;
+
+    for (size_t i = 0; i < PHASE_ROUNDS; i++)
+        sum += cexp(2 * M_PI * I * (start_of(&rounds[i]) - start_of(rounds)) / period_ns);
+    return cabs(sum) >= IN_PHASE * PHASE_ROUNDS;
+}
+
+/* A frame that starts well after its tick was held up by the host, which is no rest. A program that
+ * overruns its period either waits for a later tick, or goes on at once and has no rest. */
 static void rest_until_ticks(struct iterations *iterations)
 {
     double period_ns = iterations->period_ns, since_tick_ns = 0;
+    bool runs_free = false;
 
     for (size_t i = 0; i < iterations->rounds.count; i++) {
         struct round *round = &iterations->rounds.items[i];
-        double due_ns = (period_ns - fmod(since_tick_ns, period_ns)) * round->count;
+        if (since_tick_ns <= period_ns)
+            runs_free = false;
+        else if (i + PHASE_ROUNDS <= iterations->rounds.count)
+            runs_free = !keep_phase(round, period_ns);
+
+        double due_ns = runs_free ? 0 : (period_ns - fmod(since_tick_ns, period_ns)) * round->count;
         bool late =
             round->regular && round->pause_ns > due_ns + TICK_SLACK * period_ns * round->count;
 

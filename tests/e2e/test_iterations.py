@@ -1,10 +1,12 @@
 """The program's own pace: its iterations, where their time goes, and what changes them."""
 
+import math
 import random
 
 import pytest
 import trace_format
 from harness import DATA, kwatch, report
+from host_stories import SLEEPING, HostStory
 from pytest import approx
 from stories import (
     COPY,
@@ -275,6 +277,39 @@ def test_frames_that_miss_the_deadline_are_counted_and_named(tmp_path, how):
 def test_a_deadline_that_cannot_be_held_to_is_refused(tmp_path, arguments, words):
     path = trace_format.write(tmp_path / "story.kwatch", frames().frame)
     assert words in kwatch("report", *arguments, path, status=2).stderr
+
+
+@pytest.mark.parametrize("skips_frames", [False, True])
+@pytest.mark.parametrize("begins", [60, 300, 500])
+def test_a_program_that_overruns_its_period_loses_the_whole_delay(tmp_path, skips_frames, begins):
+    story, period, delay = Story(), SECOND / 30, 37 * MS
+    for number in range(600):
+        tick = math.ceil((story.now - START) / period) if skips_frames else number
+        due = START + tick * period + story.noise.expovariate(1 / (30 * US))
+        story.now = max(story.now, int(due))
+        story.launch("denoise", 8 * MS)
+        story.launch("edges", 2 * MS, gap=delay * (number >= begins))
+    result = story.report(tmp_path)
+    assert (result["iterations"]["paced_by"], only(result)["kind"]) == ("clock", "step")
+    assert only(result)["lost_ns"] == approx((600 - begins) * delay, rel=0.02)
+
+
+@pytest.mark.parametrize("period", [1395 * US, 2520 * US, 4210 * US, 5080 * US, 10_110 * US])
+def test_a_steady_loop_whose_period_is_nearly_round_follows_no_clock(tmp_path, period):
+    story = steps(80, lambda *_: period - 1435 * US)
+    assert story.report(tmp_path)["iterations"]["paced_by"] != "clock"
+
+
+def test_a_program_that_sleeps_out_each_period_and_oversleeps_follows_a_clock(tmp_path):
+    story = HostStory()
+    for _ in range(300):
+        due = story.host + SECOND // 30
+        story.step(layers=2)
+        story.sync(line=12)
+        oversleep = story.noise.uniform(60 * US, 140 * US)
+        story.spend(SLEEPING, due - story.host + oversleep, 13, "clock_nanosleep")
+    result = story.report(tmp_path)
+    assert (result["findings"], result["iterations"]["paced_by"]) == ([], "clock")
 
 
 def test_more_requests_are_load_and_a_stall_within_one_is_not(tmp_path):

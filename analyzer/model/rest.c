@@ -28,6 +28,10 @@ static const double TICK_JITTER = 0.02, TICK_SLACK = 0.1;
  * factor. Those of a free loop drift apart with the root of their number. */
 static const double LOCKED = 1.5;
 
+/* Under a clock a pause takes up what the work varies by, so the period is no less steady than the
+ * pause, to within this factor. In a free loop it varies by both. */
+static const double AS_STEADY = 1.2;
+
 /* So many starts keep a phase if the mean of their phasors is this long (Rayleigh's test). */
 enum {
     PHASE_ROUNDS = 32
@@ -163,11 +167,12 @@ static bool is_round_period(double period_ns, double oversleep_ns)
 /* Returns the period of the clock that the rounds follow, or 0. */
 static double clock_of(const struct round *rounds, const struct witness *witnesses, size_t count)
 {
-    float work_ns[MOST_TICKS];
-    double step_ns, period_ns, usual_work_ns, paused_ns = 0, timed_ns = 0;
+    float work_ns[MOST_TICKS], pauses_ns[MOST_TICKS];
+    double step_ns, period_ns, usual_work_ns, usual_pause_ns, paused_ns = 0, timed_ns = 0;
 
     for (size_t i = 0; i < count; i++) {
         work_ns[i] = (float)(account_total_ns(&rounds[i].account) - rounds[i].pause_ns);
+        pauses_ns[i] = (float)rounds[i].pause_ns;
         paused_ns += rounds[i].sample.pause_ns;
         timed_ns += witnesses[i].timed_ns;
     }
@@ -175,6 +180,7 @@ static double clock_of(const struct round *rounds, const struct witness *witness
     double near_ns = drift_over(rounds, count, 1, &step_ns);
     double far_ns = drift_over(rounds, count, count / 3, &period_ns);
     if (near_ns > TICK_JITTER * period_ns * rounds->count ||
+        near_ns > AS_STEADY * deviation_of(pauses_ns, count, &usual_pause_ns) ||
         fabs(step_ns - period_ns) > TICK_SLACK * period_ns ||
         usual_work_ns > (1 - LEAST_REST) * period_ns * rounds->count)
         return 0;

@@ -300,6 +300,17 @@ def test_a_steady_loop_whose_period_is_nearly_round_follows_no_clock(tmp_path, p
     assert story.report(tmp_path)["iterations"]["paced_by"] != "clock"
 
 
+def test_a_fixed_sleep_that_makes_a_round_period_by_chance_is_no_clock(tmp_path):
+    story = HostStory()
+    for _ in range(300):
+        story.step(layers=2, ns=story.noise.gauss(2 * MS, 30 * US))
+        story.sync(line=12)
+        story.spend(SLEEPING, story.noise.gauss(5940 * US, 20 * US), 13, "clock_nanosleep")
+    result = story.report(tmp_path)
+    assert result["iterations"]["p50_ns"] == approx(10_060 * US, rel=0.002)
+    assert (result["iterations"]["paced_by"], only(result)["kind"]) == (None, "bottleneck")
+
+
 def test_a_program_that_sleeps_out_each_period_and_oversleeps_follows_a_clock(tmp_path):
     story = HostStory()
     for _ in range(300):

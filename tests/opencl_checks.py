@@ -22,6 +22,7 @@ from recording import (
 
 APP = PROGRAMS / "opencl_app"
 UNORDERED = 2
+CALL_ERROR_NS = 500  # what docs/recording.md promises of a call time
 
 TRANSFERS_APP = PROGRAMS / "opencl_transfers"
 LACKING = 77
@@ -158,7 +159,7 @@ class OpenCLChecks:
             only_trace(tmp_path)["launches"], told, strict=True
         ):
             assert launch["duration"] == duration
-            assert before <= launch["call"] <= launch["start"] <= after - duration
+            assert before - CALL_ERROR_NS <= launch["call"] <= launch["start"] <= after - duration
 
     def test_a_user_event_that_never_completes_holds_back_only_its_own(self, tmp_path):
         assert timers_by_name(record_unchanged(tmp_path, "user_event")) == {

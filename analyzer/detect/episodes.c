@@ -226,16 +226,23 @@ static bool stays_slow(const struct shift *change, const struct shift *back)
     return shift_rises(change) && expm1(back->after - change->before) >= LEAST_REMAINDER;
 }
 
-/* Whether shift `index` undoes a change. A run that stays slow to its end has not recovered. */
-static bool undoes(const struct nest *nest, size_t index, const struct shift *change)
+/* Whether the run stays slow from shift `index` to its end. */
+static bool ends_slow(const struct nest *nest, size_t index, const struct shift *change)
 {
-    const struct shift *list = nest->shifts.list.items, *back = &list[index];
-    bool ends_slow = back->until + LEAST_VALUES <= nest->count;
+    const struct shift *list = nest->shifts.list.items;
 
     for (size_t i = index; i < nest->shifts.list.count; i++)
-        ends_slow &= stays_slow(change, &list[i]);
+        if (!stays_slow(change, &list[i]))
+            return false;
+    return list[index].until + LEAST_VALUES <= nest->count;
+}
+
+static bool undoes(const struct nest *nest, size_t index, const struct shift *change)
+{
+    const struct shift *back = &nest->shifts.list.items[index];
+
     return shift_rises(change) != shift_rises(back) &&
-           left_of(change, back->after) <= SHIFT_LEFT_OVER && !ends_slow;
+           left_of(change, back->after) <= SHIFT_LEFT_OVER && !ends_slow(nest, index, change);
 }
 
 /* Ends what shift `index` undoes. Returns the outermost of that, or NULL. */

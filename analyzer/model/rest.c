@@ -164,17 +164,35 @@ static bool is_round_period(double period_ns, double oversleep_ns)
     return false;
 }
 
+/* The shares of some rounds' pauses in which the host was seen to do each thing. */
+struct pause_shares {
+    double asleep, timed, working;
+};
+
+static struct pause_shares shares_of(const struct round *rounds, const struct witness *witnesses,
+                                     size_t count)
+{
+    double paused_ns = 0, asleep_ns = 0, timed_ns = 0, working_ns = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        paused_ns += rounds[i].sample.pause_ns;
+        asleep_ns += witnesses[i].asleep_ns;
+        timed_ns += witnesses[i].timed_ns;
+        working_ns += witnesses[i].working_ns;
+    }
+    return (struct pause_shares){asleep_ns / paused_ns, timed_ns / paused_ns,
+                                 working_ns / paused_ns};
+}
+
 /* Returns the period of the clock that the rounds follow, or 0. */
-static double clock_of(const struct round *rounds, const struct witness *witnesses, size_t count)
+static double clock_of(const struct round *rounds, size_t count, double timed_share)
 {
     float work_ns[MOST_TICKS], pauses_ns[MOST_TICKS];
-    double step_ns, period_ns, usual_work_ns, usual_pause_ns, paused_ns = 0, timed_ns = 0;
+    double step_ns, period_ns, usual_work_ns, usual_pause_ns;
 
     for (size_t i = 0; i < count; i++) {
         work_ns[i] = (float)(account_total_ns(&rounds[i].account) - rounds[i].pause_ns);
         pauses_ns[i] = (float)rounds[i].pause_ns;
-        paused_ns += rounds[i].sample.pause_ns;
-        timed_ns += witnesses[i].timed_ns;
     }
     double work_deviation_ns = deviation_of(work_ns, count, &usual_work_ns);
     double near_ns = drift_over(rounds, count, 1, &step_ns);
@@ -187,21 +205,14 @@ static double clock_of(const struct round *rounds, const struct witness *witness
 
     bool is_locked =
         far_ns <= LOCKED * near_ns && (count >= LONG_LOCK || is_round_period(period_ns, 0));
-    bool makes_up = LOCKED * near_ns < work_deviation_ns || 2 * timed_ns > paused_ns;
+    bool makes_up = LOCKED * near_ns < work_deviation_ns || 2 * timed_share > 1;
     return is_locked || (makes_up && is_round_period(period_ns, OVERSLEEP_NS)) ? period_ns : 0;
 }
 
 /* Work that takes the same time in each pause can have a round period by chance. */
-static bool are_filled(const struct round *rounds, const struct witness *witnesses, size_t count)
+static bool are_filled(const struct pause_shares *pauses)
 {
-    double paused_ns = 0, working_ns = 0, asleep_ns = 0;
-
-    for (size_t i = 0; i < count; i++) {
-        paused_ns += rounds[i].sample.pause_ns;
-        working_ns += witnesses[i].working_ns;
-        asleep_ns += witnesses[i].asleep_ns;
-    }
-    return working_ns > FILLED * paused_ns && asleep_ns < (1 - FILLED) * paused_ns;
+    return pauses->working > FILLED && pauses->asleep < 1 - FILLED;
 }
 
 static double find_clock(const struct iterations *iterations, const struct witness *witnesses)
@@ -215,10 +226,11 @@ static double find_clock(const struct iterations *iterations, const struct witne
         count++;
     witnesses += first - iterations->rounds.items;
     for (; count >= LEAST_TICKS; count /= 2) {
-        double period_ns = clock_of(first, witnesses, count);
+        struct pause_shares pauses = shares_of(first, witnesses, count);
+        double period_ns = clock_of(first, count, pauses.timed);
 
         if (period_ns > 0)
-            return are_filled(first, witnesses, count) ? 0 : period_ns;
+            return are_filled(&pauses) ? 0 : period_ns;
     }
     return 0;
 }

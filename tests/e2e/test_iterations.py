@@ -294,10 +294,13 @@ def test_a_program_that_overruns_its_period_loses_the_whole_delay(tmp_path, skip
     assert only(result)["lost_ns"] == approx((600 - begins) * delay, rel=0.02)
 
 
-@pytest.mark.parametrize("period", [1395 * US, 2520 * US, 4210 * US, 5080 * US, 10_110 * US])
+@pytest.mark.parametrize("period", [2252 * US, 2520 * US, 4210 * US, 5080 * US, 10_110 * US])
 def test_a_steady_loop_whose_period_is_nearly_round_follows_no_clock(tmp_path, period):
-    story = steps(80, lambda *_: period - 1435 * US)
-    assert story.report(tmp_path)["iterations"]["paced_by"] != "clock"
+    for seed in range(10):  # the starts of one run in five keep their phase by chance
+        story = Story(noise=random.Random(seed))
+        for _ in range(80):
+            layers(story, gap=period - 1435 * US)
+        assert story.report(tmp_path)["iterations"]["paced_by"] != "clock"
 
 
 def test_a_fixed_sleep_that_makes_a_round_period_by_chance_is_no_clock(tmp_path):

@@ -11,7 +11,8 @@ RUNS = 500
 @pytest.mark.skipif(not FUZZER.exists(), reason="needs clang with libFuzzer")
 @pytest.mark.parametrize("target", TARGETS)
 def test_mutated_input_is_read_or_refused(target, tmp_path):
-    done = fuzz(target, tmp_path, "-seed=1", f"-runs={RUNS}")
+    # Reloading the corpus runs seeds again, by the clock and even after the last run.
+    done = fuzz(target, tmp_path, "-seed=1", "-reload=0", f"-runs={RUNS}")
     assert done.returncode == 0, done.stderr[-6000:]
     assert f"Done {RUNS} runs" in done.stderr
 

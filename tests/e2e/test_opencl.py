@@ -52,7 +52,10 @@ def test_clpeak(tmp_path):
         return re.sub(r"[\d.]+ us", "", done.stdout + done.stderr)
 
     command = ["clpeak", "--kernel-latency"]
-    assert without_figures(record(tmp_path, *command)) == without_figures(run(*command))
+    # Each compiles afresh: on some CPUs the compiler warns, and a cached kernel does not.
+    recorded = record(tmp_path, *command, env={"POCL_CACHE_DIR": tmp_path / "recorded"})
+    alone = run(*command, env={"POCL_CACHE_DIR": tmp_path / "alone"})
+    assert without_figures(recorded) == without_figures(alone)
     result = report(tmp_path)
     assert (result["launches"], result["untimed"], result["lost"]) == (20002, 0, 0)
 

@@ -2,7 +2,15 @@
  * as ThreadSanitizer, would confuse a private table's low numbers with the app's. */
 #include "preload/recorder/descriptor.h"
 
+#include "preload/telemetry/system_file.h"
+
 #include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -14,9 +22,32 @@
 #define CLOSE_RANGE_CALL 436
 #define CLOSE_RANGE_OWN_TABLE 2
 
-void descriptors_make_private(void)
+/* Above every open number. The limit comes second because it can be a billion. */
+static long table_size(void)
 {
-    syscall(CLOSE_RANGE_CALL, 0, ~0U, CLOSE_RANGE_OWN_TABLE);
+    static const char key[] = "\nFDSize:";
+    char path[64], status[1024];
+    struct rlimit limit;
+
+    snprintf(path, sizeof path, "/proc/self/task/%d/status", gettid());
+    const char *field = system_file_text(path, status, sizeof status) ? strstr(status, key) : NULL;
+    if (field)
+        return strtol(field + strlen(key), NULL, 10);
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return (long)limit.rlim_max;
+}
+
+bool descriptors_make_private(void)
+{
+    if (syscall(CLOSE_RANGE_CALL, 0, ~0U, CLOSE_RANGE_OWN_TABLE) == 0)
+        return true;
+    /* Before Linux 5.9. Sandboxes forbid unshare(), and may kill the process for it. */
+    if (prctl(PR_GET_SECCOMP) > 0 || unshare(CLONE_FILES) != 0)
+        return false;
+    /* The new table is a copy, which would hold the app's pipes and sockets open. */
+    for (long descriptor = 0, size = table_size(); descriptor < size; descriptor++)
+        syscall(SYS_close, descriptor);
+    return true;
 }
 
 int descriptor_open(const char *path, int flags)

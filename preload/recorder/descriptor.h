@@ -2,8 +2,11 @@
 #ifndef KWATCH_RECORDER_DESCRIPTOR_H
 #define KWATCH_RECORDER_DESCRIPTOR_H
 
-/* Gives the calling thread an empty table of its own, from Linux 5.9 on. It then has no stderr. */
-void descriptors_make_private(void);
+#include <stdbool.h>
+
+/* Gives the calling thread an empty table of its own, and so no stderr. False where the system
+ * allows none: the thread then shares the app's. */
+bool descriptors_make_private(void);
 
 /* Opens under a high number, closed on exec, following no link at the path's end. A new file is
  * its owner's alone. -1 and errno on failure. */

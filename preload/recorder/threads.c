@@ -81,6 +81,10 @@ void threads_after_fork(void)
 
 bool threads_only_ours_remain(void)
 {
+    /* This link goes with the first thread. Asking takes no descriptor, which may be the app's. */
+    if (access("/proc/self/exe", F_OK) == 0)
+        return false;
+
     /* Read in this order, the count of ours can only be too low. */
     long started_before = started;
     char status[512] = "";

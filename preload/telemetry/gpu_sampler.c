@@ -1,7 +1,6 @@
 #include "preload/telemetry/gpu_sampler.h"
 
 #include "preload/recorder/clock.h"
-#include "preload/recorder/descriptor.h"
 #include "preload/recorder/recorder.h"
 #include "preload/recorder/threads.h"
 #include "preload/telemetry/sampling.h"
@@ -95,8 +94,7 @@ static struct gpu *open_files(const struct gpu_identity *identity, bool is_besid
 {
     if (is_beside_nvml)
         return sysfs_thread_open(identity);
-    descriptors_make_private();
-    return sysfs_open("", identity);
+    return sampling_may_open_files() ? sysfs_open("", identity) : NULL;
 }
 
 static void *run(void *argument)

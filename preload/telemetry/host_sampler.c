@@ -1,7 +1,6 @@
 #include "preload/telemetry/host_sampler.h"
 
 #include "preload/recorder/clock.h"
-#include "preload/recorder/descriptor.h"
 #include "preload/recorder/recorder.h"
 #include "preload/telemetry/cgroup.h"
 #include "preload/telemetry/sampling.h"
@@ -135,7 +134,8 @@ static void *run(void *unused)
     unsigned short seed[3] = {(unsigned short)recorder_now_ns()};
 
     (void)unused;
-    descriptors_make_private();
+    if (!sampling_may_open_files())
+        return NULL;
     struct cgroup *cgroup = cgroup_open("");
     for (int64_t period_ns = PERIOD_NS;;) {
         int64_t cost_ns = stall_sampler_tick(period_ns);

@@ -2,7 +2,6 @@
 
 #include "preload/callsite/modules.h"
 #include "preload/recorder/clock.h"
-#include "preload/recorder/descriptor.h"
 #include "preload/recorder/recorder.h"
 #include "preload/telemetry/library_version.h"
 #include "preload/telemetry/loader.h"
@@ -117,7 +116,10 @@ static void *run(void *unused)
 {
     struct sighting sighting;
 
-    descriptors_make_private();
+    if (!sampling_may_open_files()) {
+        sampling_leave_library();
+        return unused;
+    }
     do {
         while (find_new_library(&sighting))
             state_version(&sighting);

@@ -1,6 +1,7 @@
 #include "preload/telemetry/sampling.h"
 
 #include "preload/recorder/clock.h"
+#include "preload/recorder/descriptor.h"
 #include "preload/recorder/recorder.h"
 #include "preload/recorder/threads.h"
 
@@ -63,6 +64,15 @@ void sampling_sleep(int64_t period_ns)
     while (began_ns - shared.active_ns > IDLE_AFTER_NS && wait_until(began_ns + IDLE_PERIOD_NS))
         continue;
     pthread_mutex_unlock(&shared.lock);
+}
+
+bool sampling_may_open_files(void)
+{
+    if (descriptors_make_private())
+        return true;
+    recorder_warn("launches are recorded, but nothing is read from /proc or /sys, so reports name "
+                  "fewer causes: that needs Linux 5.9 with close_range(), or no seccomp filter");
+    return false;
 }
 
 void sampling_keep_gpu(const struct trace_gpu_sample *sample)

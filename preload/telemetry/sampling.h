@@ -13,6 +13,10 @@ void sampling_note_activity(void);
 /* Sleeps for the period, or for up to a second once the app has long been idle. */
 void sampling_sleep(int64_t period_ns);
 
+/* A thread asks this once, before it reads the system's files. No, with a warning, where it cannot
+ * have its own descriptors: each file would take a number that the app may be about to use. */
+bool sampling_may_open_files(void);
+
 void sampling_keep_gpu(const struct trace_gpu_sample *sample);
 void sampling_keep_host(const struct trace_host_sample *sample);
 void sampling_collect(struct trace_batch *batch);

@@ -1,7 +1,7 @@
 #include "preload/telemetry/sysfs_thread.h"
 
-#include "preload/recorder/descriptor.h"
 #include "preload/recorder/recorder.h"
+#include "preload/telemetry/sampling.h"
 #include "preload/telemetry/sysfs_source.h"
 
 #include <semaphore.h>
@@ -31,8 +31,7 @@ static void *serve(void *argument)
 {
     struct sysfs_thread *self = argument;
 
-    descriptors_make_private();
-    self->files = sysfs_open("", &self->identity);
+    self->files = sampling_may_open_files() ? sysfs_open("", &self->identity) : NULL;
     for (;;) {
         sem_post(&self->answered);
         await(&self->asked);

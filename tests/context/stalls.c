@@ -4,12 +4,10 @@
  *     stalls ROUNDS WAY... */
 #include "tests/context/queue.h"
 #include "tests/context/spin.h"
+#include "tests/recorder/seccomp_filter.h"
 
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -189,19 +187,9 @@ static void idle(void)
     require(usleep(2000000) == 0); /* site: idle */
 }
 
-/* From here on, process_vm_readv kills the process. */
 static void filter_calls(void)
 {
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
-
-    require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    require(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter) == 0);
+    require(forbid_call(SYS_process_vm_readv));
 }
 
 /* As a daemon does once it has opened its files. Root could still read its own in /proc. */

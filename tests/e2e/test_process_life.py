@@ -1,12 +1,27 @@
 """Recording through the ways in which a process splits, changes and ends."""
 
+import os
+import select
 import signal
 import sys
+from contextlib import contextmanager
 
 import pytest
 from evidence import evidence
 from harness import BUILD, LIBRARY, record, report, run, traces
-from recording import FAKE, PROGRAMS, preloading, steps, timed_counts
+from recording import (
+    FAKE,
+    PROGRAMS,
+    STEPS,
+    only_trace,
+    preloading,
+    running,
+    steps,
+    timed_counts,
+    wait_until,
+)
+
+SYSTEMS = ["new_kernel", "old_kernel", "old_sandbox"]
 
 MULTIPROCESSING_SCRIPT = """
 import multiprocessing, sys
@@ -136,13 +151,40 @@ def test_a_flood_is_counted_in_bounded_memory(tmp_path):
     assert result["launches"] + result["lost"] == 4_000_000
 
 
-@pytest.mark.parametrize("kernel", ["new_kernel", "old_kernel"])
-def test_the_app_may_close_and_reuse_every_descriptor(tmp_path, kernel):
-    (tmp_path / kernel).touch()
-    words = "launch=10 sleep=800 reuse_descriptors=3 launch=5 sleep=700 check_descriptors=3"
-    steps(tmp_path, words, env=FAKE | preloading(LIBRARY, PROGRAMS / "libbad_system.so"))
+@contextmanager
+def launched_on(system, folder, words):
+    """Takes steps on a system of bad_system.c. The block begins once ten launches are on disk."""
+    (folder / system).touch()
+    env = FAKE | preloading(LIBRARY, PROGRAMS / "libbad_system.so")
+    with running(folder, STEPS, "launch=10", *words.split(), env=env) as process:
+        wait_until(lambda: traces(folder) and len(only_trace(folder)["launches"]) == 10)
+        yield process
+    assert process.returncode == 0, process.errors
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_the_app_may_close_and_reuse_every_descriptor(tmp_path, system):
+    words = "wait reuse_descriptors=3 launch=5 sleep=700 check_descriptors=3"
+    with launched_on(system, tmp_path, words):
+        pass
     assert (tmp_path / "own").read_bytes() == b""
     assert timed_counts(tmp_path) == [15]
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_no_sampler_takes_a_number_that_the_app_has_freed(tmp_path, system):
+    with launched_on(system, tmp_path, "wait redirect_often=1200") as process:
+        pass
+    is_sampled = system != "old_sandbox"
+    assert bool(evidence(tmp_path).host_samples) == is_sampled
+    assert process.errors.count("seccomp filter") == (0 if is_sampled else 1)
+
+
+@pytest.mark.parametrize("system", ["new_kernel", "old_kernel"])
+def test_a_pipe_ends_when_the_app_closes_it(tmp_path, system):
+    with launched_on(system, tmp_path, "sleep=300 reuse_descriptors=2 wait") as process:
+        assert select.select([process.stderr], [], [], 60)[0]
+        assert os.read(process.stderr.fileno(), 1) == b""
 
 
 def test_no_warning_goes_into_a_file_that_took_the_place_of_stderr(tmp_path):
@@ -153,7 +195,7 @@ def test_no_warning_goes_into_a_file_that_took_the_place_of_stderr(tmp_path):
 def test_thread_sanitizer_finds_no_race(tmp_path):
     build = BUILD / "tsan"
     # The loader guards its list of modules with a lock that the sanitizer cannot see.
-    (tmp_path / "suppressions").write_text("race:_dl_new_object\n")
+    (tmp_path / "suppressions").write_text("called_from_lib:ld-linux\n")
     settings = [
         f"TSAN_OPTIONS=suppressions={tmp_path}/suppressions",
         f"LD_PRELOAD={build}/libkwatch.so",

@@ -3,7 +3,10 @@
  *   disk_full    writes fail
  *   disk_size    holds the disk's blocks of 4 KiB, and how many are free but for the trace
  *   disk_slow    writes wait until the file is gone
- *   old_kernel   there is no close_range() */
+ *   old_kernel   there is no close_range()
+ *   old_sandbox  nor is there here, and a seccomp filter kills for unshare() */
+#include "tests/recorder/seccomp_filter.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdarg.h>
@@ -18,6 +21,12 @@
 static bool is_so(const char *name)
 {
     return access(name, F_OK) == 0;
+}
+
+__attribute__((constructor)) static void enter_sandbox(void)
+{
+    if (is_so("old_sandbox") && !forbid_call(SYS_unshare))
+        abort();
 }
 
 ssize_t pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
@@ -57,7 +66,7 @@ long syscall(long number, ...)
     static _Atomic(__typeof__(syscall) *) next;
     if (!next)
         next = dlsym(RTLD_NEXT, __func__);
-    if (number == SYS_close_range && is_so("old_kernel")) {
+    if (number == SYS_close_range && (is_so("old_kernel") || is_so("old_sandbox"))) {
         errno = ENOSYS;
         return -1;
     }

@@ -3,6 +3,7 @@
  *     steps launch=10 fork launch=5 join end=_exit
  *
  * A child of `fork` takes the steps up to `join`, and its parent those after. */
+#include "tests/context/spin.h"
 #include "tests/recorder/app.h"
 
 #include <dlfcn.h>
@@ -243,6 +244,14 @@ static void check_descriptors(void)
         REQUIRE(fcntl(descriptor, F_GETFL) & O_APPEND && fcntl(descriptor, F_GETFD) == 0);
 }
 
+/* For that many milliseconds, counts on the lowest free number as a shell's redirection does. */
+static void redirect_often(void)
+{
+    int lowest = open("/dev/null", O_RDONLY);
+    for (double end = now_s() + (double)number / 1000; now_s() < end;)
+        REQUIRE(close(lowest) == 0 && dup(STDIN_FILENO) == lowest);
+}
+
 static void open_plugin(void)
 {
     plugin = dlopen(value, RTLD_NOW | RTLD_LOCAL);
@@ -323,6 +332,7 @@ static const struct step {
     {"join", end_child},
     {"launch", launch},
     {"open", app_open},
+    {"redirect_often", redirect_often},
     {"reuse_descriptors", reuse_descriptors},
     {"show", show},
     {"signal", die_of_signal},

@@ -6,9 +6,6 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -25,14 +22,13 @@
 /* Above every open number. The limit comes second because it can be a billion. */
 static long table_size(void)
 {
-    static const char key[] = "\nFDSize:";
-    char path[64], status[1024];
+    char status[1024] = "";
     struct rlimit limit;
 
-    snprintf(path, sizeof path, "/proc/self/task/%d/status", gettid());
-    const char *field = system_file_text(path, status, sizeof status) ? strstr(status, key) : NULL;
-    if (field)
-        return strtol(field + strlen(key), NULL, 10);
+    system_file_of_thread(gettid(), "status", status, sizeof status);
+    long size = system_file_field(status, "\nFDSize:");
+    if (size)
+        return size;
     getrlimit(RLIMIT_NOFILE, &limit);
     return (long)limit.rlim_max;
 }

@@ -121,21 +121,15 @@ void cgroup_close(struct cgroup *cgroup)
     free(cgroup);
 }
 
-static int64_t field(const char *text, const char *key)
-{
-    const char *line = strstr(text, key);
-
-    return line ? strtoll(line + strlen(key), NULL, 10) : 0;
-}
-
 static void read_level(struct level *level)
 {
     char text[1024];
 
     if (!system_file_text(level->stat_path, text, sizeof text))
         return;
-    level->has_quota = field(text, "nr_periods ") > 0;
-    level->throttled_ns = field(text, "throttled_time ") + field(text, "throttled_usec ") * 1000;
+    level->has_quota = system_file_field(text, "nr_periods ") > 0;
+    level->throttled_ns = system_file_field(text, "throttled_time ") +
+                          system_file_field(text, "throttled_usec ") * 1000;
 }
 
 int64_t cgroup_throttled_ns(struct cgroup *cgroup, int64_t now_ns)

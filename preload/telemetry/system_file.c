@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +32,21 @@ bool system_file_text(const char *path, char *text, size_t size)
         length--;
     text[length] = '\0';
     return length > 0;
+}
+
+bool system_file_of_thread(uint32_t thread, const char *name, char *text, size_t size)
+{
+    char path[64];
+
+    snprintf(path, sizeof path, "/proc/self/task/%" PRIu32 "/%s", thread, name);
+    return system_file_text(path, text, size);
+}
+
+int64_t system_file_field(const char *text, const char *key)
+{
+    const char *line = strstr(text, key);
+
+    return line ? strtoll(line + strlen(key), NULL, 10) : 0;
 }
 
 int64_t system_file_number(const char *path)

@@ -45,19 +45,11 @@ static const char *name_of(long number)
     }
 }
 
-static bool read_file(uint32_t thread, const char *name, char *text, size_t size)
-{
-    char path[64];
-
-    snprintf(path, sizeof path, "/proc/self/task/%" PRIu32 "/%s", thread, name);
-    return system_file_text(path, text, size);
-}
-
 static enum thread_mode mode_in_stat(uint32_t thread)
 {
     char text[64];
     const char *after_name =
-        read_file(thread, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
+        system_file_of_thread(thread, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
 
     if (!after_name || !after_name[1] || strchr("ZX", after_name[2]))
         return THREAD_GONE;
@@ -72,7 +64,7 @@ struct thread_state thread_state_read(uint32_t thread)
     char text[256];
     long number;
 
-    if (!read_file(thread, "syscall", text, sizeof text))
+    if (!system_file_of_thread(thread, "syscall", text, sizeof text))
         return (struct thread_state){.mode = mode_in_stat(thread)};
     if (strcmp(text, "running") == 0)
         return (struct thread_state){.mode = THREAD_RUNNING};

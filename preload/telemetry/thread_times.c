@@ -22,11 +22,10 @@ int64_t thread_cpu_ns(uint32_t thread)
 /* A kernel that does not keep these figures has no file, or one of zeros. */
 int64_t thread_run_queue_ns(uint32_t thread)
 {
-    char path[64], text[96];
+    char text[96];
     int64_t waited_ns, slices;
 
-    snprintf(path, sizeof path, "/proc/self/task/%" PRIu32 "/schedstat", thread);
-    if (!system_file_text(path, text, sizeof text) ||
+    if (!system_file_of_thread(thread, "schedstat", text, sizeof text) ||
         sscanf(text, "%*s %" SCNd64 " %" SCNd64, &waited_ns, &slices) != 2 || !slices)
         return TRACE_UNKNOWN;
     return waited_ns;

@@ -26,6 +26,9 @@ def preloading(*libraries):
     return {"LD_PRELOAD": " ".join(map(str, libraries))}
 
 
+BAD_SYSTEM = FAKE | preloading(LIBRARY, PROGRAMS / "libbad_system.so")
+
+
 def steps(folder, words, **options):
     """Runs tests/recorder/steps.c, with `folder` as its own and that of its traces."""
     return record(folder, STEPS, *words.split(), cwd=folder, **options)
@@ -65,6 +68,10 @@ def wait_until(condition):
 def only_trace(folder):
     (path,) = traces(folder)
     return trace_format.read(path)
+
+
+def wait_for_launches(folder, count):
+    wait_until(lambda: traces(folder) and len(only_trace(folder)["launches"]) == count)
 
 
 def timed_counts(folder):

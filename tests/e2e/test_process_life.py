@@ -8,18 +8,8 @@ from contextlib import contextmanager
 
 import pytest
 from evidence import evidence
-from harness import BUILD, LIBRARY, record, report, run, traces
-from recording import (
-    FAKE,
-    PROGRAMS,
-    STEPS,
-    only_trace,
-    preloading,
-    running,
-    steps,
-    timed_counts,
-    wait_until,
-)
+from harness import BUILD, record, report, run, traces
+from recording import BAD_SYSTEM, FAKE, STEPS, running, steps, timed_counts, wait_for_launches
 
 SYSTEMS = ["new_kernel", "old_kernel", "old_sandbox"]
 
@@ -155,9 +145,8 @@ def test_a_flood_is_counted_in_bounded_memory(tmp_path):
 def launched_on(system, folder, words):
     """Takes steps on a system of bad_system.c. The block begins once ten launches are on disk."""
     (folder / system).touch()
-    env = FAKE | preloading(LIBRARY, PROGRAMS / "libbad_system.so")
-    with running(folder, STEPS, "launch=10", *words.split(), env=env) as process:
-        wait_until(lambda: traces(folder) and len(only_trace(folder)["launches"]) == 10)
+    with running(folder, STEPS, "launch=10", *words.split(), env=BAD_SYSTEM) as process:
+        wait_for_launches(folder, 10)
         yield process
     assert process.returncode == 0, process.errors
 

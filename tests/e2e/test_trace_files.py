@@ -12,30 +12,25 @@ import pytest
 import trace_format
 from harness import KWATCH, LIBRARY, record, report, run, traces
 from recording import (
+    BAD_SYSTEM,
     FAKE,
     LOSS_DISK,
-    PROGRAMS,
     STEPS,
     only_trace,
-    preloading,
     running,
     steps,
     timed_counts,
+    wait_for_launches,
     wait_until,
 )
 
 GIB = 2**30
-BAD_SYSTEM = FAKE | preloading(LIBRARY, PROGRAMS / "libbad_system.so")
 # Each of these bursts fits in the queues, and the pause lets them drain.
 THREE_BURSTS = " sleep=650 ".join(["launch=20000"] * 3)
 
 
 def assert_one_line(stderr, cause):
     assert re.fullmatch(f"kwatch: cannot write the trace in .*{cause}.*\n", stderr)
-
-
-def has_launches(folder):
-    return traces(folder) and len(only_trace(folder)["launches"]) == 100
 
 
 def assert_all_accounted_for(folder, launches):
@@ -87,7 +82,7 @@ def test_no_file_is_overwritten_and_no_link_followed(tmp_path):
 
 def test_a_deleted_trace_is_made_anew(tmp_path):
     with running(tmp_path, STEPS, "launch=100", "wait", "launch=5", env=FAKE) as process:
-        wait_until(lambda: has_launches(tmp_path))
+        wait_for_launches(tmp_path, 100)
         traces(tmp_path)[0].unlink()
     assert process.errors == "" and timed_counts(tmp_path) == [5]
 
@@ -234,7 +229,7 @@ def test_recording_resumes_each_time_the_reserve_is_free_and_says_so_once(tmp_pa
 def test_recording_resumes_when_the_disk_has_room_again(tmp_path):
     words = "launch=100 wait launch=20 wait launch=3".split()
     with running(tmp_path, STEPS, *words, env=BAD_SYSTEM) as process:
-        wait_until(lambda: has_launches(tmp_path))
+        wait_for_launches(tmp_path, 100)
         (tmp_path / "disk_full").touch()
         print(file=process.stdin, flush=True)
         assert_one_line(process.stderr.readline(), "No space left")

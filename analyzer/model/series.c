@@ -47,12 +47,20 @@ static float lot_of(const struct series *series, const struct point *point)
            0x1.fffffep-33F;
 }
 
-/* The chance of keeping a launch grows with its excess, so sums over outliers stay unbiased. */
-static bool draw(const struct series *series, struct point *point)
+/* Copies the point to `place`, and returns whether it is to stay there. The chance grows with its
+ * excess, so sums over outliers stay unbiased. No processor can predict a lot, so this does not
+ * branch. */
+static bool draw(const struct series *series, const struct point *point, float excess_ns,
+                 struct point *place)
 {
     float lot = lot_of(series, point);
-    point->sampled = lot * (float)series->stride < 1;
-    return point->sampled || lot * series->certain_excess_ns < point->excess_ns;
+    bool sampled = lot * (float)series->stride < 1;
+    bool stands_out = lot * series->certain_excess_ns < excess_ns;
+
+    *place = *point;
+    place->excess_ns = excess_ns;
+    place->sampled = sampled;
+    return sampled | stands_out;
 }
 
 static float envelope_excess(struct envelope *envelope, float value)
@@ -68,7 +76,7 @@ static void envelope_roll(struct envelope *envelope)
     envelope->block = 0;
 }
 
-bool series_add(struct series *series, struct point *point, int64_t duration_ns)
+bool series_add(struct series *series, const struct point *point, int64_t duration_ns)
 {
     series->total_ns += duration_ns;
     series->is_disordered |= point->start_ns < series->last_start_ns;
@@ -77,21 +85,20 @@ bool series_add(struct series *series, struct point *point, int64_t duration_ns)
     series->min_ns = MIN_OF(series->min_ns, duration_ns);
     series->max_ns = MAX_OF(series->max_ns, duration_ns);
     series->longest_idle_ns = MAX_OF(point_idle_ns(point), series->longest_idle_ns);
-    point->excess_ns = envelope_excess(&series->duration, point->ns[METRIC_DURATION]) +
-                       envelope_excess(&series->idle, point_idle_ns(point));
+
+    float excess_ns = envelope_excess(&series->duration, point->ns[METRIC_DURATION]) +
+                      envelope_excess(&series->idle, point_idle_ns(point));
     if (++series->timed % ENVELOPE_BLOCK == 0) {
         envelope_roll(&series->duration);
         envelope_roll(&series->idle);
     }
-    if (series->timed <= FIRST_KEPT)
-        point->excess_ns = INFINITY;
-    if (!draw(series, point))
-        return false;
-    struct point *kept = LIST_ADD(&series->points);
-    *kept = *point;
-    kept->skew = 1;
-    __builtin_prefetch(kept + 2, 1); /* hundreds of series grow at once */
-    return true;
+
+    struct point *place = LIST_ADD(&series->points);
+    bool is_kept = draw(series, point, series->timed <= FIRST_KEPT ? INFINITY : excess_ns, place);
+    place->skew = 1;
+    series->points.count -= !is_kept;
+    __builtin_prefetch(place + 2, 1); /* hundreds of series grow at once */
+    return is_kept;
 }
 
 static void take_excerpt(struct series *series)
@@ -119,10 +126,10 @@ void series_thin(struct series *series, size_t limit)
             series->certain_excess_ns *= 4;
         else
             return;
-        for (size_t i = 0; i < series->points.count; i++) {
-            series->points.items[kept] = series->points.items[i];
-            kept += draw(series, &series->points.items[kept]);
-        }
+
+        struct point *points = series->points.items;
+        for (size_t i = 0; i < series->points.count; i++)
+            kept += draw(series, &points[i], points[i].excess_ns, &points[kept]);
         series->points.count = kept;
     }
     if (series->points.capacity > limit) {

@@ -80,7 +80,7 @@ struct series series_blank(uint32_t shape, uint32_t device, enum trace_timer tim
 void series_free(struct series *series);
 
 /* Counts the launch, and keeps its point if it is sampled or stands out. True if it was kept. */
-bool series_add(struct series *series, struct point *point, int64_t duration_ns);
+bool series_add(struct series *series, const struct point *point, int64_t duration_ns);
 
 /* Drops points until there are fewer than `limit`. */
 void series_thin(struct series *series, size_t limit);

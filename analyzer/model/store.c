@@ -55,9 +55,7 @@ void store_take(struct store *store, struct timeline_launch *launch)
 
     struct series *series = &store->run->series.items[launch->series];
     store->total_ns += launch->duration_ns;
-    if (!series_add(series, &launch->point, launch->duration_ns))
-        return;
-    store->points++;
+    store->points += series_add(series, &launch->point, launch->duration_ns);
     if (series->points.count >= limit_of(store, series))
         thin(store, series);
     if (store->points > store->point_limit)

@@ -2,8 +2,8 @@
 
 # `kwatch doctor` must agree with the library, so it is given the library's own look-ups.
 DOCTOR_SOURCES := preload/callsite/libunwind_loader.c preload/opencl/identity.c \
-                  preload/callsite/peek.c preload/recorder/environment.c \
-                  preload/recorder/settings.c \
+                  preload/callsite/peek.c preload/recorder/descriptor.c \
+                  preload/recorder/environment.c preload/recorder/settings.c \
                   $(patsubst %,preload/telemetry/%.c,cgroup gpu intel_throttle jetson \
                                                      module_list nvml_source sysfs_source \
                                                      system_file thread_times) \

@@ -26,7 +26,8 @@ def preloading(*libraries):
     return {"LD_PRELOAD": " ".join(map(str, libraries))}
 
 
-BAD_SYSTEM = FAKE | preloading(LIBRARY, PROGRAMS / "libbad_system.so")
+BAD_SYSTEM_LIBRARY = PROGRAMS / "libbad_system.so"
+BAD_SYSTEM = FAKE | preloading(LIBRARY, BAD_SYSTEM_LIBRARY)
 
 
 def steps(folder, words, **options):

@@ -3,17 +3,38 @@
 
 #include "preload/callsite/libunwind_loader.h"
 #include "preload/nvtx/nvtx_api.h"
+#include "preload/recorder/descriptor.h"
 #include "preload/telemetry/cgroup.h"
 #include "preload/telemetry/nvml_api.h"
 #include "preload/telemetry/sysfs_source.h"
 #include "preload/telemetry/thread_times.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define LIST_BYTES 128
+
+#define SANDBOX_ADVICE "This needs Linux 5.9, or a container without a seccomp filter."
+
+static void *try_own_descriptors(void *has_them)
+{
+    *(bool *)has_them = descriptors_make_private();
+    return NULL;
+}
+
+/* The library's samplers read no file unless their threads get descriptors of their own. */
+static bool samplers_may_open_files(void)
+{
+    bool has_them = false;
+    pthread_t thread;
+
+    if (pthread_create(&thread, NULL, try_own_descriptors, &has_them) == 0)
+        pthread_join(thread, NULL);
+    return has_them;
+}
 
 static void list_if(bool condition, char list[static LIST_BYTES], const char *item)
 {
@@ -46,7 +67,7 @@ static void describe_readings(const char *name, struct gpu *gpu)
 static struct gpu *open_files(const struct gpu_identity *identity, bool is_beside_nvml)
 {
     (void)is_beside_nvml;
-    return sysfs_open("", identity);
+    return samplers_may_open_files() ? sysfs_open("", identity) : NULL;
 }
 
 void check_telemetry(const char *name, const struct gpu_identity *identity)
@@ -67,6 +88,9 @@ void check_telemetry(const char *name, const struct gpu_identity *identity)
     } else if (identity->vendor == PCI_VENDOR_NVIDIA) {
         check_say(HEALTH_ABSENT, "See whether `nvidia-smi -q -d CLOCK` shows its clocks.",
                   "%s: NVML has no readings of it, so %s", name, consequence);
+    } else if (!samplers_may_open_files()) {
+        check_say(HEALTH_ABSENT, SANDBOX_ADVICE, "%s: /sys is not read in this sandbox, so %s",
+                  name, consequence);
     } else {
         check_say(HEALTH_ABSENT, "The amdgpu, i915 and xe drivers are known; /sys must be mounted.",
                   "%s: not found under /sys, so %s", name, consequence);
@@ -96,7 +120,10 @@ void check_host_samples(void)
     list_if(has_run_queue, readings, "run-queue delay");
     list_if(cgroup, readings, "cgroup throttling");
     cgroup_close(cgroup);
-    if (has_run_queue)
+    if (!samplers_may_open_files())
+        check_say(HEALTH_ABSENT, SANDBOX_ADVICE,
+                  "none in this sandbox, and no samples of stalls: reports name fewer causes");
+    else if (has_run_queue)
         check_say(HEALTH_OK, NULL, "%s", readings);
     else
         check_say(HEALTH_ABSENT, "This needs a kernel with CONFIG_SCHED_INFO, and /proc.",

@@ -6,6 +6,7 @@ import shutil
 import pytest
 from evidence import PROGRAMS, evidence
 from harness import KWATCH, LIBRARY, kwatch, record, run
+from recording import BAD_SYSTEM_LIBRARY
 
 FAKE_GPU = {"LD_PRELOAD": PROGRAMS / "libas_nvidia.so", "LD_LIBRARY_PATH": PROGRAMS / "nvml"}
 
@@ -28,6 +29,14 @@ def test_it_agrees_with_a_recording(tmp_path):
     for words, column in [("run-queue", "run_queue_ns"), ("cgroup", "throttled_ns")]:
         is_recorded = trace.host_samples[0][column] is not None
         assert (words in result["host samples"]["text"]) == is_recorded
+
+
+@pytest.mark.parametrize("system, is_sampled", [("old_kernel", True), ("old_sandbox", False)])
+def test_it_tells_of_a_sandbox_in_which_the_host_is_not_sampled(tmp_path, system, is_sampled):
+    (tmp_path / system).touch()
+    result = doctor(env={"LD_PRELOAD": BAD_SYSTEM_LIBRARY}, cwd=tmp_path)
+    assert result["records_opencl"]
+    assert result["host samples"]["text"].startswith("none in this sandbox") != is_sampled
 
 
 def test_the_verdict_comes_first(tmp_path):

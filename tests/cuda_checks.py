@@ -4,6 +4,7 @@ import csv
 import signal
 from collections import Counter, defaultdict
 from itertools import pairwise
+from operator import itemgetter
 from statistics import median
 
 import pytest
@@ -48,6 +49,16 @@ def copies(folder):
     rows = [row for row in launches(folder) if row["kind"] == "copy"]
     assert all(row["launch_ns"] != "" and row["duration_ns"] != "" for row in rows)
     return sorted(rows, key=lambda row: row["launch_ns"])[:-1]
+
+
+def check_one_after_another(folder):
+    """Launches of `shared-stream` keep their order, never overlap, and start after their calls."""
+    timed = [row for row in launches(folder) if row["timer"] == "events"]
+    one_thread = [row for row in timed if row["kernel"] == "lengthy"]
+    for rows, order in (timed, "start_ns"), (one_thread, "launch_ns"):
+        pairs = pairwise(sorted(rows, key=itemgetter(order)))
+        assert max(a["start_ns"] + a["duration_ns"] - b["start_ns"] for a, b in pairs) < 150_000
+    assert max(row["launch_ns"] - row["start_ns"] for row in timed) < 150_000
 
 
 def bytes_by_call(rows):
@@ -265,9 +276,7 @@ class DriverChecks:
 
     def test_events_never_give_a_kernel_the_time_of_another_threads(self, play, tmp_path):
         assert counts(play("shared-stream", "events")) == {"brief": 2000, "lengthy": 2000}
-        timed = [row for row in launches(tmp_path) if row["timer"] == "events"]
-        spans = sorted((row["start_ns"], row["duration_ns"]) for row in timed)
-        assert all(b - a > length - 150_000 for (a, length), (b, _) in pairwise(spans))
+        check_one_after_another(tmp_path)
 
     @each_timer
     def test_failed_launches_keep_their_errors_and_do_not_count(self, play, timer, tmp_path):

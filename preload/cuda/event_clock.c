@@ -18,6 +18,11 @@
 #define LONGEST_BASELINE_NS INT64_C(10000000000)
 #define MOST_DRIFT 5e-4
 
+struct answer {
+    int64_t happened_ns;
+    bool is_in_doubt; /* recording the probe was slow, perhaps after it had reached the device */
+};
+
 CUresult event_elapsed(CUevent start, CUevent end, int64_t *elapsed_ns)
 {
     float milliseconds = 0;
@@ -42,13 +47,17 @@ static int64_t offset_after(const struct event_clock *clock, int64_t elapsed_ns)
            correction_after(clock, elapsed_ns);
 }
 
-int64_t event_clock_time(const struct event_clock *clock, CUevent event)
+int64_t event_clock_time(struct event_clock *clock, CUevent event, int64_t recorded_ns)
 {
     int64_t elapsed_ns;
 
     if (!clock->has_anchor || event_elapsed(clock->anchor, event, &elapsed_ns))
         return TRACE_UNKNOWN;
-    return clock->device_ns + elapsed_ns + offset_after(clock, elapsed_ns);
+    int64_t time_ns = clock->device_ns + elapsed_ns + offset_after(clock, elapsed_ns);
+    if (clock->has_reference || time_ns >= recorded_ns)
+        return time_ns;
+    clock->offset_ns += recorded_ns - time_ns;
+    return recorded_ns;
 }
 
 /* Makes the finished probe the anchor. No time that the clock gives changes by it. */
@@ -57,9 +66,7 @@ static bool advance(struct event_clock *clock)
     int64_t elapsed_ns = 0;
 
     clock->probe_is_out = false;
-    if (!clock->has_anchor)
-        clock->offset_ns = recorder_now_ns();
-    else if (event_elapsed(clock->anchor, clock->probe, &elapsed_ns))
+    if (clock->has_anchor && event_elapsed(clock->anchor, clock->probe, &elapsed_ns))
         return false;
     clock->has_anchor = true;
     clock->device_ns += elapsed_ns;
@@ -72,22 +79,23 @@ static bool advance(struct event_clock *clock)
     return true;
 }
 
-/* Learns that the anchor happened at this time of the host. */
-static void measure(struct event_clock *clock, int64_t host_ns)
+/* Learns when the anchor happened. An answer in doubt may correct the clock, but not set it. */
+static void measure(struct event_clock *clock, struct answer answer)
 {
-    int64_t offset_ns = host_ns - clock->device_ns;
+    int64_t offset_ns = answer.happened_ns - clock->device_ns;
     int64_t baseline_ns = clock->device_ns - clock->reference_ns;
+    bool starts_afresh = !clock->has_reference || llabs(offset_ns - clock->offset_ns) > JUMP_NS;
 
-    clock->correction_ns = offset_ns - clock->offset_ns;
-    bool starts_afresh = !clock->has_reference || llabs(clock->correction_ns) > JUMP_NS;
+    if (starts_afresh && answer.is_in_doubt)
+        return;
     if (starts_afresh) {
         clock->offset_ns = offset_ns;
-        clock->correction_ns = 0;
     } else if (baseline_ns >= SHORTEST_BASELINE_NS) {
         double drift = (double)(offset_ns - clock->reference_offset_ns) / (double)baseline_ns;
         if (drift > -MOST_DRIFT && drift < MOST_DRIFT)
             clock->drift = drift;
     }
+    clock->correction_ns = offset_ns - clock->offset_ns;
     if (starts_afresh || baseline_ns > LONGEST_BASELINE_NS) {
         clock->has_reference = true;
         clock->reference_ns = clock->device_ns;
@@ -95,12 +103,16 @@ static void measure(struct event_clock *clock, int64_t host_ns)
     }
 }
 
-/* Records a probe, and waits a few microseconds for it. Returns when it happened, if it has. */
-static int64_t probe(struct event_clock *clock)
+/* Records a probe, and waits a few microseconds for it. False if it has not happened by then. */
+static bool probe(struct event_clock *clock, struct answer *answer)
 {
+    int64_t began_ns = recorder_now_ns();
+
     if (CU(cuEventRecord)(clock->probe, clock->stream))
-        return TRACE_UNKNOWN;
+        return false;
     clock->probe_is_out = true;
+    if (!clock->has_anchor)
+        clock->offset_ns = began_ns;
 
     int64_t sent_ns = recorder_now_ns(), waited_ns;
     CUresult result;
@@ -108,9 +120,8 @@ static int64_t probe(struct event_clock *clock)
         result = CU(cuEventQuery)(clock->probe);
         waited_ns = recorder_now_ns() - sent_ns;
     } while (result == CUDA_ERROR_NOT_READY && waited_ns < PROMPT_NS);
-    return result == CUDA_SUCCESS && advance(clock) && waited_ns < PROMPT_NS
-               ? sent_ns + waited_ns / 2
-               : TRACE_UNKNOWN;
+    *answer = (struct answer){sent_ns + waited_ns / 2, sent_ns - began_ns >= PROMPT_NS};
+    return result == CUDA_SUCCESS && advance(clock) && waited_ns < PROMPT_NS;
 }
 
 void event_clock_renew(struct event_clock *clock)
@@ -122,11 +133,11 @@ void event_clock_renew(struct event_clock *clock)
         return;
 
     /* The first probe finds the caches cold, and takes longer in ways that vary. */
+    struct answer answer;
     clock->renewed_ns = now_ns;
-    probe(clock);
-    int64_t happened_ns = clock->probe_is_out ? TRACE_UNKNOWN : probe(clock);
-    if (happened_ns != TRACE_UNKNOWN)
-        measure(clock, happened_ns);
+    probe(clock, &answer);
+    if (!clock->probe_is_out && probe(clock, &answer))
+        measure(clock, answer);
 }
 
 bool event_clock_start(struct event_clock *clock)

@@ -148,7 +148,8 @@ static bool try_emit(const struct call *call, bool is_usable, bool is_final)
         return false;
 
     if (result == CUDA_SUCCESS && duration_ns >= 0) {
-        int64_t start_ns = event_clock_time(event_pool_clock(launch->context), launch->pair->start);
+        int64_t start_ns =
+            event_clock_time(event_pool_clock(launch->context), launch->pair->start, call->call_ns);
         if (is_by_node(launch)) {
             emit_by_node(call, start_ns, duration_ns);
         } else {

@@ -15,6 +15,7 @@ from cuda_checks import (
     DriverChecks,
     bytes_by_call,
     check_all_timed,
+    check_one_after_another,
     copies,
     each_steering,
     each_timer,
@@ -34,6 +35,11 @@ class TestFakeDriver(DriverChecks):
     @each_timer
     def test_kernels_have_names_where_the_driver_cannot_tell_them(self, play, timer):
         check_all_timed(play("forms", timer, env={"FAKE_CUDA_OLD": 1}), timer, FORMS)
+
+    @pytest.mark.parametrize("trouble", ["FAKE_CUDA_NEIGHBOUR", "FAKE_CUDA_PREEMPT"])
+    def test_slow_answers_never_set_the_events_clock_back(self, play, tmp_path, trouble):
+        play("shared-stream", "events", env={trouble: 1})
+        check_one_after_another(tmp_path)
 
     @needs_cuda_13
     def test_cupti_is_detached_for_short_graphs_unless_it_was_asked_for(self, play, tmp_path):

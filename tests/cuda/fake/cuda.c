@@ -30,6 +30,8 @@
 #define DEVICES 2
 #define MOST_NODES 16
 #define LATENCY_NS 2000
+#define NEIGHBOUR_TURN_NS 2000000
+#define NEIGHBOUR_STAY_NS 150000000
 
 struct CUstream_st {
     CUcontext context;
@@ -126,11 +128,25 @@ static void announce(const char *symbol)
         fake_tool.on_call(symbol);
 }
 
+/* The lock is held. A neighbour makes an idle stream wait for its turn, and leaves after a while.
+ */
+static uint64_t start_of(CUstream stream, uint64_t soonest_ns)
+{
+    static uint64_t first_ns;
+
+    if (!first_ns)
+        first_ns = soonest_ns;
+    if (stream->idle_ns > soonest_ns)
+        return stream->idle_ns;
+    if (soonest_ns < first_ns + NEIGHBOUR_STAY_NS && getenv("FAKE_CUDA_NEIGHBOUR"))
+        stream->idle_ns = soonest_ns += NEIGHBOUR_TURN_NS;
+    return soonest_ns;
+}
+
 static void schedule(CUstream stream, struct fake_work work, uint64_t duration_ns)
 {
     pthread_mutex_lock(&lock);
-    uint64_t soonest_ns = fake_now_ns() + LATENCY_NS;
-    work.start_ns = stream->idle_ns > soonest_ns ? stream->idle_ns : soonest_ns;
+    work.start_ns = start_of(stream, fake_now_ns() + LATENCY_NS);
     stream->idle_ns = work.end_ns = work.start_ns + duration_ns + 500;
     if (stream->context->idle_ns < work.end_ns)
         stream->context->idle_ns = work.end_ns;
@@ -571,15 +587,19 @@ TWINS(cuMemcpy3DWithAttributesAsync, _ptsz, (CUDA_MEMCPY3D_BATCH_OP *box, unsign
 
 CUresult cuEventRecord(CUevent event, CUstream stream)
 {
+    static atomic_uint records;
+
     if (!event)
         return CUDA_ERROR_INVALID_HANDLE;
     stream = resolve(stream, false);
     if (stream->capture || event->context != stream->context || event->life != event->context->life)
         errx(4, "an event was recorded into a capture, or in a context that is not its own");
     pthread_mutex_lock(&lock);
-    uint64_t now_ns = fake_now_ns();
-    event->time_ns = stream->idle_ns > now_ns ? stream->idle_ns : now_ns;
+    event->time_ns = start_of(stream, fake_now_ns());
     pthread_mutex_unlock(&lock);
+    /* As if the thread lost its core before it could look at the clock. */
+    if (getenv("FAKE_CUDA_PREEMPT") && stream != &stream->context->legacy && ++records % 3 == 0)
+        usleep(3000);
     return CUDA_SUCCESS;
 }
 

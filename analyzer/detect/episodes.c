@@ -18,6 +18,11 @@ enum {
     SPIKE_TIMES = 3
 };
 
+/* A low level is a dip while it has held for under one of this many parts of the time so far. */
+enum {
+    DIP_PARTS = 8
+};
+
 /* A warm-up is over within this share of the values, or this many if that is under a third. */
 static const double WARMUP_SHARE = 0.15, WARMUP_VALUES = 10;
 
@@ -54,6 +59,11 @@ static struct span span_after(const struct shifts *shifts, size_t index, size_t 
     size_t part = (shift->until - shift->from) / SLOPE_PARTS + 1;
     return (struct span){
         end - shift->until < part ? shift->until - MIN_OF(part, shift->until) : shift->until, end};
+}
+
+static size_t length_of(struct span span)
+{
+    return span.until - span.from;
 }
 
 static double middle(const struct shift *shift)
@@ -169,7 +179,7 @@ static int by_start(const void *left, const void *right)
 /* Changes nest like brackets: a shift the other way ends all the open ones that it undoes. */
 struct nest {
     struct shifts shifts;
-    size_t count;
+    size_t count, settling; /* values; shifts before the level at which the series settles */
     LIST(size_t) open;
     size_t *origins;  /* by shift: the rise that it is the remainder of, plus 1; or 0 */
     double recovered; /* the lowest level that a lasting fall within a rise has led to */
@@ -203,6 +213,31 @@ static double affected_by(struct nest *nest, size_t index, size_t back)
                    (struct span){(size_t)(rise - list), index}, nest->count);
 }
 
+/* A rise out of a dip counts from the longest earlier level that was no slowdown. Returns whether
+ * anything is left of it. */
+static bool rise_past_dip(const struct nest *nest, size_t index, struct episode *rise)
+{
+    const struct shift *list = nest->shifts.list.items;
+    struct span usual = rise->usual;
+    double level = rise->before, settled = list[nest->settling].before;
+
+    if (DIP_PARTS * length_of(usual) >= usual.until)
+        return true;
+    for (size_t i = nest->settling; i < index; i++) {
+        double earlier = i == nest->settling ? settled : list[i - 1].after;
+        if (length_of(span_before(&nest->shifts, i)) > length_of(usual) &&
+            expm1(earlier - settled) < LEAST_CHANGE) {
+            usual = span_before(&nest->shifts, i);
+            level = earlier;
+        }
+    }
+    if (expm1(level - rise->before) < LEAST_CHANGE)
+        return true;
+    rise->usual = usual;
+    rise->before = level;
+    return expm1(rise->after - level) >= LEAST_CHANGE;
+}
+
 /* Ends the innermost open change at shift `back`, which may be the count of shifts. */
 static const struct shift *close_one(struct nest *nest, size_t back)
 {
@@ -213,11 +248,15 @@ static const struct shift *close_one(struct nest *nest, size_t back)
         return shift;
     struct episode episode = episode_from(&nest->shifts, index, back, nest->count);
     episode.affected = affected_by(nest, index, back);
-    if (nest->origins[index]) {
-        episode.at = nest->shifts.list.items[nest->origins[index] - 1].from;
-        episode.usual = span_before(&nest->shifts, nest->origins[index] - 1);
+    size_t origin = nest->origins[index] ? nest->origins[index] - 1 : index;
+    if (origin != index) {
+        episode.at = nest->shifts.list.items[origin].from;
+        episode.usual = span_before(&nest->shifts, origin);
     }
-    *LIST_ADD(&nest->episodes.list) = episode;
+    /* A change that lasts is told at its full size, so what lasts within it sets out from there. */
+    bool lasts_within_another = back == nest->shifts.list.count && nest->open.count > 0;
+    if (!shift_rises(shift) || lasts_within_another || rise_past_dip(nest, origin, &episode))
+        *LIST_ADD(&nest->episodes.list) = episode;
     return shift;
 }
 
@@ -301,15 +340,15 @@ struct episodes episodes_after(const struct shifts *shifts, size_t count, size_t
                                const struct point *const *points)
 {
     struct nest nest = {.count = count,
+                        .settling = start_up ? count_settling(shifts, count, start_up, points) : 0,
                         .origins = xcalloc(shifts->list.count + 1, sizeof(size_t)),
                         .recovered = INFINITY};
     for (size_t i = 0; i < shifts->list.count; i++)
         *LIST_ADD(&nest.shifts.list) = shifts->list.items[i];
     struct shift *list = nest.shifts.list.items;
     bool returning = false; /* the last shift only ended others */
-    size_t settling = start_up ? count_settling(shifts, count, start_up, points) : 0;
-    add_warmup(shifts, settling, count, &nest.episodes);
-    for (size_t i = settling; i < shifts->list.count; i++) {
+    add_warmup(shifts, nest.settling, count, &nest.episodes);
+    for (size_t i = nest.settling; i < shifts->list.count; i++) {
         const struct shift *ended = close_undone(&nest, i);
         if (!ended)
             ended = close_spike(&nest, i);

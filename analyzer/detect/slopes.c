@@ -106,27 +106,38 @@ static void add_step(struct shifts *shifts, const struct blocks *blocks, size_t 
     add_shift(shifts, turn, turn);
 }
 
+static double rise_of(const struct ramp *line)
+{
+    return fabs(line->after - line->before);
+}
+
 static bool is_flat(const struct blocks *blocks, const struct lines *lines, size_t index)
 {
     const struct ramp *line = &lines->list[index];
     size_t middle = (line->from + line->until) / 2;
-    double beside = 0, rise = fabs(line->after - line->before);
+    double beside = 0, rise = rise_of(line);
     for (size_t i = index - (index > 0); i <= index + 1 && i < lines->count; i++)
-        beside = greater(beside, fabs(lines->list[i].after - lines->list[i].before));
+        beside = greater(beside, rise_of(&lines->list[i]));
     return rise < beside && middle > line->from &&
            (FLATTER * rise < beside ||
             rise < FLAT_SIGMAS * blocks_deviation(blocks, line->from, middle, line->until));
 }
 
-/* Adds the lines that slope, and the jumps between lines that are worth the price of one. */
+/* Whether the jump from the line before is worth the price of a line: what two lines of that length
+ * lose if they are made to meet. One that exceeds their own rises cannot be left to those. */
+static bool begins_with_step(const struct ramp *line, double price)
+{
+    double jump = fabs(line->before - line[-1].after);
+    double side = (double)MIN_OF(line->until - line->from, line->from - line[-1].from);
+    return jump * jump * side / 8 > price || jump > rise_of(&line[-1]) + rise_of(line);
+}
+
+/* Adds the lines that slope, and the steps between lines. */
 static void add_lines(struct shifts *shifts, const struct blocks *blocks, const struct lines *lines)
 {
     for (size_t i = 0; i < lines->count; i++) {
         const struct ramp *line = &lines->list[i];
-        double jump = i ? line->before - line[-1].after : 0;
-        double side = i ? (double)MIN_OF(line->until - line->from, line->from - line[-1].from) : 0;
-        /* What two lines of that length lose if they are made to meet. */
-        if (jump * jump * side / 8 > lines->price)
+        if (i && begins_with_step(line, lines->price))
             add_step(shifts, blocks, line->from, line[-1].after, line->before);
         if (!is_flat(blocks, lines, i))
             add_shift(shifts, blocks_start(blocks, line->from), blocks_start(blocks, line->until));

@@ -596,3 +596,28 @@ def test_a_small_step_soon_after_a_large_one_leaves_the_usual_level_as_it_was(tm
     (finding,) = steps(600, before=delay).changes(tmp_path)
     assert finding["before_ns"] == approx(1435 * US, rel=0.01)
     assert finding["lost_ns"] == approx(297 * MS, rel=0.02)
+
+
+@pytest.mark.parametrize("later_us", [1000, 1900])
+def test_a_dip_after_a_spike_is_not_taken_for_the_usual_pace(tmp_path, later_us):
+    def delay(story, number):
+        levels = {1000: 1000, 1060: 3000, 1160: 400, 2000: later_us}
+        return next(us for until, us in levels.items() if number < until) * US
+
+    findings = steps(2000, before=delay).changes(tmp_path)
+    assert [f["before_ns"] for f in findings] == [approx(2430 * US, rel=0.01)] * len(findings)
+    lost_us = 60 * 2000 + 840 * (later_us - 1000)
+    assert sum(f["lost_ns"] for f in findings) == approx(lost_us * US, rel=0.05)
+
+
+def test_a_slight_drift_is_not_given_the_height_of_the_spike_that_ends_it(tmp_path):
+    noise, wander_us = random.Random(10), [0]
+
+    def delay(story, number):
+        wander_us.append(0.95 * wander_us[-1] + noise.gauss(0, 47))
+        extra_us = number / 6 if number < 1200 else 1100 if number < 1260 else 0
+        return int((1000 + wander_us[-1] + extra_us) * US)
+
+    findings = steps(2000, before=delay).changes(tmp_path)
+    (drift,) = (finding for finding in findings if finding["kind"] == "drift")
+    assert drift["after_ns"] - drift["before_ns"] == approx(200 * US, abs=150 * US)
